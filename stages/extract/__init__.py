@@ -1,0 +1,1 @@
+"""Finds the raw listings in a page, or in a JSON or XML document."""

@@ -1,0 +1,1 @@
+"""Turns tables of raw text into one market of typed, identified homes."""

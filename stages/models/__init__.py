@@ -1,0 +1,1 @@
+"""The mathematics: scaling, descent, valuation, ranges, comparables and accuracy."""

@@ -1,0 +1,1 @@
+"""Where listings come from: sites, files, the demo broker, and the record of them all."""

@@ -1,0 +1,1 @@
+"""What every part agrees on: stage declarations, settings, column names and errors."""

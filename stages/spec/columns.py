@@ -1,0 +1,27 @@
+"""Column names that mean the same in every stage. Any other column is the user's own."""
+
+STANDARD = (
+    "id", "url", "title", "description", "price", "currency", "deal", "status", "date",
+    "area", "lot_area", "rooms", "bedrooms", "bathrooms", "parking", "floor", "year_built",
+    "monthly_fee", "property_type", "address", "neighborhood", "city", "postal_code",
+    "latitude", "longitude",
+)  # fmt: skip
+
+# Added by `scrape`. The last three are empty for a source that keeps no history.
+PROVENANCE = (
+    "source",  # a site's URL or a file's path
+    "source_row",  # a file's data row, from 1; for a site, the listing's number in the history
+    "first_seen",
+    "priced_on",  # the day on which the present price was first seen
+    "gone_on",
+)
+
+# Added by `clean` and `remove_outliers`.
+JUDGEMENTS = (
+    "home_id",  # shared by the listings of one home
+    "price_kind",  # "asking" or "sold"
+    "caveat",  # wording which shows that the price does not buy the whole home
+    "outlier",  # why this row must not shape the fit
+)
+
+RESERVED = (*STANDARD, *PROVENANCE, *JUDGEMENTS)

@@ -1,0 +1,30 @@
+"""How long work reports its progress without knowing whether anybody is watching."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+# Called with a task's name, the steps done and the steps in all, if those are known.
+Watcher = Callable[[str, int, int | None], None]
+
+watchers: list[Watcher] = []
+
+
+@contextmanager
+def progress(task: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+    """Yield a function to call after each step of the task."""
+    done = 0
+
+    def announce(of: int | None) -> None:
+        for watcher in watchers:
+            watcher(task, done, of)
+
+    def advance() -> None:
+        nonlocal done
+        done += 1
+        announce(total)
+
+    announce(total)
+    try:
+        yield advance
+    finally:
+        announce(done)
