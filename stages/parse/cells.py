@@ -1,0 +1,124 @@
+"""Reads a text that is known to be a price, an area, a count, a floor or a year."""
+
+import re
+from typing import NamedTuple
+
+from stages.parse.figures import Quantity
+from stages.parse.scanner import scan
+from stages.parse.vocabulary import fold, look_up, mentions
+
+MAX_CELL = 2000  # characters; a longer text is no single value
+
+_WHY_NOT = {
+    "from": "a 'from' figure",
+    "range": "a range",
+    "per_area": "a price per area",
+    "fee": "a fee",
+    "cost": "a fee",
+    "old": "an old price",
+    "plot": "the plot's area",
+    "other": "not floor area",
+}
+# The kind of each field, and the roles that it accepts, the best first.
+_WANTED: dict[str, tuple[str, tuple[str | None, ...]]] = {
+    "price": ("money", ("sold", "price", None, "rent")),
+    "monthly_fee": ("money", ("fee", None, "rent", "price")),
+    "area": ("area", ("floor", None)),
+    "lot_area": ("area", ("plot", None, "floor", "other")),
+    "year_built": ("year", (None,)),
+    **{name: (name, (None,)) for name in ("rooms", "bedrooms", "bathrooms", "parking", "floor")},
+}
+NUMERIC_FIELDS = tuple(_WANTED)
+
+
+class Reading(NamedTuple):
+    quantity: Quantity | None = None
+    problem: str | None = None  # why there is no quantity; None too if the text says "N/A"
+    others: tuple[Quantity, ...] = ()  # what else the text states, such as a fee after the price
+
+    @property
+    def value(self) -> float | None:
+        return self.quantity.value if self.quantity else None
+
+
+def read_cell(
+    field: str, text: str, country: str | None = None, decimal: str | None = None
+) -> Reading:
+    """Read one of NUMERIC_FIELDS. Whether the value is possible is for the caller to judge."""
+    if len(text) > MAX_CELL:
+        return Reading(problem=f"longer than {MAX_CELL} characters")
+    kind, roles = _WANTED[field]
+    found = scan(text, country, decimal)
+    candidates = [quantity for quantity in found if quantity.kind == kind]
+    if not any(quantity.role in (*roles, "from", "range") for quantity in candidates):
+        candidates = _bare(found, kind) + candidates
+    for role in roles:
+        if matching := [quantity for quantity in candidates if quantity.role == role]:
+            return _choose(matching, candidates, found)
+    if candidates:
+        return Reading(None, _WHY_NOT.get(candidates[0].role or "", "unreadable"), tuple(found))
+    return Reading(None, _why_nothing(text, country), tuple(found))
+
+
+def _bare(found: list[Quantity], kind: str) -> list[Quantity]:
+    """The numbers without a label that could be of this kind."""
+    bare = [quantity for quantity in found if quantity.kind == "number"]
+    if kind == "money" and len(found) > 1:
+        return [quantity for quantity in bare if quantity.value >= 100]
+    if kind == "area":
+        return [quantity for quantity in bare if len(bare) == 1 or quantity.role]
+    if kind == "year":
+        return [quantity for quantity in bare if quantity.value >= 1000][:1] or bare[:1]
+    return bare if kind == "money" else bare[:1]
+
+
+def _choose(matching: list[Quantity], candidates: list[Quantity], found: list[Quantity]) -> Reading:
+    best = matching[0]
+    first = candidates[0]
+    if first.role in ("from", "range") and first.start < best.start:
+        return Reading(None, _WHY_NOT[first.role], tuple(found))
+    rivals = [other for other in matching if (other.unit, other.period) == (best.unit, best.period)]
+    if best.kind in ("money", "number") and len({rival.value for rival in rivals}) > 1:
+        # Two unlabelled amounts of like size are a price before and after a cut, in either order.
+        alike = [rival for rival in rivals if best.value / 2 < rival.value < best.value * 2]
+        if len(alike) > 2 or (best.kind == "number" and len(alike) > 1):
+            return Reading(None, "several amounts", tuple(found))
+        best = min(alike or [best], key=lambda rival: rival.value)
+    return Reading(best, None, tuple(other for other in found if other is not best))
+
+
+def _why_nothing(text: str, country: str | None) -> str | None:
+    if is_missing(text):
+        return None
+    return "on request" if is_on_request(text, country) else "unreadable"
+
+
+def is_missing(text: str) -> bool:
+    """Whether the text is a way to leave a cell empty: `N/A`, `null`, `-`."""
+    word = look_up(text, "answer")
+    return word.meaning == "missing" if word else not any(map(str.isalnum, text))
+
+
+def is_on_request(text: str, country: str | None = None) -> bool:
+    return bool(look_up(text, "on_request", country) or any(mentions(text, "on_request", country)))
+
+
+def read_yes_no(text: str) -> bool | None:
+    word = look_up(text, "answer")
+    return {"yes": True, "no": False}.get(word.meaning) if word else None
+
+
+def read_coordinate(text: str) -> float | None:
+    """Degrees from `52.404`, `52,404`, `33.9 S` or `52°24'14"N`. A mark is always decimal."""
+    match = _DEGREES.fullmatch(fold(text[:MAX_CELL]).strip().replace(",", "."))
+    if not match:
+        return None
+    degrees, minutes, seconds = (float(part or 0) for part in match.group(2, 3, 4))
+    sign = -1 if match[1] == "-" or match[5] in ("s", "w") else 1
+    return sign * (degrees + minutes / 60 + seconds / 3600)
+
+
+_DEGREES = re.compile(
+    r"([+-]?)(\d{1,3}(?:\.\d+)?(?:e[+-]?\d\d?)?)"
+    r"(?:° ?(?:(\d\d?(?:\.\d+)?)['′] ?(?:(\d\d?(?:\.\d+)?)(?:\"|″|''))?)?)? ?([nsew]?)"
+)

@@ -1,0 +1,49 @@
+"""What a country's people take for granted when they write a listing."""
+
+from functools import cache
+from typing import NamedTuple
+
+M2_PER_UNIT = {
+    "m2": 1.0,
+    "sqft": 0.09290304,
+    "sqyd": 0.83612736,
+    "acre": 4046.8564224,
+    "hectare": 10_000.0,
+    "tsubo": 400 / 121,
+    "guntha": 101.17141056,
+    "marla": 25.29285264,
+    "kanal": 505.8570528,
+}
+_SQUARE_FEET = {"US", "CA", "GB", "IN", "PK", "BD", "LK", "AE", "SG", "HK", "MY"}
+
+
+class Customs(NamedTuple):
+    currency: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    area_unit: str | None = None
+
+
+@cache
+def customs(country: str | None) -> Customs:
+    if not country:
+        return Customs()
+    from babel import Locale, UnknownLocaleError, numbers
+
+    currency = next(iter(numbers.get_territory_currencies(country)), None)
+    area_unit = "sqft" if country in _SQUARE_FEET else "m2"
+    try:
+        locale = Locale.parse(f"und_{country}")
+    except (UnknownLocaleError, ValueError):
+        return Customs(currency, area_unit=area_unit)
+    short_date = locale.date_formats["short"].pattern
+    # A country that writes the year first has no custom for dates that end with it.
+    day_first = None if short_date.startswith("y") else short_date.startswith("d")
+    return Customs(currency, numbers.get_decimal_symbol(locale), day_first, area_unit)
+
+
+def convert_area(value: float, unit: str | None, to: str | None) -> float:
+    """An area in another unit. Where either unit is unknown, it stays a plain number."""
+    if not unit or not to or unit == to:
+        return value
+    return value * M2_PER_UNIT[unit] / M2_PER_UNIT[to]

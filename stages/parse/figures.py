@@ -1,0 +1,188 @@
+"""A number with what is written onto it: `R$ 1,2 mi`, `52 - 79 m²`, `4.000 €/m²`, `$1,900/mo`."""
+
+from dataclasses import dataclass
+
+from stages.parse.countries import customs
+from stages.parse.numbers import is_ambiguous, read_number
+from stages.parse.vocabulary import Term
+
+END = Term("", -1, -1, {})
+MARGIN = [END] * 6  # around a text's terms, so that looking about needs no bounds
+
+
+@dataclass(slots=True)
+class Quantity:
+    kind: str  # money, area, rooms, bedrooms, bathrooms, parking, floor, year, or a bare number
+    value: float  # of a range, the low end
+    start: int
+    end: int
+    unit: str | None = None  # a currency's code, or a key of M2_PER_UNIT
+    # Money: price, sold, rent, fee, cost, old, per_area. Area: floor, plot, other.
+    # Any kind: from, range. None where the text does not say.
+    role: str | None = None
+    period: str | None = None  # day, week, month or year
+    per: str | None = None  # the area unit of a price per area
+    digits: str = ""  # the number as written, and its place
+    digits_at: int = 0
+    scale: float = 1  # the magnitude and the sign
+    first: int = 0  # its first and last terms
+    last: int = 0
+
+
+def is_number(term: Term) -> bool:
+    return term.text[-1:].isdecimal() and not term.means
+
+
+class FigureReader:
+    def __init__(self, terms: list[Term], country: str | None, decimal: str | None) -> None:
+        self.terms = terms
+        self.country = country
+        self.decimal = decimal
+
+    def read_all(self) -> list[Quantity]:
+        found: list[Quantity] = []
+        taken = 0
+        for index, term in enumerate(self.terms):
+            if index > taken and is_number(term) and (figure := self._figure(index, taken)):
+                if found and self._is_range(found[-1], figure):
+                    self._join_range(found[-1], figure)
+                else:
+                    found.append(figure)
+                taken = figure.last
+        return found
+
+    def _figure(self, index: int, taken: int) -> Quantity | None:
+        number = self.terms[index]
+        figure = Quantity("number", 0, 0, 0, digits=number.text, digits_at=number.start)
+        figure.first = figure.last = index
+        self._take_prefix(figure, taken)
+        rest = self._take_magnitudes(figure)
+        self._take_unit(figure)
+        self._take_rate(figure)
+        value = read_number(number.text, self._decimal_for(figure))
+        if value is None:
+            return None
+        figure.value = scaled(value, figure.scale) + rest
+        figure.start, figure.end = self.terms[figure.first].start, self.terms[figure.last].end
+        return figure
+
+    def _take_prefix(self, figure: Quantity, taken: int) -> None:
+        terms, at = self.terms, figure.first - 1
+        stands_apart = terms[at - 1].end < terms[at].start or "currency" in terms[at - 1].means
+        is_glued = terms[at].end == figure.digits_at
+        if terms[at].text == "-" and is_glued and stands_apart and at - 1 > taken:
+            figure.scale, figure.first, at = -1, at, at - 1
+        while at > taken and "currency" in terms[at].means and figure.first - at < 3:
+            if figure.unit and terms[at].end + 1 < terms[at + 1].start:
+                break
+            # In "USD $250,000" the code says which dollar it is.
+            figure.kind, figure.unit, figure.first = "money", terms[at].means["currency"], at
+            at -= 1
+
+    def _take_magnitudes(self, figure: Quantity) -> float:
+        """Returns what follows the first magnitude in `1億2,000万` or `1 milhão e 200 mil`."""
+        size = self._magnitude(figure.last + 1, figure)
+        if not size:
+            return 0
+        figure.scale *= size
+        figure.last += 1
+        at = figure.last + 1 + (self.terms[figure.last + 1].means.get("cue") == "and")
+        if is_number(self.terms[at]) and 0 < (smaller := self._magnitude(at + 1, figure)) < size:
+            figure.last = at + 1
+            return (read_number(self.terms[at].text) or 0) * smaller
+        return 0
+
+    def _magnitude(self, at: int, figure: Quantity) -> float:
+        term = self.terms[at]
+        if "magnitude" not in term.means:
+            return 0
+        # A lone letter is as often a metre or a door: "400 m from the sea", "flat 4B".
+        is_money = figure.unit or "currency" in self.terms[at + 1].means
+        is_whole_text = self.terms[figure.first - 1] is END and self.terms[at + 1] is END
+        if len(term.text) == 1 and term.text.isascii() and not (is_money or is_whole_text):
+            return 0
+        return float(term.means["magnitude"])
+
+    def _take_unit(self, figure: Quantity) -> None:
+        at = figure.last + 1
+        for filler in (",", "/", "-"):  # "349.000,- EUR", "85,00,000/-", "1,200-sq-ft"
+            if self.terms[at].text == filler and self.terms[at].start <= self.terms[at - 1].end + 1:
+                at += filler == "-" or self.terms[at + 1].text == "-"
+        if self.terms[at - 1].text == "-" and not self._is_unit(at):
+            at = figure.last + 1
+        at += self.terms[at].text in ("de", "di") and "currency" in self.terms[at + 1].means
+        means = self.terms[at].means
+        if "area_unit" in means and not figure.unit:
+            figure.kind, figure.unit, figure.last = "area", means["area_unit"], at
+        elif "currency" in means and not self._opens_next_amount(figure, at):
+            figure.kind, figure.unit, figure.last = "money", means["currency"], at
+
+    def _is_unit(self, at: int) -> bool:
+        """After a dash: "300 - € 450" goes on to another amount, "300,- € 85 m²" does not."""
+        is_glued = self.terms[at - 1].start <= self.terms[at - 2].end + 1
+        closes = self.terms[at - 2].text == "," or not is_number(self.terms[at + 1])
+        return is_glued and closes
+
+    def _opens_next_amount(self, figure: Quantity, at: int) -> bool:
+        """Whether the currency between two numbers is the second one's: "Elm St 300 $450,000"."""
+        following, after = self.terms[at + 1], self.terms[at + 2].means
+        if not is_number(following) or "area_unit" in after:
+            return bool(figure.unit) and len(self.terms[at].text) < 3
+        if figure.unit:
+            return True
+        is_longer = len(following.text) > len(figure.digits) or "magnitude" in after
+        return is_longer and figure.scale == 1 and "currency" not in after
+
+    def _take_rate(self, figure: Quantity) -> None:
+        while figure.kind != "area":
+            at = figure.last + 1
+            is_per = self.terms[at].means.get("cue") == "per"
+            means = self.terms[at + is_per].means
+            if "area_unit" in means and (is_per or figure.unit) and not figure.per:
+                figure.role, figure.per = "per_area", means["area_unit"]
+            elif "area_rate" in means and not figure.per:
+                figure.role, figure.per = "per_area", means["area_rate"]
+            elif "period" in means and (is_per or figure.unit) and not figure.period:
+                figure.period = means["period"]
+            else:
+                return
+            figure.kind, figure.last = "money", at + is_per
+
+    def _decimal_for(self, figure: Quantity) -> str | None:
+        """Settle `1.250` where the caller has no better evidence, such as a whole column."""
+        if not is_ambiguous(figure.digits):
+            return None
+        if figure.unit and figure.kind == "money" and figure.scale == 1:
+            return None  # no price is written to a tenth of a cent
+        if self.decimal:
+            return self.decimal
+        local = customs(self.country).decimal
+        if figure.scale >= 1e6:
+            return figure.digits[-4] if figure.digits[1] in ".," else local
+        if figure.scale > 1 or figure.unit in ("acre", "hectare"):
+            return local or "."
+        return local if figure.kind == "area" and figure.digits[1] not in ".," else None
+
+    def _is_range(self, low: Quantity, high: Quantity) -> bool:
+        between = self.terms[low.last + 1]
+        if high.first != low.last + 2 or between.means.get("cue") != "to":
+            return False
+        if low.kind != "number" and low.kind == high.kind:
+            return low.role == high.role and low.period in (None, high.period)
+        top = high.value / (high.scale if low.scale == 1 else 1)
+        is_alike = "number" in (low.kind, high.kind)
+        return is_alike and any(low.value < end <= 10 * low.value for end in (top, high.value))
+
+    @staticmethod
+    def _join_range(low: Quantity, high: Quantity) -> None:
+        if low.scale == 1 and low.value * high.scale < high.value:
+            low.value *= high.scale
+        if low.kind == "number":
+            low.kind, low.unit = high.kind, high.unit
+        low.role, low.period = low.role or high.role or "range", high.period
+        low.end, low.last = high.end, high.last
+
+
+def scaled(value: float, scale: float) -> float:
+    """Rounded, so that 1.15 million is not 1149999.9999999998."""
+    return value if scale == 1 else round(value * scale, 6)

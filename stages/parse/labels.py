@@ -1,0 +1,79 @@
+"""What a file's header, a JSON key or a label on a page names."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from stages.parse.vocabulary import Term, lexicon, look_up
+
+MAX_LABEL = 200
+_SECTIONS = ("area_unit", "area_rate", "currency", "magnitude", "period", "cue", "filler")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
+_NOTE = re.compile(r"[(\[].*")
+_MONEY = ("price", "sold_price", "rent", "old_price", "price_per_area")
+
+
+class Label(NamedTuple):
+    field: str  # a standard column, or another key of [field] in words/en.toml
+    doubt: int = 0  # 0 for a plain name; more for a vague one, or one found among other words
+    unit: str | None = None  # an area unit or a currency
+    scale: float = 1  # "Price (lakhs)"
+    period: str | None = None
+
+
+@lru_cache(maxsize=4096)
+def read_label(text: str, country: str | None = None) -> Label | None:
+    if len(text) > MAX_LABEL:
+        return None
+    spaced = _WORD_BREAK.sub(" ", text)
+    terms = lexicon(_SECTIONS, country).terms(spaced)
+    label = _named(text, terms, country) or _named_by_unit(terms)
+    if label is None and (bare := _NOTE.sub("", text)) != text:
+        label = _named(bare, [term for term in terms if term.start < len(bare)], country)
+    return label and _with_units(label, spaced, terms)
+
+
+def _named(text: str, terms: list[Term], country: str | None) -> Label | None:
+    """Try the whole label, then without its units, then without words such as "number of"."""
+    unitless = [term for term in terms if not _is_unit(term)]
+    bare = [term for term in unitless if "filler" not in term.means]
+    attempts = (text, *(" ".join(term.text for term in kept) for kept in (unitless, bare)))
+    for doubt, attempt in zip((0, 0, 1), attempts, strict=True):
+        if word := look_up(attempt, "field", country):
+            return Label(word.meaning, doubt + 2 * word.weak)
+    return None
+
+
+def _is_unit(term: Term) -> bool:
+    is_sign = not term.text[0].isalpha() and not term.text.isdecimal()
+    is_thousands = term.text == "000" or term.text in ("1000", "1,000")
+    is_unit = not term.means.keys() <= {"cue", "filler"} or term.means.get("cue") == "per"
+    return is_sign or is_thousands or is_unit or term.text in ("in", "en", "em", "s")
+
+
+def _named_by_unit(terms: list[Term]) -> Label | None:
+    """`sqft` names an area, and `$/SQUARE FEET` a price per area."""
+    if not all(_is_unit(term) or "filler" in term.means for term in terms):
+        return None
+    sections = {section for term in terms for section in term.means}
+    if "currency" in sections:
+        return Label("price", 3)
+    units = [term.means["area_unit"] for term in terms if "area_unit" in term.means]
+    if units:
+        return Label("lot_area" if units[0] in ("acre", "hectare") else "area", 1)
+    return None
+
+
+def _with_units(label: Label, text: str, terms: list[Term]) -> Label:
+    stated = {section: key for term in terms for section, key in term.means.items()}
+    area_unit = stated.get("area_unit") or stated.get("area_rate")
+    if label.field in _MONEY and area_unit:
+        return label._replace(field="price_per_area", unit=area_unit)
+    if label.field in (*_MONEY, "monthly_fee", "cost"):
+        is_thousands = re.search(r"(?<!\d)(1[,.]?)?000(?!\d)", text)
+        scale = float(stated.get("magnitude", 1000 if is_thousands else 1))
+        return label._replace(unit=stated.get("currency"), scale=scale, period=stated.get("period"))
+    if area_unit and label.field not in ("area", "lot_area"):
+        # "garage_sqft" is no count of parking places.
+        return Label("other_area", label.doubt, area_unit)
+    return label._replace(unit=area_unit)

@@ -1,0 +1,76 @@
+"""What a listing's words say about it: its type, deal, status, currency and small print."""
+
+from stages.parse.vocabulary import Term, lexicon, look_up, mentions, tokens
+
+HOMES = ("apartment", "house")
+_TITLE_REACH = 200  # characters
+
+
+def _meaning(text: str, section: str, country: str | None) -> str | None:
+    if word := look_up(text[:_TITLE_REACH], section, country):
+        return word.meaning
+    return next((meaning for meaning, _ in mentions(text[:_TITLE_REACH], section, country)), None)
+
+
+def property_type(text: str, country: str | None = None) -> str | None:
+    """Of a type's cell: apartment, house, land, commercial or garage."""
+    if word := look_up(text[:_TITLE_REACH], "type", country):
+        return word.meaning
+    named = [kind for kind, _ in mentions(text[:_TITLE_REACH], "type", country)]
+    return min(named, key=lambda kind: kind not in HOMES, default=None)
+
+
+def type_in_title(title: str, country: str | None = None) -> str | None:
+    """A title names what is not a home only by leading with it and telling of no home."""
+    terms = lexicon(("type", "field", "phrase", "cue"), country).terms(title[:_TITLE_REACH])
+    named = [(at, term.means["type"]) for at, term in enumerate(terms) if "type" in term.means]
+    if not named:
+        return None
+    at, kind = named[0]
+    if kind in HOMES:
+        return kind
+    homes = [(place, other) for place, other in named if other in HOMES]
+    if homes:  # "Garage and flat" is a flat; "Plot for a house" is not a house
+        is_purpose = any(term.means.get("cue") == "for" for term in terms[at : homes[0][0]])
+        return kind if is_purpose and kind == "land" else homes[0][1]
+    words_before = [term for term in terms[:at] if term.text.isalpha()]
+    is_aside = any(term.means.get("cue") == "with" for term in words_before)
+    return None if is_aside or len(words_before) > 2 or any(map(_tells_of_rooms, terms)) else kind
+
+
+def _tells_of_rooms(term: Term) -> bool:
+    return term.means.get("field") in ("rooms", "bedrooms") or "rooms" in term.means.get(
+        "phrase", ""
+    )
+
+
+def deal(text: str, country: str | None = None) -> str | None:
+    """sale or rent. None if the text offers both, or neither."""
+    if word := look_up(text[:_TITLE_REACH], "deal", country):
+        return word.meaning
+    named = {meaning for meaning, _ in mentions(text[:_TITLE_REACH], "deal", country)}
+    return named.pop() if len(named) == 1 else None
+
+
+def status(text: str, country: str | None = None) -> str | None:
+    """active, pending, sold or withdrawn."""
+    return _meaning(text, "status", country)
+
+
+def currency(text: str, country: str | None = None) -> str | None:
+    code = text.strip()
+    known = next((found for found, _ in mentions(code[:_TITLE_REACH], "currency", country)), None)
+    return known or (code if len(code) == 3 and code.isalpha() and code.isupper() else None)
+
+
+def area_unit(text: str, country: str | None = None) -> str | None:
+    return _meaning(text, "area_unit", country)
+
+
+def caveat(text: str, country: str | None = None) -> str | None:
+    """The wording, if any, which shows that the price does not simply buy the whole home."""
+    for _, term in mentions(text, "caveat", country):
+        before = tokens(text[max(0, term.start - 20) : term.start])[-3:]
+        if not any(look_up(word, "negation", country) for word in before):
+            return text[term.start : term.end]
+    return None

@@ -1,0 +1,54 @@
+"""Digits and their marks: `1.250`, `1,250.5`, `1’250’000`, `12,34,567`."""
+
+import re
+
+MAX_DIGITS = 30
+
+NUMBER = (
+    r"\d+(?:\.\d+)?[eE][+-]?\d{1,2}(?![\dA-Za-z])"  # written by `typed`, or by a spreadsheet
+    r"|\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?"
+    r"|\d+(?:[.,]\d+)*"
+    r"|(?<![^\s(])\.\d+"
+)
+_TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=\1))*[.,]\d{3}")
+
+
+def typed(value: float) -> str:
+    """Write a number that arrived as a number so that no country's spelling can change it."""
+    if isinstance(value, int) or value.is_integer():
+        return str(int(value))
+    text = repr(float(value))
+    return text if "e" in text else f"{text}e0"
+
+
+def is_ambiguous(digits: str) -> bool:
+    """Whether the one mark could either group thousands or start the decimals."""
+    return _TWO_WAYS.fullmatch(digits) is not None
+
+
+def decimal_mark(digits: str) -> str | None:
+    """The decimal mark that this spelling proves its writer to use, if it proves one."""
+    last = max(digits.rfind("."), digits.rfind(","))
+    if last < 0 or "e" in digits.lower() or is_ambiguous(digits):
+        return None
+    mark = digits[last]
+    return mark if digits.count(mark) == 1 else other_mark(mark)
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."
+
+
+def read_number(digits: str, decimal: str | None = None) -> float | None:
+    """The value of a match of NUMBER. An ambiguous mark groups thousands unless it is `decimal`."""
+    if len(digits) > MAX_DIGITS:
+        return None
+    if digits.isdecimal() or "e" in digits.lower():
+        return float(digits)
+    mark = decimal_mark(digits) or decimal
+    whole, _, fraction = digits.partition(mark) if mark else (digits, "", "")
+    if ("." in whole or "," in whole) and not _GROUPED.fullmatch(whole):
+        return None
+    whole = whole.replace(".", "").replace(",", "").replace(" ", "").replace("'", "")
+    return float(f"0{whole}.{fraction}")

@@ -1,0 +1,153 @@
+"""Finds every quantity in a piece of text, and what the words around it say that it is."""
+
+from stages.parse.figures import END, MARGIN, FigureReader, Quantity, is_number
+from stages.parse.vocabulary import Term, lexicon
+
+_SECTIONS = (
+    "area_unit", "area_rate", "currency", "magnitude", "period", "cue", "field", "layout", "phrase",
+)  # fmt: skip
+
+# A field's name beside a number -> that number's kind and role.
+LABELS: dict[str, tuple[str, str | None]] = {
+    "price": ("money", "price"),
+    "sold_price": ("money", "sold"),
+    "rent": ("money", "rent"),
+    "monthly_fee": ("money", "fee"),
+    "cost": ("money", "cost"),
+    "old_price": ("money", "old"),
+    "price_per_area": ("money", "per_area"),
+    "area": ("area", "floor"),
+    "lot_area": ("area", "plot"),
+    "other_area": ("area", "other"),
+    "rooms": ("rooms", None),
+    "bedrooms": ("bedrooms", None),
+    "bathrooms": ("bathrooms", None),
+    "full_baths": ("bathrooms", None),
+    "half_baths": ("half_baths", None),
+    "parking": ("parking", None),
+    "floor": ("floor", None),
+    "year_built": ("year", None),
+}
+_LONGEST = {"money": 30, "area": 30, "year": 4}  # characters; any other kind is a small count
+_REACH = 4  # terms between a label and its number
+
+
+def scan(text: str, country: str | None = None, decimal: str | None = None) -> list[Quantity]:
+    """The text's quantities in order. `decimal` is the mark that its column is known to use."""
+    terms = [*MARGIN, *lexicon(_SECTIONS, country).terms(text), *MARGIN]
+    found = FigureReader(terms, country, decimal).read_all()
+    _label(found, terms)
+    if phrases := [_spelled_out(term) for term in terms if "phrase" in term.means]:
+        found = sorted(found + phrases, key=lambda quantity: quantity.start)
+    return found
+
+
+def without_money(text: str, country: str | None = None) -> str:
+    """The text with `#` in place of each amount of money."""
+    pieces, done = [], 0
+    for quantity in scan(text, country):
+        if quantity.kind == "money" or (quantity.kind == "number" and quantity.value >= 10_000):
+            pieces.append(text[done : quantity.start])
+            done = quantity.end
+    return "#".join([*pieces, text[done:]])
+
+
+def _spelled_out(term: Term) -> Quantity:
+    kind, value = term.means["phrase"].split()
+    return Quantity(kind, float(value), term.start, term.end)
+
+
+def _label(found: list[Quantity], terms: list[Term]) -> None:
+    """Give each label to one number: "96 m² living 410 m² plot", "living 96 m² plot 410 m²"."""
+    before = [_label_before(quantity, terms) for quantity in found]
+    after = [_label_after(quantity, terms) for quantity in found]
+    # A label between two numbers is the first one's only if the run of them ends with a label.
+    for n in reversed(range(len(found) - 1)):
+        is_contested = after[n] and after[n] == before[n + 1]
+        if is_contested and not after[n + 1]:
+            after[n] = 0
+    used = 0
+    for quantity, leading, trailing in zip(found, before, after, strict=True):
+        if leading == used:
+            leading = 0
+        is_count = quantity.kind == "number" and terms[leading + 1].text != ":"
+        used = trailing if trailing and (is_count or not leading) else leading
+        if not _is_layout(quantity, terms) and used:
+            kind, role = _meaning(terms[used], quantity)
+            quantity.kind = kind
+            if quantity.role in (None, "range") and role not in ("price", "floor"):
+                quantity.role = role or quantity.role
+            quantity.role = quantity.role or role
+        if quantity.role in (None, "price", "rent", "floor") and _is_lower_bound(quantity, terms):
+            quantity.role = "from"
+
+
+def _meaning(term: Term, quantity: Quantity) -> tuple[str, str | None]:
+    """What the term would make of the quantity. The kind is empty if it cannot be its label."""
+    field = term.means.get("field", "")
+    if quantity.kind == "area" and field == "parking":
+        return "area", "other"
+    if quantity.kind == "money" and field == "parking":
+        return "money", "cost"
+    kind, role = LABELS.get(field, ("", None))
+    if quantity.kind == "number":
+        is_short = len(quantity.digits.partition("e")[0]) <= _LONGEST.get(kind, 3)
+        # Without a currency or a unit, a small number is more likely a count of something.
+        is_sizable = quantity.value >= {"money": 100, "area": 10, "year": 1000}.get(kind, -9)
+        fits = is_short and is_sizable and role not in ("other", "old")
+    else:
+        fits = kind == quantity.kind
+    return (kind, role) if fits else ("", None)
+
+
+def _label_before(quantity: Quantity, terms: list[Term]) -> int:
+    for at in range(quantity.first - 1, quantity.first - 2 - _REACH, -1):
+        term = terms[at]
+        if _meaning(term, quantity)[0]:
+            return at
+        is_passable = term.means.get("cue") in ("link", "from", "per") or term.text in ":(-)="
+        is_unit = not term.means.keys().isdisjoint(("period", "area_unit", "currency"))
+        if term is END or not (is_passable or is_unit) or is_number(terms[at - 1]):
+            break
+        if "area_unit" in term.means and quantity.kind == "money":  # "Price per m²: 4,000 €"
+            if terms[at - 1].means.get("cue") == "per":
+                quantity.role, quantity.per = "per_area", term.means["area_unit"]
+        elif "period" in term.means and quantity.kind == "money":
+            quantity.period = quantity.period or term.means["period"]
+    return 0
+
+
+def _label_after(quantity: Quantity, terms: list[Term]) -> int:
+    at = quantity.last + 1
+    is_linked = terms[at].means.get("cue") in ("link", "ordinal") or terms[at].text in ("-", "+")
+    if is_linked and not _meaning(terms[at], quantity)[0]:
+        is_dash_between_parts = terms[at].text == "-" and terms[at].start > quantity.end
+        if is_dash_between_parts or (terms[at].text == "+" and quantity.kind == "money"):
+            return 0
+        at += 1
+    kind, role = _meaning(terms[at], quantity)
+    heads_next_value = terms[at + 1].text == ":" or role == "old"
+    if quantity.kind == "number" and kind in ("money", "area"):
+        return 0
+    return at if kind and not heads_next_value else 0
+
+
+def _is_layout(quantity: Quantity, terms: list[Term]) -> bool:
+    """Read `T3`, where the letter is written onto the count."""
+    letter = terms[quantity.first - 1]
+    is_glued = letter.end == quantity.start and len(quantity.digits) == 1
+    if is_glued and quantity.kind == "number" and "layout" in letter.means:
+        quantity.kind, quantity.start = letter.means["layout"], letter.start
+        return True
+    return False
+
+
+def _is_lower_bound(quantity: Quantity, terms: list[Term]) -> bool:
+    if quantity.kind not in ("money", "area", "number"):
+        return False
+    at = quantity.first - 1
+    at -= terms[at].text == ":"
+    return (
+        terms[at].means.get("cue") == "from"
+        or terms[quantity.last + 1].means.get("cue") == "onwards"
+    )
