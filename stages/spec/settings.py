@@ -1,12 +1,16 @@
 """The sections of pipeline.yaml."""
 
-from typing import Annotated, Literal
+import re
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from stages.spec.stage import Settings
 
-Positive = Annotated[float, Meta(gt=0)]
+Positive = Annotated[float, Meta(gt=0, le=1e300)]
+
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+DEMO_ORIGIN = "https://demo.fairask.example"
 
 
 class Market(Settings, frozen=True):
@@ -24,6 +28,9 @@ class Range(Settings, frozen=True):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("min is above max")
 
+    def admits(self, value: float) -> bool:
+        return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)
+
 
 class PageSource(Settings, frozen=True):
     """Overrides for sources that may hold pages. Without them, listings are found unaided."""
@@ -38,13 +45,52 @@ class FileSource(PageSource, frozen=True, kw_only=True):
     columns: dict[str, str] = {}  # standard column -> the file's header
     history: bool = False
 
+    @property
+    def name(self) -> str:
+        return self.file
+
 
 class SiteSource(PageSource, frozen=True, kw_only=True):
     url: str
     delay: Annotated[float, Meta(ge=0, le=600)] = 1
     concurrency: Annotated[int, Meta(ge=1, le=32)] = 1
-    max_pages: Annotated[int, Meta(ge=1, le=100_000)] = 2000
+    max_pages: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    first_page: Annotated[int, Meta(ge=0)] = 1  # the first number put in place of {page}
     timeout: Annotated[float, Meta(gt=0, le=600)] = 30
     details: bool = False
     render: bool = False
     headers: dict[str, str] = {}  # values may name environment variables, as ${NAME}
+
+    @property
+    def name(self) -> str:
+        return self.url
+
+
+class ScrapeSettings(Settings, frozen=True):
+    max_age: str | Literal[0] = "12h"
+
+    def __post_init__(self) -> None:
+        self.max_age_seconds()
+
+    def max_age_seconds(self) -> float:
+        if self.max_age == 0:
+            return 0
+        if match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", self.max_age):
+            return float(match[1]) * SECONDS[match[2]]
+        raise ValueError(f"max_age is '{self.max_age}'; write it like 30m, 12h or 7d")
+
+
+class Watch(Settings, frozen=True):
+    """The homes that the digest is about."""
+
+    price: Range = Range()
+    area: Range = Range()
+    bedrooms: Range | int = Range()
+    neighborhood: str | list[str] = []
+
+
+class OwnStage(Settings, frozen=True, kw_only=True):
+    function: str
+    inputs: dict[str, str] = {}
+    outputs: Annotated[tuple[str, ...], Meta(min_length=1)]
+    settings: dict[str, Any] = {}

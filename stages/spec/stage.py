@@ -1,12 +1,17 @@
 """The declaration of a stage, the same for the built-in ones and for a user's own."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
 # What a stage body returns: a value for each declared file name. Its suffix sets the type:
-# a DataFrame for .parquet and .csv, plain data for .json, text for .html and .txt, else bytes.
+# a DataFrame for .parquet and .csv, plain data for .json, text for .html and .txt, a dict of
+# arrays for .npz, and else bytes.
 Outputs = dict[str, Any]
+
+# Beside its files, a stage that collects may return the time at which they go out of date.
+EXPIRES = "expires"
 
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -16,6 +21,20 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Stage(Struct, frozen=True, kw_only=True):
     name: str
     function: str  # "module:function"
-    inputs: dict[str, str] = {}  # parameter name -> "stage/file"
+    inputs: dict[str, str] = {}  # parameter name -> "stage/file", or a file of the user's
     outputs: tuple[str, ...]  # the first table among them gives the stage's row count
     settings: dict[str, Any] = {}  # parameter name -> value
+    collects: bool = False  # whether it may see the outside world, through an `Outside`
+    watches: tuple[str, ...] = ()  # globs of the files that it reads there
+    calls: tuple[str, ...] = ()  # functions of the user's that it calls
+
+
+class Outside(Struct, frozen=True, kw_only=True):
+    """What a collecting stage knows beyond its settings. None of it makes the stage stale."""
+
+    now: float
+    refresh: bool
+    folder: Path  # of pipeline.yaml
+    history: Path
+    cache: Path  # a folder that may vanish at any time
+    recipe: str  # changes with the stage's code and settings

@@ -1,0 +1,69 @@
+"""Run the stages that are out of date.
+
+example:
+  fairask run pipeline.yaml --refresh
+
+exit status: 0 done; 1 failed; 2 wrong usage or configuration; 3 done, but a source failed and
+its last good listings were used; 75 another run holds the lock.
+"""
+
+import argparse
+import json
+import logging
+
+from stages.commands.terminal import held_notes, plain, progress_bars
+from stages.runner.pipeline import Outcome, forecast, only_run, run
+from stages.spec.config import Config, load_config
+
+SOURCE_FAILED = 3
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("config", nargs="?", default="pipeline.yaml", help="default: pipeline.yaml")
+    add("--refresh", action="store_true", help="fetch every site again now")
+    add("--force", metavar="STAGE", action="append", default=[], help="run this stage regardless")
+    add("--until", metavar="STAGE", help="stop after this stage")
+    add("--dry-run", action="store_true", help="only say what would run, and why")
+    add("--quiet", action="store_true", help="print only the digest and failures, for cron")
+
+
+def execute(args: argparse.Namespace) -> int:
+    config = load_config(args.config)
+    last = config.stage(args.until) if args.until else config.stages[-1]
+    stages = config.stages[: config.stages.index(last) + 1]
+    forced = {config.stage(name).name for name in args.force}
+    forced |= {stage.name for stage in stages if stage.collects and args.refresh}
+    names = [stage.name for stage in stages]
+    width = max(map(len, names))
+    if args.dry_run:
+        states = forecast(config, forced)
+        print("\n".join(f"{name:<{width}}  {plain(states[name])}" for name in names))
+        return 0
+
+    level = logging.ERROR if args.quiet else logging.INFO
+    with only_run(config.artifacts), held_notes(level) as notes, progress_bars(not args.quiet):
+        for outcome in run(config, stages, forced):
+            if not args.quiet:
+                print(f"{outcome.stage:<{width}}  {_describe(outcome)}", flush=True)
+            notes.show()
+        if "report" in names and not args.quiet:
+            _print_headline(config)
+        return SOURCE_FAILED if "scrape" in names and _any_source_failed(config) else 0
+
+
+def _describe(outcome: Outcome) -> str:
+    if outcome.reason is None:
+        return "up to date"
+    return f"{outcome.record.rows():<24} {outcome.seconds:5.1f} s  ({plain(outcome.reason)})"
+
+
+def _print_headline(config: Config) -> None:
+    metrics = json.loads((config.artifacts / "report/metrics.json").read_bytes())
+    print("", *map(plain, metrics["headline"]), sep="\n")
+    print(f"Report: {config.artifacts / 'report' / 'report.html'}")
+
+
+def _any_source_failed(config: Config) -> bool:
+    health = json.loads((config.artifacts / "scrape/health.json").read_bytes())
+    return any(source["failure"] for source in health["sources"].values())

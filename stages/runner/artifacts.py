@@ -1,0 +1,79 @@
+"""Loads and saves an artifact in the format that its suffix names."""
+
+import codecs
+import json
+import os
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+TEXT_SUFFIXES = (".html", ".md", ".txt")
+
+
+def load(path: Path) -> Any:
+    match path.suffix:
+        case ".parquet":
+            return pd.read_parquet(path)
+        case ".csv":
+            return pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
+        case ".json":
+            return json.loads(path.read_bytes())
+        case ".npz":
+            with np.load(path, allow_pickle=False) as arrays:
+                return dict(arrays)
+    return path.read_text(encoding="utf-8") if path.suffix in TEXT_SUFFIXES else path.read_bytes()
+
+
+def save(value: Any, path: Path) -> None:
+    with path.open("wb") as file:
+        match path.suffix:
+            case ".parquet":
+                value.to_parquet(file, index=False)
+            case ".csv":
+                file.write(codecs.BOM_UTF8)  # or Excel reads it in the local code page
+                write_csv(value, file)
+            case ".json":
+                encoded = msgspec.json.encode(value, enc_hook=_plain_data)
+                file.write(msgspec.json.format(encoded) + b"\n")
+            case ".npz":
+                np.savez(file, allow_pickle=False, **value)
+            case _:
+                file.write(value.encode() if path.suffix in TEXT_SUFFIXES else value)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
+    """Write a table in which no cell can become a spreadsheet formula."""
+    headers = _defused(pa.array(map(str, table.columns), pa.string())).to_pylist()
+    columns = [_csv_column(column) for _, column in table.items()]
+    pyarrow.csv.write_csv(pa.Table.from_arrays(columns, headers), file)
+
+
+def _csv_column(column: pd.Series) -> pa.Array:
+    if pd.api.types.is_numeric_dtype(column):
+        return pa.array(column)
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return pa.array(column).cast(pa.date32())
+    return _defused(pa.array(column.astype("str")).cast(pa.string()))
+
+
+def _defused(cells: pa.Array) -> pa.Array:
+    formula = pc.match_substring_regex(cells, r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])")
+    if not pc.any(formula).as_py():
+        return cells
+    number = pc.match_substring_regex(cells, r"^-?[\d.,]+(e-?\d+)?$")
+    quoted = pc.binary_join_element_wise("'", cells, "")
+    return pc.if_else(pc.and_not(formula, number), quoted, cells)
+
+
+def _plain_data(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be saved as JSON")

@@ -1,0 +1,98 @@
+"""Runs one stage: loads its inputs, calls its body, and puts its outputs in place."""
+
+import shutil
+import time
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from stages.runner.artifacts import load, save
+from stages.runner.code import code_files
+from stages.runner.manifest import Manifest, Record, digest_of, write_manifest
+from stages.runner.staleness import code_digests, input_digests, output_digests, settings_digests
+from stages.spec.config import Config
+from stages.spec.errors import FairAskError
+from stages.spec.stage import EXPIRES, Outputs, Outside, Stage
+from stages.spec.user_files import load_function
+
+
+def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> Record:
+    code = code_files([stage.function, *stage.calls], config.folder)
+    record = manifest.stages[stage.name] = Record(
+        settings=settings_digests(stage),
+        code=code_digests(code, config, manifest),
+        inputs=input_digests(stage, config, manifest),
+    )
+    write_manifest(manifest, config.artifacts)  # as unfinished, in case this process dies
+
+    inputs = {key: load(config.locate(name)) for key, name in stage.inputs.items()}
+    record.rows_in = _row_count(inputs.values())
+    if stage.collects:
+        inputs["outside"] = Outside(
+            now=time.time(),
+            refresh=forced,
+            folder=config.folder,
+            history=config.history,
+            cache=config.artifacts / ".cache",
+            recipe=digest_of([record.settings, record.code]),
+        )
+    outputs = _call(stage, inputs, config.folder)
+    record.expires = outputs.pop(EXPIRES, None)
+    _publish(stage, outputs, config.artifacts)
+
+    record.rows_out = _row_count(outputs[name] for name in stage.outputs)
+    record.outputs = output_digests(stage, config, manifest)
+    # If an input was edited meanwhile, nobody knows which version the stage saw.
+    record.finished = record.inputs == input_digests(stage, config, manifest)
+    write_manifest(manifest, config.artifacts)
+    return record
+
+
+def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:
+    try:
+        result = load_function(stage.function, folder)(**inputs, **stage.settings)
+    except (FairAskError, MemoryError):
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own_frames = [frame for frame in frames if Path(frame.filename).parent == folder]
+        if stage.function.startswith("stages.") and not own_frames:
+            raise
+        place = "".join(f" at {Path(f.filename).name}, line {f.lineno}" for f in own_frames[-1:])
+        raise FairAskError(
+            f"{stage.name} failed{place}: {type(error).__name__}: {error}"
+        ) from error
+
+    only_output = stage.outputs[0] if len(stage.outputs) == 1 else None
+    if only_output and not (isinstance(result, dict) and only_output in result):
+        return {only_output: result}
+    if not isinstance(result, dict) or result.keys() - {EXPIRES} != set(stage.outputs):
+        raise FairAskError(f"{stage.function} must return a dict of: {', '.join(stage.outputs)}.")
+    return result
+
+
+def _publish(stage: Stage, outputs: Outputs, artifacts: Path) -> None:
+    """Write every output aside, and only then let each take its old version's place."""
+    drafts, folder = artifacts / ".drafts", artifacts / stage.name
+    drafts.mkdir(exist_ok=True)
+    try:
+        for name, value in outputs.items():
+            try:
+                save(value, drafts / name)
+            except (AttributeError, TypeError, ValueError) as error:
+                kind = type(value).__name__
+                raise FairAskError(
+                    f"{stage.name}: the {kind} it returned cannot be saved as {name}: {error}"
+                ) from error
+        folder.mkdir(exist_ok=True)
+        for name in outputs:
+            (drafts / name).replace(folder / name)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+def _row_count(values: Iterable[Any]) -> int | None:
+    return next((len(value) for value in values if isinstance(value, pd.DataFrame)), None)

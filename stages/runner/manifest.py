@@ -1,0 +1,71 @@
+"""What each stage was last made from, and the content digests that tell when that changes."""
+
+import hashlib
+import stat
+import time
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+Digests = dict[str, str | None]  # name -> digest; None for a file that is not there
+
+# A file this young could change again within one tick of a coarse file-system clock.
+SETTLED_NS = 2_000_000_000
+
+
+class Record(Struct):
+    settings: dict[str, str]
+    code: Digests
+    inputs: Digests
+    outputs: Digests = {}
+    rows_in: int | None = None
+    rows_out: int | None = None
+    expires: float | None = None
+    finished: bool = False
+
+    def rows(self) -> str:
+        counts = [f"{count:,}" for count in (self.rows_in, self.rows_out) if count is not None]
+        return f"{' -> '.join(counts)} rows" if counts else ""
+
+
+class Manifest(Struct):
+    stages: dict[str, Record] = {}
+    known_files: dict[str, tuple[str, str]] = {}  # path -> stat signature, digest
+
+    def digest(self, path: Path) -> str | None:
+        """A file's content, or a folder's list of names, hashed once for as long as it stays."""
+        try:
+            status = path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        # An edit can restore the size and mtime, but never the ctime.
+        signature = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        known_signature, digest = self.known_files.get(str(path), ("", ""))
+        if signature == known_signature:
+            return digest
+        if stat.S_ISDIR(status.st_mode):
+            digest = digest_of(sorted(child.name for child in path.iterdir()))
+        else:
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        if time.time_ns() - status.st_ctime_ns > SETTLED_NS:
+            self.known_files[str(path)] = signature, digest
+        return digest
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:32]
+
+
+def read_manifest(artifacts: Path) -> Manifest:
+    try:
+        return msgspec.json.decode((artifacts / "manifest.json").read_bytes(), type=Manifest)
+    except (OSError, ValueError):  # missing or damaged: every stage is simply made again
+        return Manifest()
+
+
+def write_manifest(manifest: Manifest, artifacts: Path) -> None:
+    draft = artifacts / ".manifest.json"
+    draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest), indent=1))
+    draft.replace(artifacts / "manifest.json")

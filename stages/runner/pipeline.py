@@ -1,0 +1,69 @@
+"""Walks the stages in order, running those that are out of date."""
+
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from stages.runner.manifest import Record, read_manifest, write_manifest
+from stages.runner.staleness import reason_to_run, reasons
+from stages.spec.config import Config
+from stages.spec.errors import BusyError
+from stages.spec.progress import progress
+from stages.spec.stage import Stage
+
+
+class Outcome(NamedTuple):
+    stage: str
+    reason: str | None  # None if the stage was up to date
+    record: Record
+    seconds: float
+
+
+@contextmanager
+def only_run(artifacts: Path) -> Iterator[None]:
+    """Hold a lock that the operating system lets go of when this process dies."""
+    artifacts.mkdir(exist_ok=True)
+    try:
+        lock = FileLock(artifacts / ".lock", timeout=0).acquire()
+    except Timeout:
+        raise BusyError(f"Another run is using {artifacts}. Try again when it ends.") from None
+    with lock:
+        yield
+
+
+def run(config: Config, stages: list[Stage], forced: Collection[str]) -> Iterator[Outcome]:
+    manifest = read_manifest(config.artifacts)
+    known_files = dict(manifest.known_files)
+    for stage in stages:
+        start = time.perf_counter()
+        reason = "asked for" if stage.name in forced else reason_to_run(stage, config, manifest)
+        if reason:
+            from stages.runner.execute import execute  # an up-to-date run never pays for pandas
+
+            with progress(stage.name):
+                execute(stage, config, manifest, stage.name in forced)
+        yield Outcome(stage.name, reason, manifest.stages[stage.name], time.perf_counter() - start)
+    if manifest.known_files != known_files:
+        write_manifest(manifest, config.artifacts)
+
+
+def forecast(config: Config, forced: Collection[str] = ()) -> dict[str, str]:
+    """What a run would do with each stage, and why."""
+    stale = reasons(config) | dict.fromkeys(forced, "asked for")
+    states: dict[str, str] = {}
+    for stage in config.stages:
+        writers = [name.partition("/")[0] for name in stage.inputs.values()]
+        unsettled = [
+            writer for writer in writers if states.get(writer, "up to date") != "up to date"
+        ]
+        if stage.name in stale:
+            states[stage.name] = f"would run ({stale[stage.name]})"
+        elif unsettled:
+            states[stage.name] = f"would run if {unsettled[0]} writes anything new"
+        else:
+            states[stage.name] = "up to date"
+    return states

@@ -1,0 +1,71 @@
+"""Whether a stage must run, and why."""
+
+import time
+from collections.abc import Iterable, Mapping
+
+import msgspec
+
+from stages.runner.manifest import Digests, Manifest, digest_of, read_manifest
+from stages.spec.config import Config
+from stages.spec.stage import Settings, Stage
+from stages.spec.user_files import code_root, matching_files
+
+
+def settings_digests(stage: Stage) -> dict[str, str]:
+    """A digest for each setting, defaults included. No value is kept, as it may be a secret."""
+    values = {"function": stage.function, "inputs": stage.inputs, "outputs": stage.outputs}
+    for name, value in stage.settings.items():
+        if isinstance(value, Settings):
+            prefix = "" if name == "settings" else f"{name}."
+            values |= {prefix + key: item for key, item in msgspec.structs.asdict(value).items()}
+        else:
+            values[f"{name} " if name in values else name] = value
+    return {name: digest_of(value) for name, value in values.items()}
+
+
+def code_digests(files: Iterable[str], config: Config, manifest: Manifest) -> Digests:
+    return {file: manifest.digest(code_root(file, config.folder) / file) for file in files}
+
+
+def input_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
+    paths = {name: config.locate(name) for name in stage.inputs.values()}
+    for pattern in stage.watches:
+        paths |= {name: config.folder / name for name in matching_files(pattern, config.folder)}
+    return {name: manifest.digest(path) for name, path in paths.items()}
+
+
+def output_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
+    return {name: manifest.digest(config.artifacts / stage.name / name) for name in stage.outputs}
+
+
+def reason_to_run(stage: Stage, config: Config, manifest: Manifest) -> str | None:
+    record = manifest.stages.get(stage.name)
+    if record is None:
+        return "not run yet"
+    if not record.finished:
+        return "its last run did not finish"
+    if names := _differences(record.settings, settings_digests(stage)):
+        return f"settings changed: {names}"
+    # If none of the recorded files changed, then neither did the set of files that they import.
+    if names := _differences(record.code, code_digests(record.code, config, manifest)):
+        return f"code changed: {names}"
+    if names := _differences(record.inputs, input_digests(stage, config, manifest)):
+        return f"input changed: {names}"
+    if names := _differences(record.outputs, output_digests(stage, config, manifest)):
+        return f"output changed or missing: {names}"
+    if record.expires is not None and time.time() >= record.expires:
+        return "a source is due to be read again"
+    return None
+
+
+def reasons(config: Config) -> dict[str, str]:
+    """Why each stage is out of date as things stand. Stages that are not are left out."""
+    manifest = read_manifest(config.artifacts)
+    found = {stage.name: reason_to_run(stage, config, manifest) for stage in config.stages}
+    return {name: reason for name, reason in found.items() if reason}
+
+
+def _differences(then: Mapping[str, str | None], now: Mapping[str, str | None]) -> str:
+    names = [name for name in {**now, **then} if then.get(name) != now.get(name)]
+    more = f" and {len(names) - 2} more" if len(names) > 2 else ""
+    return ", ".join(names[:2]) + more

@@ -1,0 +1,49 @@
+"""Finds the files and functions that a configuration names."""
+
+import glob
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from stages.spec.errors import UsageError, suggestion
+
+INSTALL_ROOT = Path(__file__).parents[2]
+
+
+def matching_files(pattern: str, folder: Path) -> list[str]:
+    """The files that a path or a glob names, spelled as the pattern spells them."""
+    pattern = os.path.expanduser(pattern)  # noqa: PTH111
+    if (folder / pattern).is_file():  # "homes [2026].csv" is a name, not a pattern
+        return [pattern]
+    found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    # Excel keeps a "~$name" file beside each open workbook.
+    return sorted(f for f in found if (folder / f).is_file() and not Path(f).name.startswith("~$"))
+
+
+def code_root(name: str, folder: Path) -> Path:
+    """The folder that a module's name or path starts from: FairAsk's own, or the user's."""
+    return INSTALL_ROOT if name.replace("/", ".").split(".")[0] == "stages" else folder
+
+
+def module_file(module: str, folder: Path) -> str | None:
+    """A module's path below its root. Found by path, because importlib would run its parents."""
+    stem = module.replace(".", "/")
+    candidates = (f"{stem}/__init__.py", f"{stem}.py")
+    return next((c for c in candidates if (code_root(module, folder) / c).is_file()), None)
+
+
+def load_function(function: str, folder: Path) -> Callable[..., Any]:
+    module_name, _, name = function.partition(":")
+    if code_root(module_name, folder) is folder:
+        # Cached bytecode is trusted by size and whole seconds, so it can outlive a quick edit.
+        sys.dont_write_bytecode = True
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+    module = importlib.import_module(module_name)
+    if not callable(getattr(module, name, None)):
+        known = [key for key, value in vars(module).items() if callable(value)]
+        raise UsageError(f"{module.__file__} has no function '{name}'. {suggestion(name, known)}")
+    return getattr(module, name)
