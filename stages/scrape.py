@@ -1,0 +1,127 @@
+"""Stage 1: collect listings from sites and files, as raw text, so that a better parser repairs
+the past. No other stage sees the network, the clock or the history."""
+
+import logging
+from contextlib import ExitStack
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+from babel import Locale
+
+from stages.extract.reader import PageReader
+from stages.sources.database import open_history
+from stages.sources.history import Ledger
+from stages.sources.local import LocalFile, read_export, read_files
+from stages.sources.recall import Recalled, recall
+from stages.sources.sites import Site, refresh_sites
+from stages.spec.columns import PROVENANCE, STANDARD
+from stages.spec.errors import FairAskError, UsageError
+from stages.spec.settings import FileSource, Market, ScrapeSettings, SiteSource
+from stages.spec.stage import EXPIRES, Outputs, Outside
+from stages.spec.user_files import load_function
+
+log = logging.getLogger(__name__)
+
+Source = FileSource | SiteSource
+
+
+def scrape(
+    *, settings: ScrapeSettings, market: Market, sources: list[Source], outside: Outside
+) -> Outputs:
+    _check_codes(market)
+    readers = {source.name: _reader(source, market, outside) for source in sources}
+    remembered = [s for s in sources if isinstance(s, SiteSource) or s.history]
+    at = datetime.fromtimestamp(outside.now).astimezone().isoformat(timespec="microseconds")
+
+    # Sites come first: whatever fails later, today's listings are on record.
+    with ExitStack() as stack:
+        ledgers: dict[str, Ledger] = {}
+        if remembered:
+            db = stack.enter_context(open_history(outside.history, verify=True))
+            ledgers = {source.name: Ledger(db, source.name, readers) for source in remembered}
+        sites = [
+            Site(s, readers[s.name], ledgers[s.name]) for s in sources if isinstance(s, SiteSource)
+        ]
+        expires = refresh_sites(sites, outside, settings.max_age_seconds(), at)
+        for export in (source for source in remembered if isinstance(source, FileSource)):
+            reading, layout = read_export(export, readers[export.name], outside.folder)
+            ledgers[export.name].state.layout = layout or ledgers[export.name].state.layout
+            ledgers[export.name].record(reading, at)
+        recalled = recall(list(ledgers.values()), at[:10])
+
+    layouts = {s.name: _layout(s, ledgers[s.name].state.layout) for s in remembered}
+    files: dict[str, LocalFile] = {}  # by name, so that overlapping globs read a file once
+    for source in sources:
+        if isinstance(source, FileSource) and not source.history:
+            for file in read_files(source, readers[source.name], outside.folder):
+                files[file.name] = file
+                layouts[file.name] = _layout(source, file.layout)
+    listings = _stack(recalled.listings + [f.rows.assign(source=f.name) for f in files.values()])
+
+    health = {name: _health(ledger, recalled) for name, ledger in ledgers.items()}
+    _tell(layouts, health, anything=not listings.empty)
+    return {
+        "listings.parquet": listings,
+        "first_read.parquet": _stack(recalled.first_read),
+        "events.parquet": recalled.events,
+        "sources.json": layouts,
+        "seen.parquet": recalled.seen,
+        "health.json": {"checked_at": at if health else None, "sources": health},
+        EXPIRES: 0 if any(source["failure"] for source in health.values()) else expires,
+    }
+
+
+def _check_codes(market: Market) -> None:
+    if market.country and market.country not in Locale("en").territories:
+        raise UsageError(f"market.country: '{market.country}' is no ISO code, such as BR or DE.")
+    if market.currency and market.currency not in Locale("en").currencies:
+        raise UsageError(f"market.currency: '{market.currency}' is no ISO code, such as EUR.")
+
+
+def _reader(source: Source, market: Market, outside: Outside) -> PageReader:
+    parser = load_function(source.parser, outside.folder) if source.parser else None
+    return PageReader(market.country, source.selectors, parser)
+
+
+def _layout(source: Source, found: dict[str, Any]) -> dict[str, Any]:
+    kind = "site" if isinstance(source, SiteSource) else "file"
+    return {"kind": kind, "price_multiplier": source.price_multiplier, **found}
+
+
+def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """One table of text, with every standard column, in a fixed order."""
+    filled = [table for table in tables if len(table)]
+    stacked = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
+    columns = list(dict.fromkeys([*STANDARD, *PROVENANCE, *stacked.columns]))
+    absent = pd.Series(index=stacked.index, dtype="str")
+    table = pd.DataFrame({name: stacked.get(name, absent) for name in columns}, copy=False)
+    return table.astype(dict.fromkeys(columns, "str") | {"source_row": "int64"})
+
+
+def _health(ledger: Ledger, recalled: Recalled) -> dict[str, Any]:
+    return {
+        "last_good": ledger.state.last_good,
+        "failure": ledger.state.failure,
+        "warnings": ledger.state.warnings,
+        "listings": int((recalled.seen["source"] == ledger.name).sum()),
+    }
+
+
+def _tell(layouts: dict[str, Any], health: dict[str, Any], anything: bool) -> None:
+    failures = [f"{name}: {one['failure']}." for name, one in health.items() if one["failure"]]
+    if not anything:
+        raise FairAskError("\n".join(failures) or "The sources hold no listings.")
+    by_columns: dict[str, list[str]] = {}
+    for name, layout in layouts.items():
+        taken = ", ".join(f"{to} = '{header}'" for to, header in layout.get("columns", {}).items())
+        by_columns.setdefault(taken, []).append(name)
+    for taken, (name, *others) in by_columns.items():
+        if taken:
+            log.info("%s%s: %s", name, f" and {len(others)} more" if others else "", taken)
+    for name, one in health.items():
+        for warning in one["warnings"]:
+            log.warning("%s: %s.", name, warning)
+        if one["failure"]:
+            since = one["last_good"] and f" Using its listings of {one['last_good'][:10]}."
+            log.error("%s: %s.%s", name, one["failure"], since or "")

@@ -1,0 +1,168 @@
+"""Walks one site's result pages, and the detail pages of what is new or changed."""
+
+import hashlib
+from collections.abc import Hashable
+from urllib.parse import urlsplit
+
+from stages.extract.page import Listing, Page
+from stages.extract.reader import PageReader
+from stages.sources.client import OutOfBounds
+from stages.sources.pages import SCRIPT_SHELL, Kept, NotFound, Pages, open_pages
+from stages.sources.reading import Reading, Row
+from stages.spec.errors import SourceError
+from stages.spec.progress import progress
+from stages.spec.settings import SiteSource
+
+MAX_PAGES = 2000  # unless the source sets `max_pages`
+MAX_LISTINGS = 1_000_000
+
+
+def crawl(
+    source: SiteSource, reader: PageReader, kept: dict[str, Kept], detailed: dict[str, Listing]
+) -> tuple[Reading, dict[str, Kept]]:
+    """Read a site. `detailed` has the listings whose detail page is known, by their card."""
+    reading = Reading()
+    try:
+        with open_pages(source, reader, kept) as pages:
+            kept = pages.keep
+            _Walk(source, pages, reading).run()
+            if source.details:
+                _add_details(pages, reading, detailed)
+    except SourceError as error:
+        reading.failure = str(error)
+    if source.details:
+        # Also after a failure, or a known listing would seem to have lost its details.
+        reading.rows = [row if row.card else _as_known(row, detailed) for row in reading.rows]
+    return reading, kept
+
+
+class _Walk:
+    def __init__(self, source: SiteSource, pages: Pages, reading: Reading) -> None:
+        self.source, self.pages, self.reading = source, pages, reading
+        self.limit = source.max_pages or MAX_PAGES
+        self.seen: set[Hashable] = set()
+        self.visited: set[str] = set()
+        self.later_pages: list[str] = []  # that the last page's pager named
+        self.task = f"pages of {urlsplit(source.url).hostname}"
+
+    def run(self) -> None:
+        url: str | None = self._numbered(0)
+        try:
+            with progress(self.task) as self.advance:
+                while url and url not in self.visited and (page := self._visit(url)):
+                    url = self._next(page)
+        except OutOfBounds as error:
+            if not self.reading.rows:
+                raise
+            self.reading.partial = str(error)
+        except NotFound:
+            if not self.reading.rows or self.later_pages:
+                raise
+            self.reading.ended_blank = True
+
+    def _visit(self, url: str) -> Page | None:
+        """Take a page's listings. Returns None if it had nothing new, which ends the walk."""
+        self.visited.add(url)
+        self.later_pages = [link for link in self.later_pages if link not in self.visited]
+        fruitful = None
+        for page in self.pages.results(url):
+            if not self._take(page):
+                break
+            fruitful = page
+            if self.reading.pages >= self.limit and self.source.render:
+                self._stop_at_limit()
+                return None
+        if fruitful is None and not page.listings:
+            self._ended_blank(page, url)
+        return fruitful
+
+    def _take(self, page: Page) -> bool:
+        fresh = {key: row for row in page.listings if (key := _identity(row)) not in self.seen}
+        if not fresh:
+            return False
+        self.seen.update(fresh)
+        self.reading.rows += map(Row, fresh.values())
+        self.reading.pages += 1
+        self.reading.claimed = page.total or self.reading.claimed
+        if page.partial:
+            self.reading.partial = "the feed says that it is not the whole stock"
+        if len(self.seen) > MAX_LISTINGS:
+            raise SourceError(f"it has more than the limit of {MAX_LISTINGS:,} listings")
+        self.advance()
+        return True
+
+    def _ended_blank(self, page: Page, url: str) -> None:
+        if not self.reading.rows and page.obstacle and not self.source.render:
+            raise SourceError(SCRIPT_SHELL)
+        if not self.reading.rows:
+            raise SourceError(f"no listings were found. Look with `fairask extract {url}`")
+        if self.later_pages:
+            raise SourceError(f"{url} has no listings, though more pages follow it")
+        self.reading.ended_blank = True
+
+    def _next(self, page: Page) -> str | None:
+        if "{page}" in self.source.url:
+            url = self._numbered(len(self.visited))
+            upcoming = map(self._numbered, range(len(self.visited), self.limit))
+        elif page.next_page and page.next_page not in self.visited:
+            url = page.next_page
+            self.later_pages = [link for link in page.page_links if link not in self.visited]
+            upcoming = map(str, [url, *self.later_pages][: self.limit - self.reading.pages])
+        else:
+            return None
+        if self.reading.pages >= self.limit:
+            self._stop_at_limit()
+            return None
+        self.pages.fetch_ahead(upcoming)
+        return url
+
+    def _numbered(self, index: int) -> str:
+        return self.source.url.replace("{page}", str(self.source.first_page + index))
+
+    def _stop_at_limit(self) -> None:
+        if self.source.max_pages is None:
+            raise SourceError(f"its pages go on past {MAX_PAGES:,}. Set `max_pages:`")
+        self.reading.partial = f"`max_pages: {self.limit}` was reached"
+
+
+def _identity(listing: Listing) -> Hashable:
+    """A promoted card repeats a listing in other words; the units of a block share one link."""
+    if name := listing.get("id") or listing.get("url"):
+        return name, listing.get("price"), listing.get("area"), listing.get("floor")
+    return tuple(sorted(listing.items()))
+
+
+def _card_digest(card: Listing) -> str:
+    return hashlib.sha256(repr(sorted(card.items())).encode()).hexdigest()[:16]
+
+
+def _as_known(row: Row, detailed: dict[str, Listing]) -> Row:
+    card = _card_digest(row.fields)
+    return Row(detailed[card], card) if card in detailed else row
+
+
+def _add_details(pages: Pages, reading: Reading, detailed: dict[str, Listing]) -> None:
+    wanted = [
+        row
+        for row in reading.rows
+        if pages.client.on_site(row.fields.get("url", ""))
+        and _card_digest(row.fields) not in detailed
+    ]
+    pages.ahead.clear()
+    with progress(
+        f"details from {urlsplit(pages.client.source.url).hostname}", len(wanted)
+    ) as step:
+        for index, row in enumerate(wanted):
+            pages.fetch_ahead(other.fields["url"] for other in wanted[index : index + 64])
+            try:
+                found = pages.details(row.fields["url"])
+            except (NotFound, OutOfBounds):
+                found = {}
+            except SourceError as error:
+                reading.warnings.append(f"detail pages were left for the next run: {error}")
+                return
+            # The card has the last word, since only it is seen every day; but it cuts text short.
+            text = max(found.get("description", ""), row.fields.get("description", ""), key=len)
+            row.card = _card_digest(row.fields)
+            row.fields = found | row.fields | ({"description": text} if text else {})
+            step()

@@ -1,0 +1,80 @@
+"""The file history.sqlite: its format, and opening it without ever harming it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from stages.spec.errors import FairAskError
+
+APPLICATION_ID = int.from_bytes(b"FAsk")
+
+# Script n takes format n to format n + 1. A released script is never edited: add another.
+MIGRATIONS = (
+    """
+    CREATE TABLE sources (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        site TEXT NOT NULL,
+        state TEXT NOT NULL             -- JSON: how its reads have gone
+    );
+    CREATE TABLE listings (
+        id INTEGER PRIMARY KEY,
+        source INTEGER NOT NULL REFERENCES sources,
+        fields TEXT NOT NULL,           -- JSON: its raw text as last seen
+        card TEXT,                      -- digest of the card for which details were read
+        first_seen TEXT NOT NULL,
+        priced_on TEXT NOT NULL,
+        last_seen TEXT NOT NULL,
+        missed INTEGER NOT NULL,        -- whether the last healthy read lacked it
+        gone_on TEXT
+    );
+    CREATE TABLE events (
+        id INTEGER PRIMARY KEY,
+        listing INTEGER NOT NULL REFERENCES listings,
+        at TEXT NOT NULL,               -- local time with its offset, the same for a whole run
+        kind TEXT NOT NULL,             -- found (on a first read), new, changed, gone or back
+        price TEXT,                     -- raw, after the event
+        changes TEXT                    -- JSON: {field: [old, new]}
+    );
+    CREATE TABLE announced (channel TEXT PRIMARY KEY, last_event INTEGER NOT NULL);
+    """,
+)
+
+
+@contextmanager
+def open_history(path: Path, verify: bool = False) -> Iterator[sqlite3.Connection]:
+    """A connection on which `with connection:` is one transaction."""
+    try:
+        with closing(sqlite3.connect(path, timeout=30)) as db:
+            version = _format_version(db, path)
+            if verify and (problem := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(problem.splitlines()[-1])
+            for number, script in enumerate(MIGRATIONS[version:], version + 1):
+                stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}"
+                db.executescript(f"BEGIN IMMEDIATE; {script} {stamp}; COMMIT")
+            yield db
+    except sqlite3.OperationalError as error:
+        raise FairAskError(
+            f"{path} cannot be used: {error}. Its record is unchanged. Check that the disk has "
+            "room, that the folder can be written to, and that no other program has it open."
+        ) from None
+    except sqlite3.DatabaseError as error:
+        raise FairAskError(
+            f"{path} is damaged ({error}) and was left as it is. "
+            "Restore it from a backup, or move it away to start a new history."
+        ) from None
+
+
+def _format_version(db: sqlite3.Connection, path: Path) -> int:
+    [(owner,)] = db.execute("PRAGMA application_id")
+    [(version,)] = db.execute("PRAGMA user_version")
+    [(tables,)] = db.execute("SELECT count(*) FROM sqlite_master")
+    if owner != APPLICATION_ID and (tables or version):
+        raise FairAskError(f"{path} is another program's database. Move it away.")
+    if version > len(MIGRATIONS):
+        raise FairAskError(
+            f"{path} has format {version}, from a newer FairAsk; this one knows up to "
+            f"{len(MIGRATIONS)}. It was left as it is. Upgrade FairAsk."
+        )
+    return version

@@ -1,0 +1,126 @@
+"""Records each reading of a source as changes to its listings."""
+
+import sqlite3
+from collections.abc import Collection
+
+import msgspec
+from msgspec import Struct
+
+from stages.extract.page import Listing
+from stages.sources.client import site_of
+from stages.sources.health import Absence, State, judge, vanished_fields
+from stages.sources.identity import match
+from stages.sources.reading import Reading, Row
+
+
+class Known(Struct):
+    id: int
+    source: int
+    fields: Listing
+    card: str | None
+    first_seen: str
+    priced_on: str
+    last_seen: str
+    missed: bool
+    gone_on: str | None
+
+
+class Ledger:
+    """One source's part of the history."""
+
+    def __init__(self, db: sqlite3.Connection, name: str, configured: Collection[str]) -> None:
+        self.db, self.name = db, name
+        site = "{}:{}".format(*site_of(name)) if site_of(name)[0] else name
+        with db:
+            db.execute("INSERT OR IGNORE INTO sources VALUES (NULL, ?, ?, '{}')", (name, site))
+        [(self.id, state)] = db.execute("SELECT id, state FROM sources WHERE name = ?", (name,))
+        self.state = msgspec.json.decode(state, type=State)
+        # When a search URL is edited, the listings that it still finds keep their past.
+        same_site = db.execute("SELECT id, name FROM sources WHERE site = ?", (site,)).fetchall()
+        self.retired = [number for number, other in same_site if other not in configured]
+
+    def listings(self, source: int | None = None) -> list[Known]:
+        query = "SELECT * FROM listings WHERE source = ? ORDER BY id"
+        return [
+            Known(number, owner, msgspec.json.decode(fields), *rest)
+            for number, owner, fields, *rest in self.db.execute(query, (source or self.id,))
+        ]
+
+    def detailed(self) -> dict[str, Listing]:
+        known = [each for source in (*self.retired, self.id) for each in self.listings(source)]
+        return {listing.card: listing.fields for listing in known if listing.card}
+
+    def record(self, reading: Reading, at: str, keeps_details: bool = False) -> None:
+        """Commit a reading, whole or not at all."""
+        own = self.listings()
+        listed = [listing for listing in own if not listing.gone_on]
+        others = [listing for listing in own if listing.gone_on]
+        others += [listing for source in self.retired for listing in self.listings(source)]
+        known = listed + sorted(others, key=lambda listing: listing.last_seen, reverse=True)
+
+        # A card whose detail page is still to be read says nothing about the other fields.
+        awaiting = [keeps_details and row.card is None for row in reading.rows]
+        rows = [row.fields for row in reading.rows]
+        vanished = vanished_fields([listing.fields for listing in listed], rows)
+        arrival = "new" if self.state.last_good else "found"
+        absence = judge(reading, self.state, vanished, at)
+        pairs = match(rows, [listing.fields for listing in known], len(listed))
+
+        with self.db:
+            for position, row in enumerate([] if "price" in vanished else reading.rows):
+                self.state.first_read = self.state.first_read or at
+                if position in pairs:
+                    old = known[pairs[position]]
+                    carried = old.fields.keys() if awaiting[position] else vanished.keys()
+                    kept = {key: old.fields[key] for key in sorted(carried & old.fields.keys())}
+                    self._update(old, Row(kept | row.fields, row.card), at)
+                else:
+                    self._insert(row, arrival, at)
+            if absence is not Absence.NOTHING:
+                for position in sorted(set(range(len(listed))) - set(pairs.values())):
+                    self._miss(listed[position], absence, at)
+            self.db.execute(
+                "UPDATE sources SET state = ? WHERE id = ?", (_json(self.state), self.id)
+            )
+
+    def _insert(self, row: Row, kind: str, at: str) -> None:
+        values = self.id, _json(row.fields), row.card, at[:10], at[:10], at[:10]
+        query = "INSERT INTO listings VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, NULL)"
+        self._event(self.db.execute(query, values).lastrowid, at, kind, row.fields)
+
+    def _update(self, old: Known, row: Row, at: str) -> None:
+        day = at[:10]
+        if (old.source, old.last_seen, old.missed, old.card) != (self.id, day, False, row.card):
+            query = (
+                "UPDATE listings SET source = ?, last_seen = ?, missed = 0, card = ? WHERE id = ?"
+            )
+            self.db.execute(query, (self.id, day, row.card, old.id))
+        if row.fields == old.fields and not old.gone_on:
+            return
+        changes = {
+            field: [old.fields.get(field), row.fields.get(field)]
+            for field in {**old.fields, **row.fields}
+            if old.fields.get(field) != row.fields.get(field)
+        }
+        priced_on = day if "price" in changes else old.priced_on
+        query = "UPDATE listings SET fields = ?, priced_on = ?, gone_on = NULL WHERE id = ?"
+        self.db.execute(query, (_json(row.fields), priced_on, old.id))
+        self._event(old.id, at, "back" if old.gone_on else "changed", row.fields, changes)
+
+    def _miss(self, old: Known, absence: Absence, at: str) -> None:
+        gone_on = at[:10] if old.missed or absence is Absence.GONE else None
+        self.db.execute(
+            "UPDATE listings SET missed = 1, gone_on = ? WHERE id = ?", (gone_on, old.id)
+        )
+        if gone_on:
+            self._event(old.id, at, "gone", old.fields)
+
+    def _event(
+        self, listing: int | None, at: str, kind: str, fields: Listing, changes: object = None
+    ) -> None:
+        values = listing, at, kind, fields.get("price"), _json(changes) if changes else None
+        self.db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", values)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

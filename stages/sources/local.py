@@ -1,0 +1,65 @@
+"""Reads the files that one source names: tables, feeds, and pages saved from a browser."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from stages.extract.reader import PageReader
+from stages.sources.client import MAX_BYTES
+from stages.sources.files import read_table
+from stages.sources.reading import Reading, Row
+from stages.spec.errors import SourceError, UsageError
+from stages.spec.settings import FileSource
+from stages.spec.user_files import matching_files
+
+PAGE_SUFFIXES = {".htm", ".html", ".xhtml", ".xml"}
+
+
+class LocalFile(NamedTuple):
+    name: str
+    rows: pd.DataFrame
+    layout: dict[str, Any]
+
+
+def read_files(source: FileSource, reader: PageReader, folder: Path) -> Iterator[LocalFile]:
+    if not (names := matching_files(source.file, folder)):
+        raise UsageError(f"No file matches '{source.file}' in {folder}. Check its `file:` line.")
+    for name in names:
+        if Path(name).suffix.lower() in PAGE_SUFFIXES:
+            yield _saved_page(name, folder / name, reader)
+        else:
+            table = read_table(folder / name, source.columns)
+            yield LocalFile(name, table.rows, table.layout)
+
+
+def read_export(source: FileSource, reader: PageReader, folder: Path) -> tuple[Reading, dict]:
+    """A source's files as one reading of its stock, for the history. With it, their layout."""
+    try:
+        files = list(read_files(source, reader, folder))
+    except (SourceError, UsageError) as error:  # tonight's export may be broken, like a site
+        return Reading(failure=str(error).rstrip(".")), {}
+    if any(file.layout.get("units") != files[0].layout.get("units") for file in files):
+        return Reading(failure="its files state different units; list them apart"), {}
+    rows = [
+        Row({field: text for field, text in record.items() if isinstance(text, str)})
+        for file in files
+        for record in file.rows.to_dict("records")
+    ]
+    partial = any(file.layout.get("partial") for file in files)
+    reason = "the feed says that it is not the whole stock" if partial else None
+    return Reading(rows, pages=1, partial=reason), files[-1].layout
+
+
+def _saved_page(name: str, path: Path, reader: PageReader) -> LocalFile:
+    if path.stat().st_size > MAX_BYTES:
+        raise SourceError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    try:
+        page = reader.read(path.read_bytes(), "")
+    except SourceError as error:
+        raise SourceError(f"{name}: {error}") from None
+    if not page.listings:
+        raise SourceError(f"No listings were found in {name}. Look with `fairask extract`.")
+    rows = pd.DataFrame(page.listings, dtype="str")
+    return LocalFile(name, rows.assign(source_row=rows.index + 1), {"partial": page.partial})

@@ -1,0 +1,70 @@
+"""Turns the history into the tables that later stages read."""
+
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import pandas as pd
+
+from stages.sources.history import Known, Ledger
+
+REMEMBERED_DAYS = 365  # how long a listing that is no longer seen still informs the model
+UNCONFIRMED_DAYS = 14
+HISTORY_DATES = ["first_seen", "priced_on", "gone_on"]
+EVENT_TYPES = {
+    **dict.fromkeys(["event", "source_row"], "int64"),
+    **dict.fromkeys(["source", "at", "kind", "price", "url"], "str"),
+}
+EVENTS = """
+    SELECT events.id, listing, :name, at, kind, price, json_extract(fields, '$.url')
+    FROM events JOIN listings ON listings.id = listing
+    WHERE source = :id AND (kind != 'changed' OR json_type(changes, '$.price') IS NOT NULL)
+"""
+SEEN_TYPES = {"source": "str", "source_row": "int64", "last_seen": "str", "unconfirmed": "bool"}
+
+
+class Recalled(NamedTuple):
+    listings: list[pd.DataFrame]
+    first_read: list[pd.DataFrame]
+    events: pd.DataFrame
+    seen: pd.DataFrame
+
+
+def recall(ledgers: list[Ledger], today: str) -> Recalled:
+    rows = [
+        row for one in ledgers for row in one.db.execute(EVENTS, {"id": one.id, "name": one.name})
+    ]
+    events = pd.DataFrame(sorted(rows), columns=list(EVENT_TYPES)).astype(EVENT_TYPES)
+    # Counted from the newest event and not from today, so that time alone retrains nothing.
+    horizon = _days_before(max((at[:10] for at in events["at"]), default=today), REMEMBERED_DAYS)
+    first_run = min(filter(None, (ledger.state.first_read for ledger in ledgers)), default=None)
+    unconfirmed_by = _days_before(today, UNCONFIRMED_DAYS)
+
+    listings, first_read, seen = [], [], []
+    for ledger in ledgers:
+        known = ledger.listings()
+        recent = [listing for listing in known if listing.last_seen >= horizon]
+        listings.append(_table(recent, ledger.name))
+        if first_run and ledger.state.first_read == first_run:
+            founders = [listing for listing in known if listing.first_seen <= first_run[:10]]
+            first_read.append(_table(founders, ledger.name))
+        seen += [
+            (
+                ledger.name,
+                one.id,
+                one.last_seen,
+                not one.gone_on and one.last_seen <= unconfirmed_by,
+            )
+            for one in recent
+        ]
+    seen_table = pd.DataFrame(seen, columns=list(SEEN_TYPES)).astype(SEEN_TYPES)
+    return Recalled(listings, first_read, events, seen_table)
+
+
+def _table(known: list[Known], source: str) -> pd.DataFrame:
+    table = pd.DataFrame([listing.fields for listing in known], dtype="str")
+    dates = {name: pd.array([getattr(one, name) for one in known], "str") for name in HISTORY_DATES}
+    return table.assign(source=source, source_row=[listing.id for listing in known], **dates)
+
+
+def _days_before(day: str, days: int) -> str:
+    return (date.fromisoformat(day) - timedelta(days)).isoformat()
