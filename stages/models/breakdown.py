@@ -1,0 +1,54 @@
+"""An estimate as parts in money that add up to it."""
+
+import numpy as np
+import pandas as pd
+
+from stages.models.features import PLACES, origin
+
+LABELS = {
+    "part_typical": "Typical home",
+    "part_size": "Size",
+    "part_rooms": "Rooms and parking",
+    "part_location": "Location",
+    "part_age": "Age",
+    "part_features": "Type and features",
+    "part_date": "Date",
+    "part_asking": "Asking price, not sale price",
+    "part_other": "Similar homes and other details",
+}
+GROUPS = list(LABELS)[1:-1]
+
+_MEMBERS = {
+    "part_rooms": ("rooms", "bedrooms", "bathrooms", "parking"),
+    "part_location": (*PLACES, "cell", "east", "north"),
+    "part_age": ("year_built",),
+    "part_date": ("years",),
+    "part_asking": ("asking",),
+}
+
+
+def groups_of(features: list[str]) -> np.ndarray:
+    """The position in GROUPS of the part that each feature counts toward."""
+    return np.array([GROUPS.index(_part(origin(name))) for name in features], int)
+
+
+def _part(column: str) -> str:
+    if column == "area" or column.endswith("_area"):
+        return "part_size"
+    return next((part for part in _MEMBERS if column in _MEMBERS[part]), "part_features")
+
+
+def in_money(log_parts: np.ndarray, typical: float, estimate: np.ndarray) -> np.ndarray:
+    """Turn factors into amounts, in a way that does not depend on their order.
+
+    Each gets its share of the logarithmic mean of the typical price and the estimate.
+    """
+    ratio = np.log(estimate / typical)
+    ratio[ratio == 0] = 1e-12
+    return log_parts * (typical * np.expm1(ratio) / ratio)[:, None]
+
+
+def breakdown(amounts: np.ndarray, typical: float, estimate: np.ndarray) -> pd.DataFrame:
+    parts = np.column_stack([np.full(len(estimate), typical), amounts]).round(2)
+    other = (estimate - parts.sum(axis=1)).round(2)
+    return pd.DataFrame(np.column_stack([parts, other]) + 0.0, columns=list(LABELS))

@@ -1,0 +1,124 @@
+"""Finds the known homes most like a home, and notices when none is like it."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+from scipy.spatial import KDTree
+
+from stages.models.features import main_place, sample
+from stages.models.scaler import Scaler
+
+COUNT = 5
+
+# What one standard deviation of difference counts for. 1 is a walk to another neighbourhood.
+WEIGHTS = {"number:area": 1.6, "number:bedrooms": 0.4, "number:year_built": 0.4}
+OTHER_TYPE, OTHER_PLACE = 1.0, 1.0
+YEAR_APART = 0.2
+ASKING = 1.0  # so that a sale is preferred to an asking price
+
+
+class Matches(NamedTuple):
+    homes: np.ndarray  # positions among the known homes, the best first; -1 if there are too few
+    distance: np.ndarray  # how unlike the home its best matches are
+    km: np.ndarray  # to each of them; 0 without coordinates
+
+
+class Likeness(Struct):
+    """A space in which homes that an appraiser would compare lie close together."""
+
+    walk: float  # km that count for 1
+
+    @classmethod
+    def fit(cls, known: pd.DataFrame) -> "Likeness":
+        if "east" not in known:
+            return cls(1.0)
+        some = known[["east", "north"]].to_numpy()[sample(np.arange(len(known)), 20_000)]
+        neighbours = min(max(60 * len(some) // len(known), 2), len(some) // 2 + 1)
+        reach = KDTree(some).query(some[::10], [neighbours])[0]
+        return cls(float(max(np.median(reach), 0.3)))
+
+    def points(self, features: pd.DataFrame) -> np.ndarray:
+        """The first two coordinates are the position, where the market has positions."""
+        axes = []
+        if "east" in features:
+            axes += [features["east"] / self.walk, features["north"] / self.walk]
+        elif place := main_place(features):
+            axes += list(OTHER_PLACE * _directions(features[place], 4).T)
+        if "category:property_type" in features:
+            axes += list(OTHER_TYPE * _directions(features["category:property_type"], 2).T)
+        axes += [weight * features[name] for name, weight in WEIGHTS.items() if name in features]
+        if len(axes) < 3:
+            axes += [0.4 * features[name] for name in features.filter(like="number:").columns[:4]]
+        axes += [YEAR_APART * features["years"]]
+        return np.nan_to_num(np.column_stack(axes))
+
+    def match(self, points: np.ndarray, known: pd.DataFrame, own: np.ndarray) -> Matches:
+        """The best matches of each point, but never the known home that it is itself."""
+        targets = self.points(known)
+        if known["asking"].any():
+            targets = np.column_stack([targets, ASKING * known["asking"]])
+            points = np.column_stack([points, np.zeros(len(points))])
+        # Copies of one point make a tree scan them all; a faint tilt tells them apart.
+        targets[:, -1] += np.linspace(0, 1e-4, len(targets))
+        order = KDTree(points, 200, balanced_tree=False).indices  # neighbours share the cache
+        tree = KDTree(targets, 24, balanced_tree=False)
+        distances, homes = (
+            np.empty((len(points), COUNT + 1)),
+            np.empty((len(points), COUNT + 1), int),
+        )
+        slack = 0.0 if len(points) < 50_000 else 0.7
+        distances[order], homes[order] = tree.query(points[order], COUNT + 1, slack, workers=-1)
+
+        others = np.argsort(homes == own[:, None], axis=1, kind="stable")[:, :COUNT]
+        homes, distances = (np.take_along_axis(x, others, 1) for x in (homes, distances))
+        homes[(homes == len(known)) | (homes == own[:, None])] = -1
+        km = np.zeros(homes.shape)
+        if "east" in known:
+            km = self.walk * np.hypot(*(targets[homes, k] - points[:, [k]] for k in (0, 1)))
+        return Matches(homes, distances[:, 0], km)
+
+
+def _directions(codes: pd.Series, dimensions: int) -> np.ndarray:
+    """A point on a sphere for each level, so that any two levels lie well apart. -1 is its centre."""
+    count = max(int(codes.max()) + 1, 1)
+    if dimensions == 2:
+        turns = 2.4 * np.arange(count)  # the golden angle
+        points = np.column_stack([np.cos(turns), np.sin(turns)])
+    else:
+        points = np.random.default_rng(0).normal(size=(count, dimensions))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    return np.vstack([0.7 * points, np.zeros(dimensions)])[codes]
+
+
+class Familiarity(Struct):
+    """How far from their matches the known homes lie, at the most, as a rule."""
+
+    distance: float
+    km: float
+
+    @classmethod
+    def fit(cls, matches: Matches) -> "Familiarity":
+        distance, km = (np.quantile(x, 0.97) for x in (matches.distance, matches.km.min(axis=1)))
+        return cls(float(max(distance, 1)), float(max(km, 1)))
+
+    def widening(self, matches: Matches) -> np.ndarray:
+        """A factor for the range that grows where the data is thin."""
+        return np.sqrt(np.clip(matches.distance / self.distance, 1, 9))
+
+    def flags(self, features: pd.DataFrame, matches: Matches, scaler: Scaler) -> pd.Series:
+        flags = pd.Series(index=range(len(features)), dtype="str")
+        flags[matches.distance > 2 * self.distance] = "Unlike any home in the data."
+        for name, number in scaler.numbers.items():
+            values = number.plain.real(features[f"plain:{name}"].to_numpy())
+            margin = 0.25 * (number.most - number.least)
+            least = 0.8 * number.least if name == "area" else number.least - margin
+            beyond = (values < least) | (values > number.most + margin)
+            if beyond.any():
+                flags[beyond] = (
+                    f"Unlike any home in the data, where {name} runs "
+                    f"from {number.least:.10g} to {number.most:.10g}."
+                )
+        flags[matches.km.min(axis=1) > 3 * self.km] = "Outside the area that the data covers."
+        return flags

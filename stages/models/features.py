@@ -1,0 +1,65 @@
+"""The table of model space, which `scale` writes and every model reads.
+
+Columns that come from a listing's own are named `kind:column`:
+
+    plain:      scaled by z-score or min-max and nothing else, for the line and the linear model
+    number:     logged if skewed, clipped and standardised; gaps stay empty
+    gap:        1 where a number that is often missing is missing
+    category:   a level's rank by frequency, from 0; -1 if missing or never seen
+
+The others are `east`, `north` and `vagueness` (km; only where the market has coordinates), `cell`
+(a patch of the map), `years` (since the valuation date), `asking` (1 for an asking price in a
+market that also has sales) and `text`. Rows to learn from also have `price` (scaled like the plain
+columns), `log_price`, `home`, `fold` and `trains`.
+"""
+
+import numpy as np
+import pandas as pd
+
+FOLDS = 5
+
+# From the narrowest to the widest.
+PLACES = ("address", "street", "postal_code", "neighborhood", "postal_district", "city")
+
+
+def names(features: pd.DataFrame, kind: str) -> list[str]:
+    """The columns of one kind."""
+    return [name for name in features.columns if name.startswith(f"{kind}:")]
+
+
+def origin(name: str) -> str:
+    """The listings' column that a feature comes from."""
+    return name.split(":", 1)[-1]
+
+
+def matrix(features: pd.DataFrame, columns: list[str]) -> np.ndarray:
+    """Some standardised columns, with the average in their gaps."""
+    values = features[columns].to_numpy(np.float32, copy=True)
+    values[np.isnan(values)] = 0
+    return values
+
+
+def main_place(features: pd.DataFrame) -> str | None:
+    """The category that best says which part of the market a home is in."""
+    wanted = ("neighborhood", "postal_code", "city")
+    return next((f"category:{name}" for name in wanted if f"category:{name}" in features), None)
+
+
+def representatives(features: pd.DataFrame) -> np.ndarray:
+    """One row for each home that is learned from: a sale if it has one, and then the newest."""
+    rows = np.flatnonzero(features["trains"])
+    home, asking, years = (features[name].to_numpy()[rows] for name in ("home", "asking", "years"))
+    order = np.lexsort((-years, asking, home))
+    return np.sort(rows[order[np.diff(home[order], prepend=-1) != 0]])
+
+
+def sample(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the rows, the same ones every time."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def spread(values: np.ndarray) -> float:
+    """The standard deviation that the middle of the values implies, whatever their tails do."""
+    return float(1.4826 * np.median(np.abs(values - np.median(values))))

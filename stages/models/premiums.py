@@ -1,0 +1,83 @@
+"""What the market pays for one more of something, for a place, and over time, all else equal."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stages.models.breakdown import GROUPS
+from stages.models.features import main_place, origin, sample
+from stages.models.hedonic import Hedonic
+from stages.models.scaler import YEAR, Scaler
+
+COUNTED = ("area", "bedrooms", "bathrooms", "parking")
+FEWEST_HOMES = 20  # for any figure but that of area
+FEWEST_IN_PLACE, MOST_PLACES = 5, 200
+
+
+def premiums(
+    hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame, shown: pd.DataFrame
+) -> dict[str, Any]:
+    rows = sample(np.arange(len(known)), 50_000)
+    known, shown = known.iloc[rows], shown.iloc[rows]
+    typical = scaler.typical_price * float(np.exp(hedonic.typical))
+    enough = len(known) >= FEWEST_HOMES
+    counted = [name for name in COUNTED if name in scaler.numbers and (enough or name == "area")]
+    shares = {name: _one_more(name, hedonic, scaler, known) for name in counted}
+    return {
+        "typical_price": typical,
+        "per_unit": [{"column": n, "amount": typical * s, "share": s} for n, s in shares.items()],
+        "places": _places(hedonic, scaler, known, shown) if enough else None,
+        "trend": _trend(hedonic, scaler, known) if enough else [],
+    }
+
+
+def asking_premium(hedonic: Hedonic, known: pd.DataFrame) -> float:
+    """By what share asking prices lie above sale prices."""
+    asking = hedonic.parts(known.head(1).assign(asking=1.0))[0, GROUPS.index("part_asking")]
+    return float(np.expm1(asking))
+
+
+def _one_more(name: str, hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame) -> float:
+    number = scaler.numbers[name]
+    homes = known.dropna(subset=f"plain:{name}")
+    homes = homes.iloc[sample(np.arange(len(homes)), 2000)]
+    values = number.plain.real(homes[f"plain:{name}"].to_numpy())
+    gain = hedonic.predict(homes.assign(**{f"number:{name}": number.standardised(values + 1)}))
+    gain -= hedonic.predict(homes)
+    # A home at the top of the scale can gain nothing, and says nothing about the price of one more.
+    below_top = values < (number.clip[1] - 1e-6 if number.clip else np.inf)
+    return float(np.expm1(np.median(gain) if name == "area" else gain[below_top].mean()))
+
+
+def _places(
+    hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame, shown: pd.DataFrame
+) -> dict[str, Any] | None:
+    if (place := main_place(known)) is None:
+        return None
+    parts = hedonic.parts(known)
+    elsewhere = parts.sum(axis=1) - parts[:, GROUPS.index("part_location")] + hedonic.typical
+    homes = pd.DataFrame(
+        {
+            "premium": np.expm1(known["log_price"].to_numpy() - elsewhere),
+            "median_price": shown["price"].to_numpy(),
+            "median_price_per_area": (shown["price"] / shown["area"]).to_numpy(),
+        }
+    ).groupby(known[place].to_numpy())
+    table = homes.median().assign(homes=homes.size()).drop(-1, errors="ignore")
+    table = table[table["homes"] >= FEWEST_IN_PLACE].nlargest(MOST_PLACES, "homes")
+    if len(table) < 2:
+        return None
+    levels = scaler.categories[origin(place)].levels
+    table.insert(0, "name", [levels[code] for code in table.index])
+    dearest_first = table.sort_values("premium", ascending=False, kind="stable")
+    return {"column": origin(place), "rows": dearest_first.to_dict("records")}
+
+
+def _trend(hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame) -> list[dict[str, Any]]:
+    if hedonic.knots[0] > -2 / 12:
+        return []
+    one_home = known.iloc[[0] * len(hedonic.knots)].assign(years=hedonic.knots)
+    index = 100 * np.exp(hedonic.parts(one_home)[:, GROUPS.index("part_date")])
+    dates = (pd.Timestamp(scaler.date) + pd.Index(hedonic.knots) * YEAR).round("D")
+    return [{"date": f"{d:%Y-%m-%d}", "index": i} for d, i in zip(dates, index, strict=True)]

@@ -1,0 +1,96 @@
+"""The fitted model in words and figures, for people: what model.json holds."""
+
+from typing import Any
+
+from stages.models.breakdown import LABELS as PARTS
+from stages.models.equations import describe_line, describe_linear
+from stages.models.fit import LABELS, Fit
+from stages.models.premiums import asking_premium, premiums
+from stages.models.valuer import Valuer
+
+FEW_HOMES = 30
+
+
+def summary(valuer: Valuer) -> dict[str, Any]:
+    fit, scaler = valuer.fit, valuer.scaler
+    line = describe_line(fit.line, scaler, valuer.market.get("area_unit"))
+    return {
+        "model": {
+            "name": fit.chosen,
+            "label": LABELS[fit.chosen],
+            "asked": fit.asked,
+            "why": _why(fit, len(valuer.known)),
+            "homes": len(valuer.known),
+            "candidates": fit.errors,
+        },
+        "meaning": _meaning(valuer),
+        "line": line,
+        "linear": describe_linear(fit.linear, scaler),
+        "features": {"used": scaler.columns, "left_out": scaler.left_out},
+        "parts": PARTS,
+        "pays": premiums(fit.hedonic, scaler, valuer.known, valuer.shown),
+        "warnings": _warnings(fit, line, len(valuer.known)),
+    }
+
+
+def prices_in_words(price_kind: str, market: dict[str, Any]) -> str:
+    if market.get("deal") == "rent":
+        return "agreed rent" if price_kind == "sold" else "asking rent"
+    return "sale price" if price_kind == "sold" else "asking price"
+
+
+def _why(fit: Fit, homes: int) -> str:
+    if fit.asked != "auto":
+        return f"The settings ask for the {LABELS[fit.chosen]}."
+    if fit.chosen == "ensemble":
+        return "It was the most accurate on homes that it had not seen."
+    return (
+        f"With {homes:,} homes to learn from, the {LABELS[fit.chosen]} did as well on unseen "
+        "homes as any richer model, so it is used."
+    )
+
+
+def _meaning(valuer: Valuer) -> dict[str, Any]:
+    scaler = valuer.scaler
+    sentence = f"Estimates are {prices_in_words(scaler.price_kind, valuer.market)}s"
+    sentence += f" as of {scaler.date}." if scaler.date else "; the listings carry no dates."
+    premium = None
+    if scaler.both_kinds and scaler.price_kind == "sold":
+        premium = asking_premium(valuer.fit.hedonic, valuer.known)
+        side = "above" if premium >= 0 else "below"
+        sentence += f" Asking prices run {abs(premium):.1%} {side} them."
+    return {
+        "price_kind": scaler.price_kind,
+        "date": scaler.date,
+        "sentence": sentence,
+        "asking_premium": premium,
+    }
+
+
+def _warnings(fit: Fit, line: dict[str, Any], homes: int) -> list[str]:
+    warnings = []
+    remedy = "Raise train.steps or train.learning_rate, or remove both."
+    if not line["converged"]:
+        warnings.append(
+            f"The line has not converged after {line['steps']:,} steps: its slope is "
+            f"{_figure(line['slope'])} and was heading for {_figure(line['best']['slope'])}. {remedy}"
+        )
+    if fit.chosen == "linear" and not (descent := fit.linear.descent).converged:
+        cost, least = (fit.linear.moments.cost(w) for w in (descent.weights, descent.best))
+        warnings.append(
+            f"The linear model has not converged after {descent.steps:,} steps: its cost is "
+            f"{cost:.4g} and was heading for {least:.4g}. {remedy}"
+        )
+    if homes < FEW_HOMES:
+        warnings.append(f"Only {homes} homes to learn from: estimates and ranges are rough.")
+    return warnings
+
+
+def _figure(slope: float) -> str:
+    return (
+        f"{slope:,.1f}"
+        if abs(slope) >= 10
+        else f"{slope:.2g}"
+        if abs(slope) < 0.1
+        else f"{slope:.3g}"
+    )

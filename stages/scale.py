@@ -1,0 +1,53 @@
+"""Enters model space: chooses the columns, then logs, encodes and scales them."""
+
+import logging
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from stages.models.features import FOLDS
+from stages.models.scaler import Scaler
+from stages.models.selection import choose_columns
+from stages.spec.errors import FairAskError
+from stages.spec.stage import Outputs
+from stages.spec.valuing import ScaleSettings
+
+log = logging.getLogger(__name__)
+
+
+def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
+    trains = listings["price"].notna() & listings["outlier"].isna() & listings["caveat"].isna()
+    homes = listings[trains]
+    if homes["home_id"].nunique() < 2:
+        raise FairAskError(
+            f"No line can be fitted: it takes two homes with a usable price, and there "
+            f"{'is only one' if len(homes) else 'are none'}. Add listings to `sources`."
+        )
+
+    columns, left_out = choose_columns(homes, settings)
+    for name, reason in left_out.items():
+        log.info(f"left out '{name}': {reason}")
+    scaler = Scaler.fit(homes, settings.method, columns, left_out)
+
+    price = listings["price"].to_numpy()
+    home, fold = _homes_and_folds(listings["home_id"], trains.to_numpy())
+    features = scaler.transform(listings).assign(
+        price=scaler.price.scaled(price),
+        log_price=scaler.log_price(price),
+        home=home,
+        fold=fold,
+        trains=trains.to_numpy(),
+    )
+    return {"features.parquet": features, "scaler.json": msgspec.to_builtins(scaler)}
+
+
+def _homes_and_folds(home_id: pd.Series, trains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """All listings of a home share a fold, so that no model that values one has seen another."""
+    home, ids = pd.factorize(home_id)
+    # By hash, a home stays in its fold when the market changes. Few homes are dealt out evenly.
+    ticket = pd.util.hash_array(ids.to_numpy(), categorize=False)
+    learned = np.unique(home[trains])
+    if len(learned) < 200:
+        ticket[learned] = ticket[learned].argsort().argsort()
+    return home.astype(np.int32), (ticket % FOLDS).astype(np.int8)[home]
