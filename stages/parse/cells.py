@@ -29,6 +29,7 @@ _WANTED: dict[str, tuple[str, tuple[str | None, ...]]] = {
     **{name: (name, (None,)) for name in ("rooms", "bedrooms", "bathrooms", "parking", "floor")},
 }
 NUMERIC_FIELDS = tuple(_WANTED)
+_UNIT = re.compile(r"[%+]?|(?!(?:st|nd|rd|th)$)[^\W\d_A-Z]{1,8}\.?")
 
 
 class Reading(NamedTuple):
@@ -44,9 +45,11 @@ class Reading(NamedTuple):
 def read_cell(
     field: str, text: str, country: str | None = None, decimal: str | None = None
 ) -> Reading:
-    """Read one of NUMERIC_FIELDS. Whether the value is possible is for the caller to judge."""
+    """Read one of NUMERIC_FIELDS, or any "number". The caller judges whether it is possible."""
     if len(text) > MAX_CELL:
         return Reading(problem=f"longer than {MAX_CELL} characters")
+    if field == "number":
+        return _read_any_number(text, country, decimal)
     kind, roles = _WANTED[field]
     found = scan(text, country, decimal)
     candidates = [quantity for quantity in found if quantity.kind == kind]
@@ -58,6 +61,19 @@ def read_cell(
     if candidates:
         return Reading(None, _WHY_NOT.get(candidates[0].role or "", "unreadable"), tuple(found))
     return Reading(None, _why_nothing(text, country), tuple(found))
+
+
+def _read_any_number(text: str, country: str | None, decimal: str | None) -> Reading:
+    """A number with at most a unit, such as `350 m`, but not `Block 4` or `2024-03-01`."""
+    found = scan(text, country, decimal)
+    if len(found) == 1 and found[0].digits and found[0].role not in ("range", "from"):
+        number = found[0]
+        unit = text[number.end :].strip()
+        if not text[: number.start].strip("+ ") and _UNIT.fullmatch(unit):
+            if number.kind == "number" and text.endswith("m"):  # metres, not millions
+                return _read_any_number(text.removesuffix("m"), country, decimal)
+            return Reading(number)
+    return Reading(None, None if is_missing(text) or text == "None" else "unreadable")
 
 
 def _bare(found: list[Quantity], kind: str) -> list[Quantity]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from stages.parse.countries import customs
-from stages.parse.numbers import is_ambiguous, read_number
+from stages.parse.numbers import decimal_mark, is_ambiguous, read_number
 from stages.parse.vocabulary import Term
 
 END = Term("", -1, -1, {})
@@ -25,6 +25,8 @@ class Quantity:
     digits: str = ""  # the number as written, and its place
     digits_at: int = 0
     scale: float = 1  # the magnitude and the sign
+    decimal: str | None = None  # the mark that was read as decimal
+    is_plain: bool = True  # whether those digits and the scale alone make the value
     first: int = 0  # its first and last terms
     last: int = 0
 
@@ -56,13 +58,16 @@ class FigureReader:
         figure = Quantity("number", 0, 0, 0, digits=number.text, digits_at=number.start)
         figure.first = figure.last = index
         self._take_prefix(figure, taken)
-        rest = self._take_magnitudes(figure)
+        rest = self._take_half(figure) or self._take_magnitudes(figure)
         self._take_unit(figure)
         self._take_rate(figure)
-        value = read_number(number.text, self._decimal_for(figure))
+        decimal = decimal_mark(number.text) or self._decimal_for(figure)
+        value = read_number(number.text, decimal)
         if value is None:
             return None
         figure.value = scaled(value, figure.scale) + rest
+        figure.decimal = "." if "e" in number.text else decimal
+        figure.is_plain = figure.is_plain and not rest
         figure.start, figure.end = self.terms[figure.first].start, self.terms[figure.last].end
         return figure
 
@@ -79,6 +84,12 @@ class FigureReader:
             figure.kind, figure.unit, figure.first = "money", terms[at].means["currency"], at
             at -= 1
 
+    def _take_half(self, figure: Quantity) -> float:
+        following = [term.text for term in self.terms[figure.last + 1 : figure.last + 4]]
+        length = 1 if following[0] == "½" else 3 * (following == ["1", "/", "2"])
+        figure.last += length
+        return 0.5 if length else 0
+
     def _take_magnitudes(self, figure: Quantity) -> float:
         """Returns what follows the first magnitude in `1億2,000万` or `1 milhão e 200 mil`."""
         size = self._magnitude(figure.last + 1, figure)
@@ -88,7 +99,7 @@ class FigureReader:
         figure.last += 1
         at = figure.last + 1 + (self.terms[figure.last + 1].means.get("cue") == "and")
         if is_number(self.terms[at]) and 0 < (smaller := self._magnitude(at + 1, figure)) < size:
-            figure.last = at + 1
+            figure.last, figure.is_plain = at + 1, False
             return (read_number(self.terms[at].text) or 0) * smaller
         return 0
 
@@ -180,7 +191,7 @@ class FigureReader:
         if low.kind == "number":
             low.kind, low.unit = high.kind, high.unit
         low.role, low.period = low.role or high.role or "range", high.period
-        low.end, low.last = high.end, high.last
+        low.end, low.last, low.is_plain = high.end, high.last, False
 
 
 def scaled(value: float, scale: float) -> float:

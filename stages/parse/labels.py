@@ -22,15 +22,22 @@ class Label(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def read_label(text: str, country: str | None = None) -> Label | None:
+def read_label(text: str, country: str | None = None, field: str | None = None) -> Label | None:
+    """Given the `field` that the user says it names, only its units are read."""
     if len(text) > MAX_LABEL:
         return None
-    spaced = _WORD_BREAK.sub(" ", text)
+    spaced = split_words(text)
     terms = lexicon(_SECTIONS, country).terms(spaced)
+    if field:
+        return _with_units(Label(field), spaced, terms)
     label = _named(text, terms, country) or _named_by_unit(terms)
     if label is None and (bare := _NOTE.sub("", text)) != text:
         label = _named(bare, [term for term in terms if term.start < len(bare)], country)
     return label and _with_units(label, spaced, terms)
+
+
+def split_words(text: str) -> str:
+    return _WORD_BREAK.sub(" ", text)
 
 
 def _named(text: str, terms: list[Term], country: str | None) -> Label | None:

@@ -1,5 +1,6 @@
 """What a listing's words say about it: its type, deal, status, currency and small print."""
 
+from stages.parse.labels import split_words
 from stages.parse.vocabulary import Term, lexicon, look_up, mentions, tokens
 
 HOMES = ("apartment", "house")
@@ -9,14 +10,18 @@ _TITLE_REACH = 200  # characters
 def _meaning(text: str, section: str, country: str | None) -> str | None:
     if word := look_up(text[:_TITLE_REACH], section, country):
         return word.meaning
-    return next((meaning for meaning, _ in mentions(text[:_TITLE_REACH], section, country)), None)
+    return next(iter(_named(text, section, country)), None)
+
+
+def _named(text: str, section: str, country: str | None) -> list[str]:
+    return [meaning for meaning, _ in mentions(split_words(text[:_TITLE_REACH]), section, country)]
 
 
 def property_type(text: str, country: str | None = None) -> str | None:
     """Of a type's cell: apartment, house, land, commercial or garage."""
     if word := look_up(text[:_TITLE_REACH], "type", country):
         return word.meaning
-    named = [kind for kind, _ in mentions(text[:_TITLE_REACH], "type", country)]
+    named = _named(text, "type", country)
     return min(named, key=lambda kind: kind not in HOMES, default=None)
 
 
@@ -48,7 +53,7 @@ def deal(text: str, country: str | None = None) -> str | None:
     """sale or rent. None if the text offers both, or neither."""
     if word := look_up(text[:_TITLE_REACH], "deal", country):
         return word.meaning
-    named = {meaning for meaning, _ in mentions(text[:_TITLE_REACH], "deal", country)}
+    named = set(_named(text, "deal", country))
     return named.pop() if len(named) == 1 else None
 
 
@@ -65,6 +70,10 @@ def currency(text: str, country: str | None = None) -> str | None:
 
 def area_unit(text: str, country: str | None = None) -> str | None:
     return _meaning(text, "area_unit", country)
+
+
+def period(text: str, country: str | None = None) -> str | None:
+    return _meaning(text, "period", country)
 
 
 def caveat(text: str, country: str | None = None) -> str | None:

@@ -13,20 +13,21 @@ from stages.parse.numbers import NUMBER
 
 # Where languages disagree about a word and the country does not decide, the earlier one wins.
 _WIDEST = ("any", "en", "pt", "es", "de", "fr", "it", "nl", "pl")
-_PLAIN = dict(zip("łøıßđæς²º’‘´`–—−‐〜\u200b", "loisdaσ²°''''----~ ", strict=True))
+_PLAIN = dict(zip("łøıßđæςº’‘´`–—−‐〜\u200b", "loisdaσ°''''----~ ", strict=True))
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character is a token
 _TOKEN = re.compile(
     r"(?<=[mмd])2(?!\d|[.,]\d)|(?<=ft)2|(?<=\b[tf])\d(?!\d|[.,]\d)"  # "m2 350 000" is no 2 350 000
-    rf"|{NUMBER}|[^\W\d_²{_UNSPACED}]+|[^\s._]"
+    rf"|{NUMBER}|[^\W\d_²¹³½{_UNSPACED}]+|[^\s._]"
 )
 
 
 class _Folding(dict[int, str]):
     def __missing__(self, code: int) -> str:
         lower = chr(code).lower()[0]
-        base, *rest = unicodedata.normalize("NFKD", _PLAIN.get(lower, lower))
-        is_one_letter = lower != "²" and all(map(unicodedata.combining, rest))
-        self[code] = base.lower() if is_one_letter else lower
+        parts = unicodedata.normalize("NFKD", _PLAIN.get(lower, lower))
+        is_raised = unicodedata.category(lower) == "No"  # the ² of m², or a footnote's ¹
+        is_one_letter = not is_raised and all(map(unicodedata.combining, parts[1:]))
+        self[code] = parts[0].lower() if is_one_letter else lower
         return self[code]
 
 

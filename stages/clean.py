@@ -1,0 +1,198 @@
+"""Turns raw text into one market of typed listings, and accounts for every row and value.
+
+Only the impossible, repeats and other markets are rejected. What is merely implausible is left
+to `remove_outliers`, which judges it against this market.
+"""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from stages.listings import market as markets
+from stages.listings import typing
+from stages.listings.headers import OVERLONG, plain_name
+from stages.listings.homes import home_ids
+from stages.listings.repeats import find_repeats
+from stages.listings.texts import map_distinct
+from stages.parse.labels import read_label
+from stages.parse.meanings import HOMES
+from stages.parse.vocabulary import look_up, squeeze
+from stages.spec.cleaning import CleanSettings
+from stages.spec.errors import FairAskError
+from stages.spec.settings import Market
+from stages.spec.stage import Outputs
+
+log = logging.getLogger(__name__)
+
+_HISTORY = ("first_seen", "priced_on", "gone_on")
+_MANY_BLANKED = 0.2  # of a source's prices or areas
+
+Rule = tuple[pd.Series, str | pd.Series]  # which rows go, and why
+
+
+def clean(
+    listings: pd.DataFrame,
+    sources: dict[str, Any],
+    first_read: pd.DataFrame,
+    settings: CleanSettings,
+    market: Market,
+) -> Outputs:
+    raw = listings.reset_index(drop=True)
+    if raw.empty:
+        raise FairAskError("There are no listings to clean: the sources gave none.")
+    extras = typing.extra_kinds(raw, market.country)
+    table, blanked, conventions, warnings = _type(raw, sources, market, extras)
+
+    # Judged by the first day's listings, so that a refresh never turns the market into another.
+    founding = table[table["first_seen"].isna()]
+    if len(first_read):
+        first = _type(first_read.reset_index(drop=True), sources, market, {}).listings
+        founding = pd.concat([founding, first], ignore_index=True)
+    terms = markets.settle(founding if len(founding) else table, market)
+    table = typing.in_area_unit(table, terms["area_unit"])
+    table["price"] = markets.in_rent_period(table, terms["rent_period"])
+
+    reason = pd.Series(None, table.index, "str")
+    for rejects, why in (*_not_listings(raw, table), *_other_markets(table, terms)):
+        reason = reason.mask(rejects & reason.isna(), why)
+    reason = reason.fillna(find_repeats(table, reason.isna()))
+    for rejects, why in _filters(table, settings):
+        reason = reason.mask(rejects & reason.isna(), why)
+    _tell_rejections(reason)
+
+    kept = table[reason.isna()].assign(currency=terms["currency"], deal=terms["deal"])
+    kept = kept.astype({"currency": "str", "deal": "str"})
+    kept["home_id"] = home_ids(kept)
+    blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]
+    warnings += _many_blanked(blanked, kept)
+    for warning in warnings:
+        log.warning(warning)
+    reading = {"extras": extras, "headers": _headers(sources), "conventions": conventions}
+    return {
+        "listings.parquet": typing.without_working_columns(kept).reset_index(drop=True),
+        "rejected.csv": _rejected(raw, reason.dropna()),
+        "blanked.csv": _traced(blanked, raw),
+        "market.json": {**terms, "warnings": warnings, **reading},
+    }
+
+
+def _type(
+    raw: pd.DataFrame, sources: dict[str, Any], market: Market, extras: dict[str, str]
+) -> typing.Typed:
+    """Each source is read by itself, since each has its own way to write numbers and dates."""
+    tables, blanked, conventions, warnings = [], [], {}, []
+    for source, rows in raw.groupby("source", sort=True):
+        layout = sources.get(source, {})
+        typed = typing.type_source(rows, layout, {"country": market.country, "extras": extras})
+        tables.append(markets.with_implied_terms(typed.listings, market))
+        blanked.append(typed.blanked)
+        conventions |= typed.conventions
+        warnings += [f"{source}: {doubt}" for doubt in (*layout.get("notes", ()), *typed.doubts)]
+    table = (
+        pd.concat(tables).sort_index().assign(source=raw["source"], source_row=raw["source_row"])
+    )
+    for name in _HISTORY:
+        table[name] = map_distinct(raw[name], str, "datetime64[us]")
+    table["date"] = table["date"].fillna(table["priced_on"])
+    return typing.Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
+
+
+def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
+    cells = raw.drop(columns=["source", "source_row", *_HISTORY])
+    filled = sum(column.notna().astype("int16") for _, column in cells.items())
+    from_file = table["first_seen"].isna()
+    has_no_figure = from_file & table["price"].isna() & table["area"].isna()
+    yield filled == 0, "empty row"
+    yield has_no_figure & (filled == 1) & (filled.median() > 2), "not a listing: a note"
+    if OVERLONG in raw:
+        yield raw[OVERLONG].notna(), "more cells than headers: quote any cell with a separator"
+    if "price" in raw:
+        is_header = map_distinct(raw["price"].where(has_no_figure), _is_header, "boolean")
+        yield is_header.fillna(False).astype(bool), "not a listing: the header again"
+    last_rows = table["source_row"] > table.groupby("source")["source_row"].transform("max") - 5
+    footers = cells[from_file & last_rows & (filled < filled.median() + (filled <= 3))]
+    is_total = [any(_is_total(cell) for cell in row) for row in footers.itertuples(index=False)]
+    yield (
+        pd.Series(is_total, footers.index, bool).reindex(table.index, fill_value=False),
+        "not a listing: a total",
+    )
+
+
+def _is_header(text: str) -> bool:
+    label = read_label(text)
+    return label is not None and label.field in ("price", "sold_price")
+
+
+def _is_total(cell: object) -> bool:
+    return isinstance(cell, str) and look_up(cell[:100], "total") is not None
+
+
+def _other_markets(table: pd.DataFrame, terms: dict[str, Any]) -> Iterator[Rule]:
+    kind, deal, currency = table["_kind"], table["deal"], table["currency"]
+    yield kind.notna() & ~kind.isin(HOMES), "not a home: " + kind
+    yield deal.notna() & (deal != terms["deal"]), "other deal: " + deal
+    is_foreign = currency.notna() & (currency != terms["currency"]) & table["price"].notna()
+    yield is_foreign, "other currency: " + currency
+
+
+def _filters(table: pd.DataFrame, settings: CleanSettings) -> Iterator[Rule]:
+    for name in ("property_type", "city"):
+        if setting := getattr(settings, name):
+            listed = [setting] if isinstance(setting, str) else setting
+            is_wanted = map_distinct(table[name], squeeze).isin(list(map(squeeze, listed)))
+            if name == "property_type":  # "apartment" also asks for "Wohnung" and "Condo"
+                is_wanted |= table["_kind"].isin([text.lower() for text in listed])
+            yield ~is_wanted, f"filtered out: {name}"
+    for name in ("price", "area"):
+        bounds = getattr(settings, name)
+        if bounds.min is not None:
+            yield table[name] < bounds.min, f"filtered out: {name}"
+        if bounds.max is not None:
+            yield table[name] > bounds.max, f"filtered out: {name}"
+
+
+def _tell_rejections(reason: pd.Series) -> None:
+    counts = reason.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    summary = "; ".join(f"{count:,} {why}" for why, count in counts.items())
+    if reason.notna().all():
+        raise FairAskError(
+            f"Every listing was set aside ({summary}). Check `market:` and the settings of `clean`."
+        )
+    if summary:
+        log.info("set aside: %s", summary)
+
+
+def _many_blanked(blanked: pd.DataFrame, kept: pd.DataFrame) -> list[str]:
+    unread = blanked[
+        blanked["column"].isin(["price", "area"]) & (blanked["reason"] == "unreadable")
+    ]
+    sizes = kept["source"].value_counts()
+    return [
+        f"{source}: {len(rows):,} values of {column} could not be read, such as "
+        f"'{rows['text'].iloc[0][:40]}'. They are listed in clean/blanked.csv."
+        for (source, column), rows in unread.groupby([unread["row"].map(kept["source"]), "column"])
+        if len(rows) > _MANY_BLANKED * sizes[source]
+    ]
+
+
+def _headers(sources: dict[str, Any]) -> dict[str, Any]:
+    """What each header of the market's files stood for, so that `predict` accepts it too."""
+    return {
+        plain_name(header): {"name": name, "units": layout["units"].get(name, {})}
+        for _, layout in sorted(sources.items())
+        for name, header in {**layout.get("extras", {}), **layout.get("columns", {})}.items()
+    }
+
+
+def _rejected(raw: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
+    shown = raw.reindex(index=reason.index, columns=["id", "url", "title", "price", "area"])
+    origin = raw.loc[reason.index, ["source", "source_row"]]
+    return pd.concat([origin, reason.rename("reason"), shown.astype("str")], axis=1)
+
+
+def _traced(blanked: pd.DataFrame, raw: pd.DataFrame) -> pd.DataFrame:
+    ordered = blanked.sort_values("row", kind="stable").reset_index(drop=True)
+    origin = raw[["source", "source_row"]].take(ordered["row"].to_numpy(int))
+    return origin.reset_index(drop=True).join(ordered[["column", "text", "reason"]].astype("str"))

@@ -1,0 +1,205 @@
+"""Decides which listings are one home. When in doubt, they stay apart.
+
+Rows are compared only with their nearest neighbours in a few sorted orders, so the work grows
+with the rows and not with their square.
+"""
+
+import hashlib
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from stages.listings.keys import (
+    Pairs,
+    address_keys,
+    codes,
+    combined,
+    groups,
+    name_codes,
+    same_key_pairs,
+)
+from stages.listings.repeats import listing_groups
+from stages.listings.texts import map_distinct
+
+_WINDOW = 6  # neighbours in each order
+_AREA_TOLERANCE = 0.01
+_SAME_SPOT, _NEARBY = 30, 250  # metres; brokers blur a home's place on their maps
+_RELISTED_WITHIN = np.timedelta64(180, "D")
+_COUNTS = ("rooms", "bedrooms", "bathrooms", "floor", "year_built")
+
+
+def home_ids(table: pd.DataFrame) -> pd.Series:
+    """An id that stays the same from run to run: it is made from the home's earliest listing."""
+    table = table.reset_index(drop=True).set_axis(table.index)
+    home = _homes(table)
+    source = codes(table["source"], sort=True)
+    order = np.lexsort((table["source_row"], source, table["first_seen"].to_numpy().view("int64")))
+    earliest = np.zeros(len(table), np.int64)
+    earliest[home[order[::-1]]] = order[::-1]
+    digest = map_distinct(table["source"], lambda s: hashlib.sha256(s.encode()).hexdigest()[:8])
+    number = table["source_row"].astype("int64[pyarrow]").astype("string[pyarrow]").astype("str")
+    return ("h" + digest + "-" + number).take(earliest[home]).set_axis(table.index)
+
+
+def _homes(table: pd.DataFrame) -> np.ndarray:
+    facts = Facts(table)
+    link = combined(codes(table["url"]), codes(table["area"]), codes(table["floor"]) + 1)
+    # Twice in one source under different references, a link is that of a whole development.
+    is_first = ~pd.Series(combined(link, facts.source)).duplicated().to_numpy()
+    links = [same_key_pairs(listing_groups(table)), same_key_pairs(np.where(is_first, link, -1))]
+    found = Comparison(facts, facts.candidates())
+    links.append(found.pairs[:, found.is_same_dwelling()])
+    for is_match in (found.is_relisting(), found.is_twin()):
+        home = groups(len(table), links)
+        links.append(_unrivalled(found.pairs[:, is_match], found.strength[is_match], home, facts))
+    return groups(len(table), links)
+
+
+class Facts:
+    """A table's columns as arrays. A missing value is NaN, which equals nothing."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self.source = codes(table["source"])
+        self.address = address_keys(table["address"])
+        self.has_history = table["first_seen"].notna().any()
+        self.may_have_twins = self.has_history or self.source.max(initial=0) > 0
+        numbers = ("price", "area", "latitude", "longitude", *_COUNTS)
+        self.values = {name: table[name].to_numpy() for name in numbers}
+        keys = {name: name_codes(table[name]) for name in ("neighborhood", "city", "postal_code")}
+        keys |= {"kind": codes(table["_kind"]), "street": self.address.any}
+        keys |= {"address": self.address.numbered, "number": self.address.number}
+        for name in ("title", "description"):
+            key = codes(table[name]) if self.may_have_twins else np.full(len(table), -1)
+            # A text that many listings share is a template.
+            keys[name] = np.where(np.bincount(key + 1)[key + 1] <= 3, key, -1)
+        self.keys = keys
+        self.values |= {name: np.where(key < 0, np.nan, key) for name, key in keys.items()}
+        self.is_house = (table["_kind"] == "house").to_numpy()
+        self.sold_on = table["date"].where(table["price_kind"] == "sold").to_numpy()
+        self.first_seen, self.gone_on = table["first_seen"].to_numpy(), table["gone_on"].to_numpy()
+
+    def candidates(self) -> Pairs:
+        count = len(self.source)
+        found = [np.zeros(0, np.int64)]
+        area = self.values["area"]
+        for block, position in self._orders():
+            rows = np.flatnonzero((block >= 0) & ~np.isnan(position))
+            rows = rows[np.bincount(block[rows])[block[rows]] > 1]
+            rows = rows[np.lexsort((position[rows], block[rows]))]
+            blocks, areas = block[rows], area[rows]
+            for step in range(1, _WINDOW + 1):
+                is_near = (blocks[:-step] == blocks[step:]) & _alike(areas[:-step], areas[step:])
+                a, b = rows[:-step][is_near], rows[step:][is_near]
+                a, b = self._compatible(a, b)
+                found.append(np.minimum(a, b) * count + np.maximum(a, b))
+        return np.stack(np.divmod(np.unique(np.concatenate(found)), max(count, 1)))
+
+    def _orders(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Blocks of rows, and each row's position within its block."""
+        area, latitude = self.values["area"], self.values["latitude"]
+        yield self.keys["address"], area
+        if self.may_have_twins:
+            price = codes(pd.Series(self.values["price"]))
+            for name in ("neighborhood", "postal_code", "street"):
+                yield combined(price, self.keys[name]), area
+            yield price, latitude
+            yield codes(pd.Series(area.round())), latitude
+            yield self.keys["title"], area
+            yield self.keys["description"], area
+
+    def _compatible(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        for name in (*_COUNTS, "kind", "number", "city"):
+            differs = np.abs(self.values[name][a] - self.values[name][b]) > 0.5
+            a, b = a[~differs], b[~differs]
+        is_far = self.metres(a, b) > _NEARBY
+        return a[~is_far], b[~is_far]
+
+    def metres(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        latitude, longitude = self.values["latitude"], self.values["longitude"]
+        east = (longitude[a] - longitude[b]) * np.cos(np.radians(latitude[a]))
+        return 111_200 * np.hypot(latitude[a] - latitude[b], east)
+
+
+def _alike(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.abs(some - others) <= np.maximum(_AREA_TOLERANCE * some, 0.5)
+
+
+class Comparison:
+    """What the two rows of each pair have in common. Nothing that both state sets them apart."""
+
+    def __init__(self, facts: Facts, pairs: Pairs) -> None:
+        self.facts, self.pairs = facts, pairs
+        a, b = pairs
+        self.same = same = {name: values[a] == values[b] for name, values in facts.values.items()}
+        metres = facts.metres(a, b)
+        self.in_one_source = facts.source[a] == facts.source[b]
+        self.same_words = same["title"] | same["description"]
+        self.same_building = same["address"] | (metres < _SAME_SPOT)
+        self.same_district = same["neighborhood"] | same["postal_code"] | same["street"]
+        self.same_district |= metres < _NEARBY
+        self.other_district = self._differs("postal_code") | self._differs("neighborhood")
+        self.other_district &= ~(metres < _NEARBY)
+        has_units = facts.address.has_unit[a] & facts.address.has_unit[b]
+        self.same_unit, self.other_unit = has_units & same["address"], has_units & ~same["address"]
+        self.sold_apart = np.abs(facts.sold_on[a] - facts.sold_on[b]) > np.timedelta64(60, "D")
+        self.price_ratio = facts.values["price"][b] / facts.values["price"][a]
+        self.shared_counts = sum(same[name].astype(int) for name in _COUNTS)
+        self.strength = (
+            self.shared_counts + 2 * same["price"] + self.same_building + self.same_words
+        )
+
+    def _differs(self, name: str) -> np.ndarray:
+        a, b = self.facts.values[name][self.pairs]
+        return np.abs(a - b) > 0
+
+    def is_same_dwelling(self) -> np.ndarray:
+        """One front door, whatever the prices and dates."""
+        a, b = self.pairs
+        is_house = self.facts.is_house[a] & self.facts.is_house[b]
+        # The houses of a gated estate share an address, and one broker offers several at once.
+        is_one_house = is_house & self.same["address"] & (self.sold_apart | ~self.in_one_source)
+        is_resold = self.sold_apart & self.same["address"] & self.same["area"] & self.same["floor"]
+        return (self.same_unit | (is_one_house & self.sold_apart) | is_resold) & ~self._differs(
+            "postal_code"
+        )
+
+    def is_relisting(self) -> np.ndarray:
+        """One advertisement ends and another like it begins, seldom dearer."""
+        first_seen, gone_on = self.facts.first_seen, self.facts.gone_on
+        a, b = self.pairs
+        is_b_later = first_seen[b] > first_seen[a]
+        old, new = np.where(is_b_later, a, b), np.where(is_b_later, b, a)
+        gap = first_seen[new] - gone_on[old]
+        follows = (first_seen[new] > first_seen[old]) & (gap >= -np.timedelta64(7, "D"))
+        change = np.where(is_b_later, self.price_ratio, 1 / self.price_ratio)
+        is_same = (self.same_building | self.same_words) & self.same["area"] & ~self.other_unit
+        is_priced_alike = (change > 0.75) & (change < 1.1)
+        return (
+            follows & (gap <= _RELISTED_WITHIN) & is_same & is_priced_alike & ~self.other_district
+        )
+
+    def is_twin(self) -> np.ndarray:
+        """The same home at another broker."""
+        a, b = self.pairs
+        is_house = self.facts.is_house[a] & self.facts.is_house[b]
+        is_pinned = self.same_words | (self.same_building & (self.same["floor"] | is_house))
+        at_one_price = self.same["price"] & (
+            self.same_building | self.same_words | (self.same_district & (self.shared_counts > 0))
+        )
+        at_like_prices = is_pinned & (np.abs(np.log(self.price_ratio)) < 0.05)
+        is_apart = self.in_one_source | self.other_unit | self.other_district | self.sold_apart
+        return (at_one_price | at_like_prices) & ~is_apart
+
+
+def _unrivalled(pairs: Pairs, strength: np.ndarray, home: np.ndarray, facts: Facts) -> Pairs:
+    """The pairs in which each row is the other's one best match within its source."""
+    own, other = np.hstack([pairs, pairs[::-1]])
+    is_later = facts.first_seen[other] > facts.first_seen[own]
+    # A listing may have both a predecessor and a successor in its own source.
+    side = np.where(facts.source[own] == facts.source[other], is_later, 0)
+    claims = pd.DataFrame({"strength": np.tile(strength, 2), "home": home[other]})
+    contest = combined(own, facts.source[other], side)
+    is_best = claims["strength"] == claims.groupby(contest)["strength"].transform("max")
+    winners = claims["home"].where(is_best).groupby(contest).transform("nunique")
+    return pairs[:, (is_best & (winners == 1)).to_numpy().reshape(2, -1).all(axis=0)]

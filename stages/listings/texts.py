@@ -1,0 +1,83 @@
+"""Applies the parser to whole columns of text without calling it once a row."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stages.parse.vocabulary import fold, words
+
+_GARBLED = "[ÃÂÅÄÐ][\u0080-\u00bf\u0152-\u0192\u2013-\u2122]|â[€‚]"
+
+
+def arrow(texts: pd.Series) -> pa.Array:
+    array = pa.array(texts, pa.large_string(), from_pandas=True)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def distinct(texts: pd.Series) -> tuple[pa.Array, np.ndarray]:
+    """The distinct texts, and each row's place among them: -1 for a missing one."""
+    encoded = arrow(texts).dictionary_encode()
+    return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+
+
+def map_distinct(texts: pd.Series, read: Callable[[str], Any], dtype: Any = "str") -> pd.Series:
+    values, places = distinct(texts)
+    results = pd.array([*map(read, values.to_pylist()), None], dtype)
+    return pd.Series(results.take(places), texts.index)
+
+
+def by_shape(texts: pa.Array) -> Iterator[np.ndarray]:
+    """The places of texts that differ only in digits, which the parser reads the same way.
+
+    A number's first digit counts if it is 0, 1 or 2: `0.250` is not ambiguous, `m2` is a unit.
+    """
+    if not len(texts):
+        return
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts)]
+    codes = np.frombuffer(data, np.uint8).copy()
+    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    follows_digit = np.roll(is_digit, 1)
+    follows_digit[starts[starts < len(codes)]] = False
+    codes[is_digit & (follows_digit | (codes > ord("2")))] = ord("9")
+    buffers = [None, offsets, pa.py_buffer(codes)]
+    shapes = pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
+    shape = shapes.dictionary_encode().indices.to_numpy()
+    yield from np.split(np.argsort(shape, kind="stable"), np.cumsum(np.bincount(shape))[:-1])
+
+
+def mended(texts: pd.Series) -> pd.Series:
+    """Undo a past misreading of the encoding, as in `SÃ£o Paulo` and `â‚¹45 Lac`."""
+    garbled = texts.str.contains(_GARBLED)
+    if not garbled.any():
+        return texts
+    from ftfy import fix_encoding
+
+    return texts.mask(garbled, map_distinct(texts[garbled], fix_encoding))
+
+
+def first_mention(texts: pd.Series, section: str, country: str | None) -> pd.Series:
+    """The first phrase of a section of the word lists that each text uses, if any."""
+    values, places = distinct(texts)
+    found = pc.extract_regex(pc.utf8_lower(values), _pattern(section, country))
+    phrases = pc.struct_field(found, 0).take(pa.array(places, mask=places < 0))
+    return pd.Series(phrases, texts.index, "str")
+
+
+@cache
+def _pattern(section: str, country: str | None) -> str:
+    """For RE2, which takes linear time and whose own word boundary knows only ASCII."""
+    phrases = {word.text.lower() for word in words(section, country) if not word.weak}
+    spellings = sorted(phrases | set(map(fold, phrases)), key=lambda text: (-len(text), text))
+    edge = "[^a-zà-žα-ωа-я]"
+    alternatives = [
+        "[ _-]".join(map(re.escape, re.split("[ -]", text))).replace("’", "['’]")
+        for text in spellings
+    ]
+    return f"(?:^|{edge}|\\d)(?P<phrase>{'|'.join(alternatives)})(?:$|{edge})"

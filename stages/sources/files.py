@@ -1,0 +1,79 @@
+"""Turns a file of listings into raw rows under the standard column names."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from stages.listings.headers import OVERLONG, name_columns
+from stages.sources.grid import Grid
+from stages.sources.tables import read_grid
+from stages.spec.errors import SourceError, UsageError
+
+MAX_CELL = 100_000  # characters
+_SAMPLE = 300  # cells of a column that show what it holds
+
+
+class Table(NamedTuple):
+    rows: pd.DataFrame  # raw text under standard and extra names, and `source_row`
+    layout: dict[str, Any]  # what the headers said
+    original: pd.DataFrame  # the same rows as the file has them
+
+
+def read_table(
+    path: Path, columns: dict[str, str], priced: bool = True, country: str | None = None
+) -> Table:
+    """`columns` maps standard names to headers that would not be recognised."""
+    try:
+        grid = read_grid(path, list(columns.values()))
+        cells = _cells(grid)
+        samples = [_sample(column) for column in cells]
+        names, layout = name_columns(grid.headers, samples, columns, priced, country)
+    except OSError as error:
+        raise SourceError(f"{path} cannot be read: {error.strerror or error}.") from error
+    except SourceError as error:
+        raise SourceError(f"{path} cannot be read: {error}") from error
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+    count = len(cells[0])
+    rows = pd.DataFrame({name: _series(cells[at]) for at, name in names.items()}, range(count))
+    if len(grid.overlong_rows):
+        rows[OVERLONG] = pd.Series("yes", list(grid.overlong_rows), "str")
+    rows["source_row"] = np.arange(1, count + 1)
+    original = pd.concat([_series(column[:count]) for column in grid.columns], axis=1)
+    original.columns = pd.Index(grid.headers)
+    return Table(rows, {**layout, "notes": list(grid.notes)}, original)
+
+
+def _cells(grid: Grid) -> list[pa.Array]:
+    """The columns, trimmed, with null for an empty cell, and without the empty rows at the end."""
+    cells, count = [], 0
+    for header, column in zip(grid.headers, grid.columns, strict=True):
+        trimmed = pc.utf8_trim_whitespace(column)
+        lengths = pc.utf8_length(trimmed).fill_null(0).to_numpy()
+        if lengths.max(initial=0) > MAX_CELL:
+            raise SourceError(
+                f"data row {lengths.argmax() + 1} has more than {MAX_CELL:,} characters under "
+                f"'{header}'. Shorten that cell, or close its quote."
+            )
+        if lengths.any():
+            count = max(count, len(lengths) - int((lengths[::-1] > 0).argmax()))
+        cells.append(trimmed if lengths.all() else pc.if_else(lengths > 0, trimmed, None))
+    if not count:
+        raise SourceError("it holds no rows of listings.")
+    return [column[:count] for column in cells]
+
+
+def _sample(column: pa.Array) -> list[str | None]:
+    """Cells spread evenly over the file; of a sparse column, over those that are filled."""
+    if column.null_count > len(column) - _SAMPLE // 10 or column.null_count > 0.9 * len(column):
+        column = column.drop_null()
+    step = max(1, len(column) // _SAMPLE)
+    return column.take(np.arange(0, len(column), step)[:_SAMPLE]).to_pylist()
+
+
+def _series(column: pa.Array) -> pd.Series:
+    return pd.Series(column, dtype="str")
