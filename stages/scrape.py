@@ -3,7 +3,7 @@ the past. No other stage sees the network, the clock or the history."""
 
 import logging
 from contextlib import ExitStack
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import pandas as pd
@@ -11,9 +11,10 @@ from babel import Locale
 
 from stages.extract.reader import PageReader
 from stages.sources.database import open_history
+from stages.sources.health import State
 from stages.sources.history import Ledger
 from stages.sources.local import LocalFile, read_export, read_files
-from stages.sources.recall import Recalled, recall
+from stages.sources.recall import recall
 from stages.sources.sites import Site, refresh_sites
 from stages.spec.columns import PROVENANCE, STANDARD
 from stages.spec.errors import FairAskError, UsageError
@@ -59,7 +60,7 @@ def scrape(
                 layouts[file.name] = _layout(source, file.layout)
     listings = _stack(recalled.listings + [f.rows.assign(source=f.name) for f in files.values()])
 
-    health = {name: _health(ledger, recalled) for name, ledger in ledgers.items()}
+    health = {name: _health(ledger.state, at) for name, ledger in ledgers.items()}
     _tell(layouts, health, anything=not listings.empty)
     return {
         "listings.parquet": listings,
@@ -99,12 +100,13 @@ def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(columns, "str") | {"source_row": "int64"})
 
 
-def _health(ledger: Ledger, recalled: Recalled) -> dict[str, Any]:
+def _health(state: State, at: str) -> dict[str, Any]:
+    age = date.fromisoformat(at[:10]) - date.fromisoformat((state.last_good or at)[:10])
     return {
-        "last_good": ledger.state.last_good,
-        "failure": ledger.state.failure,
-        "warnings": ledger.state.warnings,
-        "listings": int((recalled.seen["source"] == ledger.name).sum()),
+        "last_good": state.last_good,
+        "age_days": age.days if state.last_good else None,
+        "failure": state.failure,
+        "warnings": state.warnings,
     }
 
 

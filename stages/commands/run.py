@@ -11,6 +11,7 @@ import argparse
 import json
 import logging
 
+from stages.commands.digest import announce
 from stages.commands.terminal import held_notes, plain, progress_bars
 from stages.runner.pipeline import Outcome, forecast, only_run, run
 from stages.spec.config import Config, load_config
@@ -47,6 +48,8 @@ def execute(args: argparse.Namespace) -> int:
             if not args.quiet:
                 print(f"{outcome.stage:<{width}}  {_describe(outcome)}", flush=True)
             notes.show()
+        if "report" in names:
+            announce(config)
         if "report" in names and not args.quiet:
             _print_headline(config)
         return SOURCE_FAILED if "scrape" in names and _any_source_failed(config) else 0

@@ -30,7 +30,7 @@ def read_files(source: FileSource, reader: PageReader, folder: Path) -> Iterator
         if Path(name).suffix.lower() in PAGE_SUFFIXES:
             yield _saved_page(name, folder / name, reader)
         else:
-            table = read_table(folder / name, source.columns)
+            table = read_table(folder / name, source.columns, country=reader.country)
             yield LocalFile(name, table.rows, table.layout)
 
 

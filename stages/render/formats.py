@@ -1,0 +1,83 @@
+"""Money and areas, written as their market writes them."""
+
+from collections.abc import Mapping
+from math import floor, log10
+from typing import Any
+
+import pandas as pd
+from babel import Locale, UnknownLocaleError
+from babel.core import get_global
+from babel.numbers import format_currency, format_decimal
+
+UNIT_SIGNS = {"m2": "m²", "sqft": "sq ft"}
+MISSING = "–"
+
+
+def market_locale(country: str | None) -> Locale:
+    """The country's own way with numbers, in a script that sits well in an English sentence."""
+    likely = get_global("likely_subtags").get(f"und_{country}", "en_Latn")
+    language, script = likely.split("_")[:2]
+    for candidate in [language] if script == "Latn" else ["en", language]:
+        try:
+            locale = Locale(candidate, country)
+        except UnknownLocaleError:
+            continue
+        if locale.character_order == "left-to-right":
+            return locale
+    return Locale("en")
+
+
+class Formats:
+    def __init__(self, market: Mapping[str, Any]) -> None:
+        self.locale = market_locale(market.get("country"))
+        self.currency: str | None = market.get("currency")
+        self.unit = UNIT_SIGNS.get(market.get("area_unit") or "", "")
+
+    def for_browser(self) -> dict[str, str | None]:
+        locale = str(self.locale).replace("_", "-")
+        return {"locale": locale, "currency": self.currency, "unit": self.unit}
+
+    def number(self, value: float | None, decimals: int = 0) -> str:
+        if value is None or pd.isna(value):
+            return MISSING
+        rounded = round(float(value), decimals) + 0  # so that no zero has a minus sign
+        return format_decimal(rounded, locale=self.locale, decimal_quantization=False)
+
+    def money(self, amount: float | None, digits: int | None = None) -> str:
+        """In whole units unless it is small. An estimate is given to only a few `digits`."""
+        if amount is None or pd.isna(amount):
+            return MISSING
+        magnitude = floor(log10(abs(amount))) + 1 if amount else 1
+        decimals = digits - magnitude if digits else max(0, 3 - magnitude)
+        if not self.currency:
+            return self.number(amount, decimals)
+        amount = round(float(amount), decimals) + 0
+        cents = "" if amount.is_integer() else ".00"
+        pattern = self.locale.currency_formats["standard"].pattern.replace(".00", cents)
+        return format_currency(amount, self.currency, pattern, self.locale, currency_digits=False)
+
+    def estimate(self, amount: float | None) -> str:
+        return self.money(amount, digits=3)
+
+    def area(self, area: float | None) -> str:
+        text = self.number(area, 0 if area and area >= 200 else 1)
+        return f"{text}\xa0{self.unit}" if self.unit and text != MISSING else text
+
+    def percent(self, value: float | None, decimals: int = 0, signed: bool = False) -> str:
+        if value is None or pd.isna(value):
+            return MISSING
+        sign = "+" if signed and round(value, decimals) > 0 else ""
+        return f"{sign}{self.fixed(value, decimals)}%".replace("-", "−")
+
+    def fixed(self, value: float | None, decimals: int) -> str:
+        if value is None or pd.isna(value):
+            return MISSING
+        pattern = f"#,##0.{'0' * decimals}".rstrip(".")
+        return format_decimal(round(float(value), decimals) + 0, pattern, self.locale)
+
+    @staticmethod
+    def day(day: Any) -> str:
+        if day is None or pd.isna(day):
+            return MISSING
+        moment = pd.Timestamp(str(day)[:10])
+        return f"{moment.day} {moment.month_name()[:3]} {moment.year}"

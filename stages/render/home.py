@@ -1,0 +1,13 @@
+"""A printable page about one home, for a client."""
+
+from typing import Any
+
+from stages.render.pages import render, web_link
+
+
+def home_page(valuation: dict[str, Any], market: dict[str, Any]) -> str:
+    comparables = [one | {"url": web_link(one["url"])} for one in valuation["comparables"]]
+    home = valuation["home"] | {"url": web_link(valuation["home"].get("url"))}
+    return render(
+        "home.html", market, valuation=valuation | {"comparables": comparables, "home": home}
+    )

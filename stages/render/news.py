@@ -1,0 +1,53 @@
+"""Words the recent changes for the digest."""
+
+from typing import Any
+
+import pandas as pd
+
+from stages.render.formats import Formats
+from stages.render.pages import web_link
+from stages.render.wording import VERDICTS, home_names, records
+from stages.spec.news import Item, News
+
+NEWS_DAYS = 30  # a channel that is down for longer misses the oldest news
+KEY = ["source", "source_row"]
+ABOUT_THE_HOME = [
+    "row", "id", "url", "title", "address", "neighborhood", "city", "postal_code", "property_type",
+    "area", "bedrooms", "estimate", "verdict", "home_id",
+]  # fmt: skip
+
+
+def recent_changes(
+    changes: pd.DataFrame, valuations: pd.DataFrame, today: str | None
+) -> pd.DataFrame:
+    """The last weeks' changes, newest first, each with its home as it stands now."""
+    recent = changes[changes["date"] >= pd.Timestamp(today) - pd.Timedelta(days=NEWS_DAYS)]
+    tracked = valuations.loc[valuations["presence"].notna(), KEY + ABOUT_THE_HOME]
+    joined = recent.drop(columns=["url", "home_id"]).merge(tracked, on=KEY)
+    # Of a home's listings only one is ranked, and the change may be on another.
+    bargains = valuations["home_id"][valuations["bargain_rank"].notna()]
+    is_bargain = joined["home_id"].isin(bargains) & joined["verdict"].eq("below")
+    return joined.assign(bargain=is_bargain).iloc[::-1]
+
+
+def news(recent: pd.DataFrame, last_event: int, formats: Formats) -> News:
+    homes = records(recent.assign(name=home_names(recent)).iloc[::-1])
+    return News(last_event, [_item(home, formats) for home in homes])
+
+
+def _item(home: dict[str, Any], f: Formats) -> Item:
+    change, old_price = home["change"], home["old_price"]
+    price = old_price if change == "gone" else home["new_price"]
+    text = ", ".join([home["name"], *([f.area(home["area"])] if home["area"] else [])])
+    text += f": {f.money(price) if price else 'no price'}"
+    if change in ("price_cut", "price_rise"):
+        text += (
+            f", was {f.money(old_price)} ({f.percent(100 * (price / old_price - 1), signed=True)})"
+        )
+    if change != "gone":
+        text += f"; estimate {f.estimate(home['estimate'])}"
+        text += f", {VERDICTS[home['verdict']]}" if home["verdict"] else ""
+    filters = {name: home[name] for name in ("area", "bedrooms", "neighborhood")}
+    return Item(
+        home["event"], change, text, home["bargain"], web_link(home["url"]), price, **filters
+    )

@@ -1,0 +1,168 @@
+"""Stage 7: judge each price against its estimate, and write it all down for people."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stages.listings.timeline import market_events, timeline
+from stages.models.accuracy import accuracy, accuracy_by
+from stages.models.verdicts import verdicts
+from stages.render.formats import Formats
+from stages.render.news import news, recent_changes
+from stages.render.payload import COMPARABLES
+from stages.render.report_page import report_page
+from stages.render.wording import headline, source_label
+from stages.spec.stage import Outputs
+
+LEADING = [
+    "row", "url", "title", "price", "area", "estimate", "low", "high", "line_estimate", "verdict",
+    "gap", "bargain_rank",
+]  # fmt: skip
+PRICE_TIERS = 5
+
+
+def report(
+    listings: pd.DataFrame,
+    estimates: pd.DataFrame,
+    model: dict[str, Any],
+    cost_history: pd.DataFrame,
+    market: dict[str, Any],
+    rejected: pd.DataFrame,
+    sources: dict[str, Any],
+    events: pd.DataFrame,
+    seen: pd.DataFrame,
+    health: dict[str, Any],
+) -> Outputs:
+    formats = Formats(market)
+    today = health["checked_at"] and health["checked_at"][:10]
+    priced_events = market_events(events, rejected, sources, market["country"])
+    changes, standing = timeline(listings, priced_events, seen, today)
+    valuations = _valuations(listings, estimates, standing)
+    recent = recent_changes(changes, valuations, today)
+
+    figures, scores = _market_figures(valuations), _scores(valuations)
+    by_source = _by_source(valuations, rejected, sources, health)
+    metrics = {
+        "headline": headline(figures, scores["model"], formats),
+        "checked_at": health["checked_at"],
+        "warnings": _source_warnings(by_source) + market["warnings"] + model["warnings"],
+        "market": figures,
+        "accuracy": scores | {"newest": model["newest"]},
+        "by_tier": _scores_by(_tiers(valuations["estimate"], formats), valuations),
+        "by_neighborhood": _scores_by(valuations["neighborhood"], valuations),
+        "sources": by_source,
+        "rejected": rejected["reason"].value_counts().to_dict(),
+    }
+    return {
+        "valuations.csv": _for_spreadsheets(valuations),
+        "report.html": report_page(
+            valuations, changes, recent, cost_history, metrics, model, market
+        ),
+        "metrics.json": metrics,
+        "changes.csv": changes.drop(columns="event"),
+        "news.json": news(recent, int(events["event"].to_numpy().max(initial=0)), formats),
+    }
+
+
+def _valuations(
+    listings: pd.DataFrame, estimates: pd.DataFrame, standing: pd.DataFrame
+) -> pd.DataFrame:
+    """All that is known about each listing. Comparables are named by `row`, which counts from 1."""
+    off_market = standing["presence"].isin(["gone", "unconfirmed"])
+    comparables = (estimates[COMPARABLES] + 1).astype("Int64").where(estimates[COMPARABLES] >= 0)
+    found = pd.concat(
+        [estimates.assign(**comparables), verdicts(listings, estimates, off_market), standing],
+        axis=1,
+    ).assign(row=np.arange(1, len(listings) + 1))
+    given = listings.drop(columns="description")
+    if "days_on_market" in given and pd.api.types.is_numeric_dtype(given["days_on_market"]):
+        found["days_on_market"] = given.pop("days_on_market").fillna(found["days_on_market"])
+    given = given.rename(columns=lambda name: f"{name}_given" if name in found else name)
+    return pd.concat([given, found], axis=1)
+
+
+def _for_spreadsheets(valuations: pd.DataFrame) -> pd.DataFrame:
+    amounts = valuations.filter(
+        regex=r"^(part_|adjusted_\d$|(\w+_)?estimate$|(estimate|low|high)(_today)?$)"
+    )
+    decimals = dict.fromkeys(amounts, 2) | {"gap": 4, "unusualness": 2}
+    return valuations[list(dict.fromkeys([*LEADING, *valuations]))].round(decimals)
+
+
+def _market_figures(valuations: pd.DataFrame) -> dict[str, Any]:
+    gone = valuations["presence"].eq("gone")
+    current = (
+        ~gone & valuations["verdict"].ne("suspect") & ~valuations["home_id"].mask(gone).duplicated()
+    )
+    price, area = valuations["price"][current], valuations["area"][current]
+    medians = {"price": price, "area": area, "price_per_area": price / area}
+    return {
+        "listings": len(valuations),
+        "homes": valuations["home_id"].nunique(),
+        "gone": int(gone.sum()),
+        "outliers": valuations["outlier"].count(),
+        "bargains": valuations["bargain_rank"].count(),
+        "overpriced": valuations["overpriced_rank"].count(),
+        **{f"median_{name}": x.median() if x.count() else None for name, x in medians.items()},
+    }
+
+
+def _scores(valuations: pd.DataFrame) -> dict[str, Any]:
+    """Outliers are scored too: dropping them first would flatter the figures."""
+    price, *estimate_and_range = (valuations[name] for name in ("price", "estimate", "low", "high"))
+    others = ("linear", "line", "baseline")
+    return {
+        "model": accuracy(price, *estimate_and_range),
+        **{name: accuracy(price, valuations[f"{name}_estimate"]) for name in others},
+    }
+
+
+def _scores_by(groups: pd.Series, valuations: pd.DataFrame) -> list[dict[str, Any]]:
+    columns = (valuations[name] for name in ("price", "estimate", "low", "high"))
+    return accuracy_by(groups, *columns).to_dict("records")
+
+
+def _tiers(estimates: pd.Series, formats: Formats) -> pd.Series:
+    """By estimate, since tiers by price show a bias that is only regression to the mean."""
+    count = min(PRICE_TIERS, max(1, len(estimates) // 10))
+    edges = sorted({float(f"{x:.3g}") for x in estimates.quantile(np.arange(1, count) / count)})
+    words = [formats.money(edge) for edge in edges]
+    spans = [f"{low} to {high}" for low, high in pairwise(words)]
+    labels = [f"Up to {words[0]}", *spans, f"Over {words[-1]}"] if words else ["All"]
+    return pd.cut(estimates, [-np.inf, *edges, np.inf], labels=labels)
+
+
+def _by_source(
+    valuations: pd.DataFrame,
+    rejected: pd.DataFrame,
+    sources: dict[str, Any],
+    health: dict[str, Any],
+) -> list[dict[str, Any]]:
+    source = valuations["source"]
+    counts = {
+        "kept": source.value_counts(),
+        "rejected": rejected["source"].value_counts(),
+        "unpriced": source[valuations["price"].isna()].value_counts(),
+        "outliers": source[valuations["outlier"].notna()].value_counts(),
+    }
+    untracked = {"last_good": None, "age_days": None, "failure": None, "warnings": []}
+    return [
+        {
+            "source": name,
+            "label": source_label(name),
+            **{what: int(count.get(name, 0)) for what, count in counts.items()},
+            **health["sources"].get(name, untracked),
+        }
+        for name in sources
+    ]
+
+
+def _source_warnings(by_source: list[dict[str, Any]]) -> list[str]:
+    warnings = []
+    for source in by_source:
+        if source["failure"]:
+            warnings.append(f"{source['label']} is stale: {source['failure']}.")
+        warnings += [f"{source['label']}: {warning}." for warning in source["warnings"]]
+    return warnings

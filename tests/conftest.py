@@ -1,0 +1,17 @@
+import pytest
+
+from stages.sources import client
+from tests.broker import serve
+
+
+@pytest.fixture
+def broker(monkeypatch):
+    monkeypatch.setattr(client, "BACK_OFF", (0.01, 0.02))
+    with serve() as site:
+        yield site
+
+
+@pytest.fixture
+def other_broker():
+    with serve() as site:
+        yield site
