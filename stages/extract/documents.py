@@ -65,7 +65,8 @@ def parse_html(text: str) -> LexborHTMLParser:
         )
     if tags > _FEW_TAGS:
         _refuse_deep_markup(text)
-    return LexborHTMLParser(text)
+    # React splits a text with empty comments wherever it fills in a value.
+    return LexborHTMLParser(text.replace("<!-- -->", ""))
 
 
 def _refuse_deep_markup(text: str) -> None:

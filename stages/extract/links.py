@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -11,6 +11,9 @@ MAX_LINK = 4000
 # Nearly every link is a plain path, and joining those by hand is ten times faster than urljoin.
 _PLAIN_PATH = re.compile(r"/(?!/)(?!.*/\.)[^\s\\]*")
 _WEB_ADDRESS = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
+_INNER_ADDRESS = re.compile(r"=(https?(?::|%3[Aa]).*)")
+_MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
+_ROUTE = re.compile(r"#[/!].")
 
 
 def absolute(link: str | None, base: str) -> str | None:
@@ -25,6 +28,43 @@ def absolute(link: str | None, base: str) -> str | None:
     except ValueError:
         return None
     return address if _WEB_ADDRESS.match(address) else None
+
+
+class Site:
+    """The page being read, as the start and the judge of its links."""
+
+    def __init__(self, url: str, base: str) -> None:
+        self.url, self.base = url, base
+        self._domain = _domain(base)
+        self._listing_links: dict[str, str | None] = {}
+
+    def owns(self, address: str) -> bool:
+        return _domain(address) == self._domain
+
+    def is_here(self, address: str) -> bool:
+        here = self.url.partition("#")[0].rstrip("/")
+        return address.partition("#")[0].rstrip("/") == here and not _ROUTE.search(address)
+
+    def record_link(self, href: str) -> str | None:
+        return absolute(href, self.base)
+
+    def listing_link(self, href: str) -> str | None:
+        """Where a link in a card leads, past any click counter, unless to a photo or to here."""
+        if href not in self._listing_links:
+            address = absolute(href, self.base)
+            if address and (inner := _INNER_ADDRESS.search(address)):
+                target = inner[1] if "://" in inner[1] else unquote(inner[1].partition("&")[0])
+                is_detour = _WEB_ADDRESS.match(target) and not self.is_here(target)
+                address = target if is_detour and self.owns(target) else address
+            if address and (_MEDIA.search(address) or self.is_here(address)):
+                address = None
+            self._listing_links[href] = address
+        return self._listing_links[href]
+
+
+def _domain(address: str) -> str:
+    origin = _WEB_ADDRESS.match(address)
+    return ".".join(origin[0].lower().rpartition("/")[2].split(".")[-2:]) if origin else ""
 
 
 @lru_cache(maxsize=4096)

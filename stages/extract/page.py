@@ -1,7 +1,7 @@
 """What reading one document gives."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Listing = dict[str, str]  # raw text under the standard column names
 
@@ -25,6 +25,8 @@ class Find:
     values: Listing
     origin: str
     borrowed: dict[str, str] = field(default_factory=dict)  # field -> its origin, if another
+    slug: str = ""  # the part of its link that a record has in place of the whole
+    node: Any = None
 
     def take(self, name: str, value: str, origin: str) -> None:
         self.values[name] = value

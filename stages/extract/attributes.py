@@ -1,0 +1,68 @@
+"""What an element's attributes say: that it holds a price, is struck out, or has coordinates."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from stages.extract.names import COUNTS, GUESS, field_of_hint, field_of_name
+from stages.extract.texts import read_text
+from stages.extract.words import says
+from stages.parse.labels import Label
+
+_CAPTIONS = ("title", "aria-label", "alt", "data-label", "data-title", "data-th", "data-tooltip")
+_CAPTIONS += ("data-original-title", "data-bs-original-title", "data-tip")
+_SAY_NOTHING = ("data-src", "data-srcset", "data-lazy", "data-nimg", "data-index", "data-size")
+_DATA_FIELDS = {*COUNTS, "price", "area", "latitude", "longitude", "coordinates", "id", "url"}
+_DATA_FIELDS |= {"address", "city", "neighborhood", "postal_code", "property_type", "status"}
+_ICON_FILE = re.compile(r"([\w-]+)(?:\.\w+)?\.svg|ico\w*[/_-]([\w-]+)\.(?:png|gif)|#([\w-]+)$")
+_QUOTED_LINK = re.compile(r"""(?:location(?:\.href)?\s*=|open\(|assign\()\s*['"]([^'"]+)""")
+_MAX_HINT = 60
+
+OLD_PRICE = Label("old_price")
+
+
+class Role(NamedTuple):
+    """How an attribute is read, going by its name."""
+
+    kind: str  # hint, caption, property, style, icon, script, data, or "" if it is not read
+    label: Label | None = None
+
+
+@lru_cache(maxsize=4096)
+def role_of(name: str, country: str | None) -> Role:
+    if name in _CAPTIONS:
+        return Role("caption")
+    fixed = {"class": "hint", "id": "hint", "itemprop": "property", "style": "style"}
+    fixed |= {"src": "icon", "xlink:href": "icon", "onclick": "script", "name": "hint"}
+    if not name.startswith("data-") or name in _SAY_NOTHING:
+        return Role(fixed.get(name, ""))
+    label = field_of_name(name[5:], country)
+    if label and label.field in _DATA_FIELDS and (label.doubt < 2 or "itude" in label.field):
+        return Role("data", label)
+    return Role("hint")
+
+
+@lru_cache(maxsize=16384)
+def label_in(kind: str, value: str, country: str | None) -> Label | None:
+    """The field that an attribute gives its element. Class names come with more doubt."""
+    if kind == "hint":
+        return OLD_PRICE if says(value[:200], "struck") else field_of_hint(value, country)
+    if kind == "property":
+        label = field_of_name(value, country)
+        return label._replace(doubt=0) if label else None
+    if kind == "style":
+        return OLD_PRICE if "line-through" in value else None
+    if kind == "icon":
+        name = _ICON_FILE.search(value[-_MAX_HINT:])
+        return field_of_hint(name[name.lastindex or 0], country) if name else None
+    reading = read_text(value, country)
+    if len(reading.figures) == 1 and reading.figures[0].field and reading.is_terse:
+        return Label(reading.figures[0].field, 1)  # aria-label="3 bedrooms"
+    if reading.caption and reading.caption.doubt < GUESS:
+        return reading.caption
+    return field_of_hint(value, country) if len(value.split()) < 4 and not reading.figures else None
+
+
+def link_in_script(script: str) -> str | None:
+    link = _QUOTED_LINK.search(script)
+    return link[1] if link else None

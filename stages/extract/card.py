@@ -1,0 +1,99 @@
+"""Reads one card. Its neighbours have no say, so a listing reads the same on any page."""
+
+import re
+from collections import Counter
+
+from selectolax.lexbor import LexborNode
+
+from stages.extract.claims import Claims, claim, settle
+from stages.extract.links import Site
+from stages.extract.outline import Box, Outline
+from stages.extract.page import Listing
+from stages.extract.statements import PLAIN, WORDY, Statement, believe, statements_in
+from stages.extract.words import is_phrase
+from stages.parse import meanings
+
+_DIGITS = re.compile(r"\d{4,}")
+
+
+def read_card(nodes: list[LexborNode], site: Site, country: str | None) -> Listing:
+    outline = Outline(country)
+    roots = [outline.add(node) for node in nodes]
+    statements = statements_in(outline)
+    url = main_link(outline, outline.links, site)
+    claims = believe([s for s in statements if s.field != "id" or _is_reference(s, url)], country)
+    if url:
+        claims["url"] = (0, url)
+        number = _DIGITS.search(roots[0].node.id or "")
+        if number and number[0] in url:
+            claim(claims, "id", WORDY, number[0])
+    _add_title(claims, outline, url, site)
+    return complete(claims, country)
+
+
+def complete(claims: Claims, country: str | None) -> Listing:
+    """Settle the claims, letting the title speak where nothing else does."""
+    if "title" in claims:
+        title = claims["title"][1]
+        if "deal" not in claims and (deal := meanings.deal(title, country)):
+            claims["deal"] = (WORDY, deal)
+    return settle(claims, country)
+
+
+def _is_reference(statement: Statement, url: str | None) -> bool:
+    """A reference is shown as one, or is too long to be the card's position on the page."""
+    text = statement.text
+    if not any(map(str.isdecimal, text)):
+        return False
+    return (
+        statement.doubt < PLAIN
+        or (len(text) > 3 and text in (url or ""))
+        or sum(map(str.isdecimal, text)) > 4
+    )
+
+
+def main_link(outline: Outline, links: list[tuple[Box, str]], site: Site) -> str | None:
+    """The link that a card repeats, or puts on its heading, rather than the one to its agent."""
+    if len(links) == 1:
+        return site.listing_link(links[0][1])
+    votes: Counter[str] = Counter()
+    for box, href in links:
+        if url := site.listing_link(href):
+            votes[url] += (
+                prominence(box, outline) * (1 if site.owns(url) else 0.2)
+                + any(map(str.isdecimal, url[-40:])) / 4
+            )
+    return max(votes, key=votes.__getitem__, default=None)
+
+
+def prominence(link: Box, outline: Outline) -> float:
+    if any(h.start < link.end and link.start < h.end for h in outline.headings):
+        return 3
+    pieces = outline.pieces[link.start : link.end]
+    if any(piece.reading.figures and not piece.reading.is_number for piece in pieces):
+        return 3
+    if len(pieces) == 1 and len(pieces[0].text) < 30:
+        return 2 if is_phrase(pieces[0].text, "details") else 0.5
+    return 1.5 if pieces else 1
+
+
+def _add_title(claims: Claims, outline: Outline, url: str | None, site: Site) -> None:
+    for heading in outline.headings:
+        pieces = outline.pieces[heading.start : heading.end]
+        words = [p.text for p in pieces if p.text and not _is_figure(p.reading, p.text)]
+        if words:
+            claim(claims, "title", 1 + int(heading.tag[1]) / 10, " ".join(words))
+    if "title" not in claims:
+        for box, href in outline.links:
+            text = outline.text_in(box) if box.end - box.start == 1 else ""
+            if len(text) > 12 and site.listing_link(href) == url and not is_phrase(text, "details"):
+                if not _is_figure(outline.pieces[box.start].reading, text):
+                    claim(claims, "title", WORDY, text)
+
+
+def _is_figure(reading, text: str) -> bool:
+    return reading.is_terse and (
+        reading.is_number
+        or reading.figures[0].field in ("price", "rent", "old_price")
+        and len(reading.figures) == 1
+    )

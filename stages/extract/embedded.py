@@ -1,0 +1,109 @@
+"""The JSON inside a page, unpacked from the ways in which web frameworks ship their state."""
+
+import html
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser
+
+from stages.extract.javascript import Script
+
+LINKED_DATA = "JSON-LD"
+EMBEDDED = "embedded JSON"
+
+_ATTRIBUTE = re.compile(r"""=(?:"(\[?\{[^"]{40,}+)"|'(\[?\{[^']{40,}+)')""")
+_FLIGHT_CHUNK = re.compile(r'\.push\(\[\s*1\s*,\s*("(?:[^"\\]++|\\.)*+")')
+_FLIGHT_ROW = re.compile(rb"([0-9a-f]{1,8}):(?:T([0-9a-f]{1,8}),|([^\n]*+))")
+_WRAPPED = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")
+_SHORTEST = 40  # characters that could hold a listing
+
+
+def embedded_data(tree: LexborHTMLParser, text: str) -> Iterator[tuple[str, Any]]:
+    """Each piece of data with the name of its origin."""
+    flight = []
+    for script in tree.tags("script"):
+        source = script.text().strip()
+        if "__next_f" in source[:60]:
+            flight += _FLIGHT_CHUNK.findall(source)
+        elif len(source) >= _SHORTEST:
+            origin = LINKED_DATA if "ld+json" in script.attrs.sget("type") else EMBEDDED
+            yield from ((origin, value) for value in _data_in(source))
+    if flight:
+        yield EMBEDDED, _flight_rows("".join(_load(chunk) or "" for chunk in flight))
+    for double_quoted, single_quoted in _ATTRIBUTE.findall(text):
+        source = html.unescape(double_quoted or single_quoted)
+        yield from ((EMBEDDED, value) for value in _data_in(source))
+
+
+def _load(text: str | bytes) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _data_in(source: str) -> Iterator[Any]:
+    source = source.removeprefix("<!--").removesuffix("-->")
+    if source.startswith("{&q;"):  # Angular's own escaping
+        source = source.replace("&q;", '"').replace("&s;", "'").replace("&a;", "&")
+    whole = _load(source)
+    for value in Script(source).literals() if whole is None else [whole]:
+        if isinstance(value, str):
+            value = _load(unquote(value) if value.startswith("%") else value)
+        if isinstance(value, dict | list):
+            yield _from_table(value) if _is_table(value) else value
+
+
+def _is_table(value: Any) -> bool:
+    """Nuxt and React Router list every value once, and objects hold indexes into that list."""
+    if not isinstance(value, list) or not any(isinstance(item, str) for item in value):
+        return False
+    indexes = [index for item in value if isinstance(item, dict) for index in item.values()]
+    return bool(indexes) and all(type(index) is int and index < len(value) for index in indexes)
+
+
+def _from_table(table: list[Any]) -> Any:
+    built = [type(item)() if isinstance(item, dict | list) else item for item in table]
+
+    def at(index: Any) -> Any:
+        return built[index] if type(index) is int and 0 <= index < len(built) else None
+
+    for item, target in zip(table, built, strict=True):
+        if isinstance(item, list):
+            target.extend(at(index) for index in item if index not in _WRAPPED)
+        elif isinstance(item, dict):
+            for key, index in item.items():
+                is_indexed = re.fullmatch(r"_\d{1,9}", key)
+                name = at(int(key[1:])) if is_indexed else key
+                target[name if isinstance(name, str) else key] = at(index)
+    return built[0]
+
+
+def _flight_rows(stream: str) -> list[Any]:
+    """React's server stream: rows of `id:JSON`, in which "$id" stands for another row."""
+    data, position = stream.encode(errors="replace"), 0
+    rows: dict[str, Any] = {}
+    while row := _FLIGHT_ROW.search(data, position):
+        name, position = "$" + row[1].decode(), row.end()
+        if row[2]:
+            position += int(row[2], 16)
+            rows[name] = data[row.end() : position].decode(errors="replace")
+        else:
+            rows[name] = _load(row[3])
+    pending = [value for value in rows.values() if isinstance(value, dict | list)]
+    roots = list(pending)
+    while pending:
+        node = pending.pop()
+        for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+            if isinstance(value, dict | list):
+                pending.append(value)
+            elif isinstance(value, str) and value.startswith("$"):
+                node[key] = value[2:] if value[1:2] == "D" else _dollar(value, rows)
+    return roots
+
+
+def _dollar(value: str, rows: dict[str, Any]) -> Any:
+    return value[1:] if value.startswith("$$") else rows.get(value)

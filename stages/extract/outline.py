@@ -1,0 +1,153 @@
+"""A part of a page flattened into pieces of text, each knowing how close it is to the last."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+from stages.extract.attributes import OLD_PRICE, label_in, link_in_script, role_of
+from stages.extract.documents import MAX_DEPTH, too_deep
+from stages.extract.texts import WORDS, Text, read_text
+from stages.parse.labels import Label
+
+HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
+_UNREAD = frozenset((
+    "-comment", "script", "style", "noscript", "template", "select", "textarea", "iframe", "source",
+    "path", "g", "defs", "circle", "rect", "line", "polyline", "polygon", "symbol", "br", "head",
+))  # fmt: skip
+_BY_TAG = {"del": OLD_PRICE, "s": OLD_PRICE, "strike": OLD_PRICE, "address": Label("address")}
+_PICTURES = frozenset(("img", "picture"))
+
+
+@dataclass(slots=True, eq=False)
+class Box:
+    """An element, and the pieces from `start` up to `end` that lie in it."""
+
+    node: LexborNode
+    tag: str
+    parent: "Box | None"
+    start: int
+    end: int = 0
+    label: Label | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    text: str  # empty for an icon
+    reading: Text
+    box: Box
+    index: int
+    closeness: int  # the depth of the element that holds both this piece and the one before
+    label: Label | None = None  # from a caption or an icon beside it, or an element around it
+
+
+@dataclass
+class Outline:
+    country: str | None
+    pieces: list[Piece] = field(default_factory=list)
+    labelled: list[Box] = field(default_factory=list)  # inner ones before outer ones
+    headings: list[Box] = field(default_factory=list)
+    pictures: list[Box] = field(default_factory=list)
+    links: list[tuple[Box, str]] = field(default_factory=list)
+    data: list[tuple[Box, Label, str]] = field(default_factory=list)  # values of attributes
+    _closeness: int = 0
+
+    def add(self, node: LexborNode, parent: Box | None = None, depth: int = 1) -> Box:
+        """Every node of every card passes through here, so this is written for speed."""
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        tag, pieces = node.tag or "", self.pieces
+        box = Box(node, tag, parent, len(pieces), 0, _BY_TAG.get(tag))
+        if attributes := node.attributes:
+            self._read_attributes(box, attributes)
+        for child in node.iter(include_text=True, skip_empty=True):
+            child_tag = child.tag
+            if child_tag == "-text":
+                self._add_text(box, child.text_content or "", depth)
+            elif child_tag not in _UNREAD:
+                self.add(child, box, depth + 1)
+        if box.label:
+            if box.start < len(pieces):
+                self.labelled.append(box)
+            elif tag != "meta":
+                pieces.append(Piece("", WORDS, box, len(pieces), self._closeness, box.label))
+                self._closeness = depth
+        box.end = len(pieces)
+        if self._closeness >= depth:
+            self._closeness = depth - 1
+        if tag in HEADINGS:
+            self.headings.append(box)
+        elif tag in _PICTURES:
+            self.pictures.append(box)
+        return box
+
+    def _add_text(self, box: Box, text: str, depth: int) -> None:
+        text, pieces = " ".join(text.split()), self.pieces
+        if box.tag == "sup" and text == "2" and pieces:
+            pieces[-1].text += "²"
+            pieces[-1].reading = read_text(pieces[-1].text, self.country)
+        elif text:
+            reading = read_text(text, self.country)
+            pieces.append(Piece(text, reading, box, len(pieces), self._closeness))
+            self._closeness = depth
+
+    def _read_attributes(self, box: Box, attributes: dict[str, str | None]) -> None:
+        for name, value in attributes.items():
+            if not value:
+                continue
+            if name == "href":
+                if box.tag != "use":
+                    self.links.append((box, value))
+                    continue
+                name = "xlink:href"
+            kind, data_label = role_of(name, self.country)
+            if not kind:
+                continue
+            if data_label:
+                self._add_data(box, data_label, value)
+            elif kind == "script":
+                self._add_data(box, Label("url"), link_in_script(value))
+            elif name == "class" or _is_worth_reading(kind, name, value, attributes):
+                label = label_in(kind, value, self.country)
+                if label and (box.label is None or label.doubt < box.label.doubt):
+                    box.label = label
+                if label and kind == "property":
+                    self._add_data(box, label, attributes.get("content"))
+        if box.tag == "time":
+            self._add_data(box, Label("date", 3), attributes.get("datetime"))
+
+    def _add_data(self, box: Box, label: Label, value: str | None) -> None:
+        if value and label.field == "url":
+            self.links.append((box, value))
+        elif value:
+            self.data.append((box, label, value))
+
+    def text_in(self, box: Box, separator: str = " ") -> str:
+        return separator.join(
+            piece.text for piece in self.pieces[box.start : box.end] if piece.text
+        )
+
+
+def _is_worth_reading(kind: str, name: str, value: str, attributes: dict[str, str | None]) -> bool:
+    """Most values are unique to a card, such as a photo's address, and name no field."""
+    if kind == "icon" or name == "alt":
+        source = value if kind == "icon" else attributes.get("src") or ""
+        return ".svg" in source or "ico" in source or name == "xlink:href" or "image/svg" in source
+    if kind == "hint":
+        return len(value) < 60 and not value[-1].isdecimal()
+    return kind == "style" or len(value) < 40
+
+
+def label_columns(root: LexborNode) -> None:
+    """Give each cell its column's header, so that a row can be read like any other card."""
+    for table in root.css("table"):
+        rows = [
+            [cell for cell in row.iter() if cell.tag in ("td", "th")]
+            for section in table.iter()
+            for row in section.iter()
+        ]
+        headers = [" ".join(cell.text(separator=" ").split()) for cell in (rows or [[]])[0]]
+        if len(headers) > 2 and not any(c.isdecimal() for c in "".join(headers).replace("m2", "")):
+            for row in rows[1:]:
+                if len(row) == len(headers):
+                    for cell, header in zip(row, headers, strict=True):
+                        cell.attrs["data-label"] = header[:39]

@@ -1,0 +1,225 @@
+"""The next page, the pages after it, and how many results the site says there are."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from stages.extract.links import Site, absolute
+from stages.extract.page import Page
+from stages.extract.words import is_phrase, listed, says, words_of
+from stages.parse.numbers import read_number
+
+_DIGITS = re.compile(r"\d+")
+_NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
+_COUNT = r"(\d{1,3}(?:[.,' ]\d{3})+|\d+)"
+_SPAN_OF_TOTAL = re.compile(
+    rf"(?<![\d.,])(\d+) ?(?:-|–|to|bis|à|a) ?(\d+) ([^\W\d]+) {_COUNT}(?![\d+])"
+)
+_COUNTED = re.compile(rf"(\D{{0,30}}){_COUNT} ?([^\d+.,][^+]{{0,90}})?")
+_NEAR = 4  # levels between a pager and its links
+
+
+def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
+    """`tree` is the page without its cards, whose galleries have "next" links of their own."""
+    numbered: dict[str, dict[int, tuple[LexborNode, str]]] = {}
+    onward: list[tuple[int, str]] = []
+    for link in tree.css("a[href], link[rel~=next], button[data-href], a[data-href]"):
+        text = " ".join(link.text().split())[:60]
+        attributes = link.attributes
+        number, doubt = _page_number(text), _doubt_of_next(text, attributes, link)
+        if number is None and doubt is None:
+            continue
+        url = absolute(attributes.get("href"), site.base) or absolute(
+            attributes.get("data-href"), site.base
+        )
+        if url and number is not None:
+            numbered.setdefault(_DIGITS.sub("", url), {})[number] = (link, url)
+        elif (
+            url and doubt is not None and not site.is_here(url) and not _is_marked(link, "disabled")
+        ):
+            onward.append((doubt, url))
+    pagers = [links for pattern, links in numbered.items() if _is_pager(pattern, links)]
+    pager = max(pagers, key=len, default={})
+    current = _current_page(pager, site) if pager else 0
+    later = {number: url for number, (_, url) in sorted(pager.items()) if number > current}
+    if current + 1 in later:
+        onward.append((2, later[current + 1]))
+    onward = [
+        (doubt, url) for doubt, url in onward if doubt < 3 or later or not pager or len(pager) == 1
+    ]
+    page.next_page = min(
+        onward, key=lambda pair: (not site.owns(pair[1]), pair[0]), default=(0, None)
+    )[1]
+    page.page_links = list(later.values()) if page.next_page else []
+
+
+@lru_cache(maxsize=4096)
+def _page_number(text: str) -> int | None:
+    match = _NUMBERED.fullmatch(text)
+    return int(match[2]) if match and (not match[1] or is_phrase(match[1], "page_word")) else None
+
+
+def _doubt_of_next(text: str, attributes: dict[str, str | None], link: LexborNode) -> int | None:
+    """How sure it is that this link leads on. The number after the current page's ranks as 2."""
+    if "next" in (attributes.get("rel") or "").lower().split():
+        return 0
+    if len(text) > 30:
+        return None
+    names = (text, attributes.get("aria-label"), attributes.get("title"))
+    if any(name and is_phrase(name[:40], "next") for name in names):
+        return 1 if _in_pager(link) else 3
+    if text and text not in _arrows() and not says(text, "next"):
+        return None
+    is_named = any(
+        says((name or "")[:60], "next") and says(name or "", "page_word") for name in names
+    )
+    if is_named or says(_markup_of(link), "forward"):
+        return (
+            3
+            if is_named or _in_pager(link) or says(attributes.get("href") or "", "page_word")
+            else None
+        )
+    is_arrow = text in _arrows() and (
+        _in_pager(link) or says(attributes.get("href") or "", "page_word")
+    )
+    return 4 + _arrows().index(text) if is_arrow else None
+
+
+@lru_cache(maxsize=1)
+def _arrows() -> list[str]:
+    return listed("arrow")
+
+
+def _markup_of(link: LexborNode) -> str:
+    nodes = (link.parent, link, *link.css("i, svg, span")[:2])
+    return " ".join(node.attrs.sget("class")[:100] for node in nodes if node)
+
+
+def _around(node: LexborNode | None) -> Iterator[LexborNode]:
+    for _ in range(_NEAR + 1):
+        if node is None or not node.is_element_node or node.tag == "body":
+            return
+        yield node
+        node = node.parent
+
+
+def _in_pager(link: LexborNode) -> bool:
+    names = (
+        " ".join(filter(None, node.attributes.values()))[:200] for node in _around(link.parent)
+    )
+    return says(link.attrs.sget("class")[:200], "pager") or any(
+        says(name, "pager") for name in names
+    )
+
+
+def _is_marked(link: LexborNode, state: str) -> bool:
+    for node in list(_around(link))[:2]:
+        attributes = node.attributes
+        if attributes.get(f"aria-{state}", "false") != "false":
+            return True
+        if says((attributes.get("class") or "")[:200].partition(f"{state}:")[0], state):
+            return True
+    return False
+
+
+def _is_pager(pattern: str, links: dict[int, tuple[LexborNode, str]]) -> bool:
+    """Numbered links may also choose a number of bedrooms, a year, or the size of a page."""
+    if len(links) > 1 and not any(number + 1 in links for number in links) and min(links) > 3:
+        return False
+    link, url = next(iter(links.values()))
+    return (
+        says(pattern[-200:].partition("//")[2] or pattern[-200:], "page_word")
+        or _in_pager(link)
+        or (
+            len(links) > 1 and url.rstrip("/")[-1:].isdecimal() and _shown_number(links) is not None
+        )
+    )
+
+
+def _current_page(pager: dict[int, tuple[LexborNode, str]], site: Site) -> int:
+    for number, (link, url) in pager.items():
+        if _is_marked(link, "current"):
+            return number
+    if (shown := _shown_number(pager)) is not None:
+        return shown
+    here = next((number for number, (_, url) in pager.items() if site.is_here(url)), None)
+    gaps = (
+        number + 1 for number in sorted(pager) if number + 1 not in pager and number + 2 in pager
+    )
+    return here or next(gaps, max(1, min(pager) - 1))
+
+
+def _shown_number(pager: dict[int, tuple[LexborNode, str]]) -> int | None:
+    """The number that stands among the links without being one of them."""
+    first = next(iter(pager.values()))[0]
+    for node in _around(first.parent):
+        texts = node.text(separator="\n", strip=True).replace("|", "\n").split("\n")[:60]
+        numbers = {number for text in texts if (number := _page_number(text.strip()[:60]))}
+        unlinked = [n for n in numbers - pager.keys() if n + 1 in pager or n - 1 in pager]
+        if unlinked:
+            return max(unlinked)  # page 1 often has an address of another form
+        if len(numbers) > max(1, len(pager) - 1) and node.tag != "li":
+            return None
+    return None
+
+
+def stated_total(lines: list[str]) -> int | None:
+    """Only when all that the page says agrees: a wrong total would hold back every "gone"."""
+    spans, counts = set(), set()
+    for at, line in enumerate(lines):
+        if _has_count(line):
+            span = _SPAN_OF_TOTAL.search(" ".join(lines[at : at + 4])[:120])
+            if (
+                span
+                and span.start() < len(line)
+                and is_phrase(span[3], "found")
+                and int(span[1]) <= int(span[2])
+            ):
+                spans.add(read_number(span[4]))
+            else:
+                counts.add(
+                    _count_in(" ".join(lines[at : at + 2]) if line[-1].isdecimal() else line)
+                )
+    totals = (spans or counts) - {None}
+    return int(totals.pop() or 0) if len(totals) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _has_count(line: str) -> bool:
+    return len(line) < 120 and bool(_DIGITS.search(line))
+
+
+@lru_cache(maxsize=4096)
+def _count_in(line: str) -> float | None:
+    match = _COUNTED.fullmatch(line)
+    if match is None or not match[3]:
+        return None
+    lead, (noun, *rest) = match[1].strip(), words_of(match[3]) or [""]
+    is_led = not lead or is_phrase(lead, "found")
+    is_followed = not rest or any(is_phrase(" ".join(rest[:n]), "found") for n in (1, 2))
+    is_plain = is_phrase(noun, "results") and not says(match[3], "page_word")
+    return read_number(match[2]) if is_led and is_followed and is_plain else None
+
+
+def add_data_paging(page: Page, data: Any, site: Site, depth: int = 0) -> None:
+    """The links and counts around the records of an API's reply or a feed."""
+    for name, value in data.items() if isinstance(data, dict) and depth < 4 else ():
+        if name.lower() in ("links", "link", "_links") and isinstance(value, list):
+            value = {str(link.get("rel")): link for link in value[:20] if isinstance(link, dict)}
+        if is_phrase(name[:40], "next_key"):
+            link = value.get("href") or value.get("url") if isinstance(value, dict) else value
+            if isinstance(link, str) and link.startswith(("http", "/", "?")):
+                page.next_page = page.next_page or absolute(link, site.base)
+        elif isinstance(value, dict):
+            if len(value) < 30 and not says(name[:60], "foreign"):
+                add_data_paging(page, value, site, depth + 1)
+        elif is_phrase(name[:40], "total_key") and str(value)[:12].isdecimal():
+            if (total := int(str(value)[:12])) >= len(page.listings) and (
+                name != "count" or total > len(page.listings)
+            ):
+                page.total = max(page.total or 0, total)
+        elif isinstance(value, str) and is_phrase(f"{name[:40]} {value[:40]}", "partial_feed"):
+            page.partial = True

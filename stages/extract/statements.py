@@ -1,0 +1,198 @@
+"""Everything that an outline states about a home, and which statement to believe."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from stages.extract.captions import MONEY, NUMERIC, connect
+from stages.extract.claims import Claims, claim, value_of
+from stages.extract.leaves import claims_of
+from stages.extract.names import AREAS, COUNTS, GUESS, PLACES, PRICES, with_unit
+from stages.extract.outline import Box, Outline, Piece
+from stages.extract.places import looks_like_place
+from stages.extract.texts import PROSE, Figure
+from stages.parse import meanings
+from stages.parse.cells import read_cell
+from stages.parse.labels import Label
+
+# Doubts.
+NAMED, HINTED, PLAIN, WORDY, DISOWNED = 0, 1, 2, 4, 6
+
+_DWARFS = 15  # times: what a price is to a fee, a deposit or a price per area
+# Where a bare monthly amount beside a price is, by custom, the association's fee. Elsewhere it
+# is more often a mortgage payment, which would give the price away to the model.
+_FEE_COUNTRIES = ("SE", "NO", "DK", "FI")
+
+
+class Statement(NamedTuple):
+    at: int  # its piece
+    field: str
+    doubt: float
+    text: str
+
+
+def statements_in(outline: Outline) -> list[Statement]:
+    country = outline.country
+    found: list[Statement] = []
+    for piece in connect(outline):
+        reading, label = piece.reading, piece.label
+        if label and label.field not in NUMERIC:
+            found += _checked(
+                piece.index, label._replace(doubt=label.doubt / 2), piece.text, country
+            )
+            if label.doubt < 2:
+                continue
+        for figure in reading.figures:
+            if statement := _about_figure(piece, figure):
+                found.append(statement)
+        for name, text in reading.badge:
+            if name == "on_request":
+                name = "price" if label and label.field in PRICES else name
+            found.append(
+                Statement(
+                    piece.index,
+                    name,
+                    PLAIN + (name == "status" and meanings.status(text, country) == "active"),
+                    text,
+                )
+            )
+        if len(piece.text) > PROSE // 2 and not reading.is_terse:
+            found.append(
+                Statement(piece.index, "description", WORDY + 1 + 1 / len(piece.text), piece.text)
+            )
+        elif piece.text and not reading.is_terse and looks_like_place(piece.text, country):
+            found.append(Statement(piece.index, "address", WORDY + 1, piece.text))
+    for box in outline.labelled:
+        if box.label and box.label.field not in NUMERIC:
+            found += _about_box(box, outline)
+    for box, label, value in outline.data:
+        doubt = WORDY - 1 if label.field in NUMERIC else label.doubt + PLAIN
+        found += _checked(box.start, label._replace(doubt=doubt), value, country)
+    return found
+
+
+def _checked(at: int, label: Label, text: str, country: str | None) -> Iterator[Statement]:
+    return (Statement(at, *found) for found in claims_of(label, text, country))
+
+
+def _about_figure(piece: Piece, figure: Figure) -> Statement | None:
+    label, reading = piece.label, piece.reading
+    text, field = piece.text[figure.start : figure.end], figure.field
+    if label and (label.field not in NUMERIC or (field and figure is not reading.figures[0])):
+        label = None
+    if field is None:
+        if label is None or not _is_plausible(label.field, text, is_guess=label.doubt >= GUESS):
+            return None
+        doubt = PLAIN + 0.5 if label.doubt >= GUESS else HINTED + label.doubt / 4
+        return Statement(piece.index, label.field, doubt, with_unit(text, label))
+    doubt = PLAIN if reading.is_terse else WORDY
+    if figure.is_named or field in COUNTS:
+        doubt = NAMED + 0.1 if reading.is_terse else WORDY - 1
+    if label is None or (figure.is_named and label.field != "old_price"):
+        return Statement(piece.index, field, doubt, text)
+    if label.doubt < GUESS:
+        is_kin = label.field in (MONEY if field in MONEY else AREAS if field in AREAS else (field,))
+        return Statement(piece.index, label.field, label.doubt / 4, text) if is_kin else None
+    if label.field == field or label.field in PRICES:
+        return Statement(
+            piece.index, field, min(doubt, HINTED + WORDY / 2 * (not reading.is_terse)), text
+        )
+    if label.field in ("lot_area", "monthly_fee") and len(reading.figures) == 1:
+        return Statement(piece.index, label.field, PLAIN, text)
+    return Statement(piece.index, field, DISOWNED, text)
+
+
+def _is_plausible(field: str, number: str, *, is_guess: bool) -> bool:
+    digits = sum(map(str.isdecimal, number))
+    if field in COUNTS:
+        return digits <= 2 or not number[1:2].isdecimal() or field == "floor"
+    if field == "year_built":
+        return digits == 4
+    return digits >= (3 if field in MONEY else 2) or not is_guess
+
+
+def _about_box(box: Box, outline: Outline) -> Iterator[Statement]:
+    """An element whose class or attribute names a field that is made of words."""
+    assert box.label
+    field = box.label.field
+    pieces = [piece for piece in outline.pieces[box.start : box.end] if piece.text]
+    if len(pieces) > 1:
+        pieces = [
+            piece
+            for piece in pieces
+            if not (piece.reading.caption and not piece.reading.badge and not piece.label)
+        ]
+    if not pieces or len(pieces) > (40 if field == "description" else 5):
+        return
+    is_guess = box.label.doubt >= GUESS
+    if (
+        is_guess
+        and field != "title"
+        and any(piece.reading.is_terse and not piece.reading.is_number for piece in pieces)
+    ):
+        return
+    separator = ", " if field in PLACES else " "
+    text = separator.join(filter(None, (piece.text.strip(",—–-| ") for piece in pieces)))
+    if is_guess and not _is_like(field, text):
+        return
+    # Of an address in several lines, the element that holds them all is the best.
+    doubt = PLAIN + 1 - len(pieces) / 10 * (field in PLACES) if is_guess else box.label.doubt / 2
+    if field in PLACES and is_guess:
+        field = "address" if field != "postal_code" and "," in text else field
+    for name, _, value in claims_of(Label(field), text, outline.country):
+        yield Statement(box.start, name, doubt, value)
+
+
+def _is_like(field: str, text: str) -> bool:
+    if field == "id":
+        return " " not in text and any(map(str.isdecimal, text))
+    if field == "description":
+        return len(text) > 40
+    return 2 < len(text) < (40 if field in ("property_type", "status", "date") else 140)
+
+
+def believe(statements: list[Statement], country: str | None) -> Claims:
+    claims: Claims = {}
+    prices = []
+    for statement in statements:
+        if statement.field in PRICES:
+            prices.append(statement)
+        else:
+            claim(claims, statement.field, statement.doubt, statement.text)
+    if prices:
+        price = _the_price(prices, claims, country) if len(prices) > 1 else prices[0]
+        if price.doubt < WORDY or "on_request" not in claims:
+            claims[price.field] = (price.doubt, price.text)
+    elif "on_request" in claims:
+        claims["price"] = claims["on_request"]
+    return claims
+
+
+def _the_price(prices: list[Statement], claims: Claims, country: str | None) -> Statement:
+    best = min(prices, key=lambda price: price.doubt)
+    amount = read_cell("price", best.text, country).quantity
+    if amount is None:
+        return best
+    for rival in prices[:20]:
+        other = read_cell("price", rival.text, country).quantity
+        if other is None or other.value == amount.value or rival.doubt > max(PLAIN, best.doubt):
+            continue
+        is_same_currency = other.unit == amount.unit
+        is_cut = (
+            amount.value / 2 < other.value < amount.value
+            and other.period == amount.period
+            and abs(rival.at - best.at) <= 2
+            and rival.doubt == best.doubt
+        )
+        dwarfs = (
+            other.value > _DWARFS * amount.value
+            and not other.period
+            and (best.field, best.doubt < HINTED) != ("price", True)
+        )
+        if is_same_currency and (is_cut or dwarfs):
+            best, amount = rival, other
+    if country in _FEE_COUNTRIES and not amount.period:
+        for rival in prices[:20]:
+            other = read_cell("price", rival.text, country).quantity
+            if other and other.period == "month" and other.value * _DWARFS < amount.value:
+                claim(claims, "monthly_fee", PLAIN, rival.text)
+    return best

@@ -1,0 +1,130 @@
+"""What one run of text is, taken alone: figures, a caption, a unit, a badge or just words."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from stages.extract.names import field_of_name
+from stages.extract.words import says
+from stages.parse import meanings
+from stages.parse.cells import is_on_request
+from stages.parse.figures import Quantity
+from stages.parse.labels import Label
+from stages.parse.scanner import scan
+from stages.parse.vocabulary import lexicon, look_up
+
+PROSE = 220  # characters; figures in a longer text are about the kitchen as often as the home
+
+_MONEY = {
+    "sold": "sold_price", "rent": "rent", "fee": "monthly_fee", "cost": "cost",
+    "old": "old_price", "per_area": "price_per_area",
+}  # fmt: skip
+_AREA = {"plot": "lot_area", "other": "other_area"}
+_PARTS_OF_FIGURES = ("area_unit", "area_rate", "currency", "magnitude", "period", "cue")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_FEW_WORDS = 40  # characters
+
+
+class Figure(NamedTuple):
+    field: str | None  # None for a bare number
+    start: int  # the span that keeps its meaning: "from" and a count's noun are within it
+    end: int
+    is_named: bool = False  # a word in the text says which price or area it is
+    is_periodic: bool = False
+
+
+class Text(NamedTuple):
+    figures: tuple[Figure, ...] = ()
+    is_terse: bool = False  # little but figures and their names
+    is_number: bool = False  # one bare number and nothing else
+    caption: Label | None = None  # the whole text names a field
+    joins: str = ""  # "back" for a unit, "on" for "from", "both" for a dash, "either" for a "€"
+    badge: tuple[tuple[str, str], ...] = ()  # (field, value) for "Sold", "For rent", "Villa"
+
+
+WORDS = Text()
+
+
+@lru_cache(maxsize=32768)
+def read_text(text: str, country: str | None) -> Text:
+    if len(text) > PROSE:
+        return WORDS
+    quantities = scan(text, country)
+    if any(quantity.digits for quantity in quantities):
+        return _with_figures(text, quantities, country)
+    figures = tuple(Figure(quantity.kind, quantity.start, quantity.end) for quantity in quantities)
+    if len(text) > _FEW_WORDS:
+        return Text(figures) if figures else WORDS
+    caption = field_of_name(text, country)
+    is_terse = bool(figures) and len(text.split()) <= 2
+    return Text(figures, is_terse, False, caption, _joins(text, country), _badge(text, country))
+
+
+def _with_figures(text: str, quantities: list[Quantity], country: str | None) -> Text:
+    first = quantities[0]
+    if len(quantities) == 1 and first.kind == "number":
+        is_number = not text[: first.start].strip("~≈: ") and not text[first.end :].strip("+*,|·• ")
+        if is_number or first.role:
+            return Text((Figure(None, 0, len(text.rstrip(",|·• "))),), True, True)
+    starts = [0, *(quantity.end for quantity in quantities)]
+    other_words = sum(
+        len(_LETTERS.findall(text, start, quantity.start))
+        for start, quantity in zip(starts, quantities, strict=False)
+    ) + len(_LETTERS.findall(text, starts[-1]))
+    figures = tuple(
+        _figure(text, quantity, start)
+        for start, quantity in zip(starts, quantities, strict=False)
+        if quantity.kind != "number"
+    )
+    return Text(figures, bool(figures) and other_words <= 2 + 2 * len(figures))
+
+
+def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
+    start, end, role = quantity.start, quantity.end, quantity.role
+    field = "year_built" if quantity.kind == "year" else quantity.kind
+    lead = text[max(previous_end, start - 30) : start]
+    if quantity.kind == "money":
+        field = _MONEY.get(role or "", "price")
+        if quantity.value <= 0 or (
+            field == "price" and role != "price" and says(lead, "not_price")
+        ):
+            field = "cost"
+    elif quantity.kind == "area":
+        field = _AREA.get(role or "", "lot_area" if quantity.unit in _LAND_UNITS else "area")
+    if role == "from":
+        start, end = start - len(lead.lstrip(" ,;|·•-")), len(text)
+    is_named = role not in (None, "from", "range")
+    return Figure(field, start, end, is_named, quantity.period is not None)
+
+
+_LAND_UNITS = ("acre", "hectare")
+
+
+def _joins(text: str, country: str | None) -> str:
+    terms = lexicon(_PARTS_OF_FIGURES, country).terms(text)
+    if not terms:
+        return ""
+    first = terms[0].means
+    if text in ("²", ",-", ".-", ".–", "+"):
+        return "back"
+    if len(terms) == 1 and first.get("cue") in ("from", "to"):
+        return "on" if first["cue"] == "from" else "both"
+    if "currency" in terms[-1].means and (len(terms) == 1 or first.get("cue") == "from"):
+        return "either" if len(terms) == 1 else "on"
+    is_unit = bool(first) and first.get("cue") in (None, "per", "onwards")
+    return "back" if is_unit else ""
+
+
+def _badge(text: str, country: str | None) -> tuple[tuple[str, str], ...]:
+    found = []
+    if (word := look_up(text, "status", country)) and not word.weak:
+        found.append(("status", text))
+    if deal := meanings.deal(text, country):
+        found.append(("deal", deal))
+    word = look_up(text, "type", country)
+    # "Garage" or "Office" alone is as often an amenity as the thing for sale.
+    if word and (word.meaning in (*meanings.HOMES, "land")):
+        found.append(("property_type", text))
+    if is_on_request(text, country):
+        found.append(("on_request", text))
+    return tuple(found)
