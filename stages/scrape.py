@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from datetime import date, datetime
 from typing import Any
 
-import pandas as pd
 from babel import Locale
 
 from stages.extract.reader import PageReader
@@ -14,9 +13,9 @@ from stages.sources.database import open_history
 from stages.sources.health import State
 from stages.sources.history import Ledger
 from stages.sources.local import LocalFile, read_export, read_files
+from stages.sources.raw import stack
 from stages.sources.recall import recall
 from stages.sources.sites import Site, refresh_sites
-from stages.spec.columns import PROVENANCE, STANDARD
 from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import FileSource, Market, ScrapeSettings, SiteSource
 from stages.spec.stage import EXPIRES, Outputs, Outside
@@ -36,10 +35,10 @@ def scrape(
     at = datetime.fromtimestamp(outside.now).astimezone().isoformat(timespec="microseconds")
 
     # Sites come first: whatever fails later, today's listings are on record.
-    with ExitStack() as stack:
+    with ExitStack() as closing:
         ledgers: dict[str, Ledger] = {}
         if remembered:
-            db = stack.enter_context(open_history(outside.history, verify=True))
+            db = closing.enter_context(open_history(outside.history, verify=True))
             ledgers = {source.name: Ledger(db, source.name, readers) for source in remembered}
         sites = [
             Site(s, readers[s.name], ledgers[s.name]) for s in sources if isinstance(s, SiteSource)
@@ -58,13 +57,13 @@ def scrape(
             for file in read_files(source, readers[source.name], outside.folder):
                 files[file.name] = file
                 layouts[file.name] = _layout(source, file.layout)
-    listings = _stack(recalled.listings + [f.rows.assign(source=f.name) for f in files.values()])
+    listings = stack(recalled.listings + [f.rows.assign(source=f.name) for f in files.values()])
 
     health = {name: _health(ledger.state, at) for name, ledger in ledgers.items()}
     _tell(layouts, health, anything=not listings.empty)
     return {
         "listings.parquet": listings,
-        "first_read.parquet": _stack(recalled.first_read),
+        "first_read.parquet": stack(recalled.first_read),
         "events.parquet": recalled.events,
         "sources.json": layouts,
         "seen.parquet": recalled.seen,
@@ -88,16 +87,6 @@ def _reader(source: Source, market: Market, outside: Outside) -> PageReader:
 def _layout(source: Source, found: dict[str, Any]) -> dict[str, Any]:
     kind = "site" if isinstance(source, SiteSource) else "file"
     return {"kind": kind, "price_multiplier": source.price_multiplier, **found}
-
-
-def _stack(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """One table of text, with every standard column, in a fixed order."""
-    filled = [table for table in tables if len(table)]
-    stacked = pd.concat(filled, ignore_index=True) if filled else pd.DataFrame()
-    columns = list(dict.fromkeys([*STANDARD, *PROVENANCE, *stacked.columns]))
-    absent = pd.Series(index=stacked.index, dtype="str")
-    table = pd.DataFrame({name: stacked.get(name, absent) for name in columns}, copy=False)
-    return table.astype(dict.fromkeys(columns, "str") | {"source_row": "int64"})
 
 
 def _health(state: State, at: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import json
 import logging
 
 from stages.commands.digest import announce
-from stages.commands.terminal import held_notes, plain, progress_bars
+from stages.commands.terminal import aligned, held_notes, plain, progress_bars
 from stages.runner.pipeline import Outcome, forecast, only_run, run
 from stages.spec.config import Config, load_config
 
@@ -39,7 +39,7 @@ def execute(args: argparse.Namespace) -> int:
     width = max(map(len, names))
     if args.dry_run:
         states = forecast(config, forced)
-        print("\n".join(f"{name:<{width}}  {plain(states[name])}" for name in names))
+        print(aligned([(name, states[name]) for name in names]))
         return 0
 
     level = logging.ERROR if args.quiet else logging.INFO

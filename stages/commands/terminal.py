@@ -3,7 +3,7 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,13 @@ def plain(text: object) -> str:
 
 def plain_lines(text: object) -> str:
     return "\n".join(map(plain, str(text).split("\n")))
+
+
+def aligned(rows: Sequence[Sequence[object]], indent: str = "") -> str:
+    """A table in columns. A cell far wider than the rest pushes only its own row aside."""
+    cells = [[plain(cell) for cell in row] for row in rows]
+    widths = [min(40, max(map(len, column))) for column in zip(*cells, strict=True)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 class Notes(logging.Handler):

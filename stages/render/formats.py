@@ -54,7 +54,8 @@ class Formats:
         amount = round(float(amount), decimals) + 0
         cents = "" if amount.is_integer() else ".00"
         pattern = self.locale.currency_formats["standard"].pattern.replace(".00", cents)
-        return format_currency(amount, self.currency, pattern, self.locale, currency_digits=False)
+        text = format_currency(amount, self.currency, pattern, self.locale, currency_digits=False)
+        return text.replace("-", "−")
 
     def estimate(self, amount: float | None) -> str:
         return self.money(amount, digits=3)

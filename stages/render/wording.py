@@ -24,7 +24,7 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def source_label(source: str) -> str:
-    """A source as a client may see it: without the user's folders, or a query that may hold a key."""
+    """A source as a client may see it: no folders, and no query that may hold a key."""
     if source.startswith(DEMO_ORIGIN):
         return "Demonstration site: real sales in Ames, Iowa (De Cock, 2011), shown as listings"
     _, is_site, address = source.partition("://")

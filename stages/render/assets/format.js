@@ -4,7 +4,7 @@ const MISSING = "–";
 
 function formatter(options) {
   const format = new Intl.NumberFormat(MARKET.locale, { numberingSystem: "latn", ...options });
-  return (value) => (value == null ? MISSING : format.format(value));
+  return (value) => (value == null ? MISSING : format.format(value).replace("-", "−"));
 }
 
 const CURRENCY = MARKET.currency ? { style: "currency", currency: MARKET.currency } : {};

@@ -89,13 +89,20 @@ async function drawContours(line, descent) {
   return { slope: span("slope"), intercept: span("intercept") };
 }
 
+// A cost that has settled should look flat, however closely it is measured.
+function atLeastOnePercent(costs) {
+  const [low, high] = [Math.min(...costs), Math.max(...costs)];
+  const margin = Math.max(0.05 * (high - low), 0.005 * high, 1e-6);
+  return [low - margin, high + margin];
+}
+
 async function drawCosts({ descent: { step, cost }, model: { line } }) {
   const [steps, costs] = [[0, ...step.map((done) => done + 1)], [costOf(line, 0, 0), ...cost]];
   const split = Math.max(1, steps.findIndex((done) => done >= steps.at(-1) / 5));
   const curve = (id, start, end) =>
     plot(id, [{ ...stroke(steps.slice(start, end), costs.slice(start, end)), hoverinfo: "x+y" }], {
       xaxis: { title: "Step", tickformat: ",d", dtick: steps.slice(start, end).at(-1) < 8 ? 1 : undefined },
-      yaxis: { tickformat: ".6~g" },
+      yaxis: { tickformat: ".4~g", range: atLeastOnePercent(costs.slice(start, end)) },
     });
   await curve("cost-start-chart", 0, split + 1);
   await curve("cost-end-chart", Math.min(split, steps.length - 2));

@@ -25,7 +25,7 @@ async function drawMap({ homes }) {
     byId("map-note").textContent = drawn.length < inView.length ? `Showing ${number(drawn.length)} of ${number(inView.length)}; zoom in for the rest.` : "";
     const streets = byId("streets").checked;
     byId("map-credit").hidden = !streets;
-    const size = drawn.length > 500 ? 6 : 10;
+    const size = drawn.length < 500 ? 10 : chart.clientWidth < 600 ? 4 : 6;
     const layer = (name, test) => dots(drawn.filter(test), eastOf, northOf, { color: tone(name), size, opacity: name === "within" ? 0.55 : 0.85 });
     const traces = [
       layer("within", ({ verdict }) => verdict !== "above" && verdict !== "below"),

@@ -1,6 +1,6 @@
 // The table of listings: it sorts, searches, filters and turns pages.
 
-const PAGE_ROWS = 20;
+const PAGE_ROWS = 15;
 const gapTag = ({ gap, verdict }) =>
   verdict ? element("span", { class: `tag ${verdict}` }, verdict === "suspect" ? "suspect" : percent(gap)) : MISSING;
 const homeCell = (home) => [
@@ -18,7 +18,7 @@ const COLUMNS = [
   { key: "days_on_market", title: "Days listed", kind: "n wide", show: (home) => [number(home.days_on_market) + (home.days_at_least ? "+" : "")] },
   { key: "price", title: "Price", kind: "n", show: (home) => [money(home.price)] },
   { key: "estimate", title: "Estimate", kind: "n", show: (home) => [about(home.estimate)] },
-  { key: "low", title: "Range", kind: "n wide quiet", show: (home) => [`${about(home.low)} – ${about(home.high)}`] },
+  { key: "low", title: "Range", kind: "n wide", show: (home) => [`${about(home.low)} – ${about(home.high)}`] },
   { key: "gap", title: "Gap", kind: "n", show: (home) => [gapTag(home)] },
 ];
 
@@ -27,9 +27,8 @@ const collator = new Intl.Collator(MARKET.locale, { numeric: true });
 
 function startTable(homes) {
   const form = byId("filters");
-  const columns = COLUMNS.filter(({ key }) => homes.some((home) => home[key] != null));
-  const order = { key: homes.some((home) => home.bargain_rank) ? "bargain_rank" : "date", sign: 1 };
-  if (order.key === "date") order.sign = -1;
+  const columns = COLUMNS.filter(({ key }) => homes.some((home) => home[key]));
+  const order = homes.some((home) => home.bargain_rank) ? { key: "bargain_rank", sign: 1 } : { key: "date", sign: -1 };
   let [matching, page] = [homes, 0];
 
   function draw() {

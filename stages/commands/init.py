@@ -1,0 +1,187 @@
+"""Look at your sites or files, and write a short pipeline.yaml for them (or for the demo).
+
+example:
+  fairask init https://broker.example/for-sale listings.xlsx
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+import pandas as pd
+
+from stages.clean import clean
+from stages.commands.terminal import aligned, held_notes, plain, plain_lines
+from stages.extract.reader import PageReader
+from stages.parse.countries import customs
+from stages.render.formats import Formats
+from stages.sources.local import read_files
+from stages.sources.pages import read_page
+from stages.sources.raw import stack
+from stages.spec.cleaning import CleanSettings
+from stages.spec.columns import STANDARD
+from stages.spec.errors import SourceError, UsageError
+from stages.spec.settings import FileSource, Market
+
+SAMPLE_ROWS = 5000
+NOT_NATIONAL = {"ai", "cc", "fm", "io", "ly", "me", "tv"}  # country domains sold to the world
+TEMPLATE = """\
+# Run it with: python -m stages.run {name}
+
+market:
+{market}
+
+sources:
+{sources}
+
+# To hear only about some homes after a refresh:
+# watch: {{price: {{max: 400000}}, bedrooms: {{min: 2}}}}
+"""
+DEMO = """\
+  # A demonstration broker that works offline. It shows real sales in Ames, Iowa (De Cock, 2011).
+  - demo: ames
+
+  # For your own market, set your country above, delete the demo, and name brokers or files:
+  # - url: https://broker.example/for-sale
+  # - file: listings.xlsx"""
+
+
+class Sample(NamedTuple):
+    entry: str  # its lines in the configuration
+    rows: pd.DataFrame | None = None
+    layout: dict[str, Any] | None = None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="*", metavar="URL_OR_FILE")
+    parser.add_argument("--country", type=str.upper, help="as in BR; guessed if not given")
+    parser.add_argument("--output", default="pipeline.yaml", help="default: pipeline.yaml")
+
+
+def execute(args: argparse.Namespace) -> int:
+    path = Path(args.output)
+    if path.exists():
+        raise UsageError(f"{path} exists and was left as it is. Edit it, or give --output.")
+    if args.country and not customs(args.country).currency:
+        raise UsageError(f"--country: '{args.country}' is no country code such as DE, GB or US.")
+    if args.sources:
+        country = args.country or next(filter(None, map(_country_of_site, args.sources)), None)
+        samples = [_sample(name, country, path.parent) for name in dict.fromkeys(args.sources)]
+        market, entries = _market(samples, country), "\n".join(one.entry for one in samples)
+    else:
+        market, entries = {"country": "US", "area_unit": "sqft"}, DEMO
+    with path.open("x", encoding="utf-8") as file:
+        file.write(TEMPLATE.format(name=path.name, market=_market_lines(market), sources=entries))
+    print(f"Wrote {path}. Next: python -m stages.run {shlex.quote(str(path))}")
+    return 0
+
+
+def _country_of_site(source: str) -> str | None:
+    domain = (urlsplit(source).hostname or "").rpartition(".")[2] if _is_url(source) else ""
+    country = "GB" if domain == "uk" else domain.upper()
+    is_national = len(domain) == 2 and domain.isalpha() and domain not in NOT_NATIONAL
+    return country if is_national and customs(country).currency else None
+
+
+def _is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def _sample(source: str, country: str | None, folder: Path) -> Sample:
+    reader = PageReader(country)
+    sample = _site(source, reader) if _is_url(source) else _file(source, reader, folder)
+    if sample.rows is not None and sample.layout is not None:
+        headers = sample.layout.get("columns", {})
+        found = [
+            (name, f"'{headers[name]}'" if name in headers else "", f"e.g. {values.iloc[0][:60]}")
+            for name in STANDARD
+            if name in sample.rows and len(values := sample.rows[name].dropna())
+        ]
+        print(aligned(found, "  "), end="\n\n")
+    return sample
+
+
+def _site(url: str, reader: PageReader) -> Sample:
+    entry, first_page = f"  - url: {_scalar(url)}", url.replace("{page}", "1")
+    page = read_page(first_page, reader)
+    if page.obstacle == "script_shell":
+        page = read_page(first_page, reader, render=True)
+        entry += "\n    render: true   # the site is built by scripts"
+    if not page.listings:
+        raise SourceError(f"No listings were found at {url}. Give the address of a result page.")
+    following = "more pages follow" if page.next_page else "no link to a next page"
+    print(plain(f"{url}: {len(page.listings)} listings on this page; {following}"))
+    return Sample(entry, pd.DataFrame(page.listings, dtype="str"), {"kind": "site"})
+
+
+def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
+    as_written = (
+        pattern if Path(pattern).expanduser().is_absolute() else os.path.relpath(pattern, folder)
+    )
+    entry = f"  - file: {_scalar(Path(as_written).as_posix())}"
+    files = read_files(FileSource(file=pattern), reader, Path.cwd())
+    try:
+        file = next(files)
+    except UsageError as error:
+        if "columns:" not in str(error):
+            raise
+        print(plain_lines(f"{error}\n"))
+        return Sample(
+            f"{entry}\n    # columns: {{price: HEADER}}   # say which column is the price"
+        )
+    print(plain(f"{file.name}: {len(file.rows):,} rows"))
+    return Sample(entry, file.rows.head(SAMPLE_ROWS), {"kind": "file", **file.layout})
+
+
+def _market(samples: list[Sample], country: str | None) -> dict[str, Any]:
+    """Clean the samples as a run would, and say what that takes the market to be."""
+    found = {str(n): one for n, one in enumerate(samples, 1) if one.rows is not None}
+    if not found:
+        return {"country": country}
+    tables = [one.rows.assign(source=n, source_row=one.rows.index + 1) for n, one in found.items()]  # type: ignore[union-attr]
+    layouts = {n: {"price_multiplier": 1, **(one.layout or {})} for n, one in found.items()}
+    with held_notes():
+        outputs = clean(stack(tables), layouts, stack([]), CleanSettings(), Market(country=country))
+    market, homes = outputs["market.json"], outputs["listings.parquet"]
+    market["country"] = country or _country_of_currency(market["currency"], market["area_unit"])
+    market["area_unit"] = market["area_unit"] or customs(market["country"]).area_unit
+    f = Formats(market)
+    assumed = [
+        ("country", market["country"] or "not known"),
+        ("currency", market["currency"] or "not stated"),
+        ("area unit", f.unit or "not stated, so areas stay plain numbers"),
+        ("deal", market["deal"] or "not stated"),
+        ("typical home", f"{f.area(homes['area'].median())} at {f.money(homes['price'].median())}"),
+    ]
+    print("Assumed, so please check:", aligned(assumed, "  "), "", sep="\n")
+    return market
+
+
+def _country_of_currency(currency: str | None, area_unit: str | None) -> str | None:
+    """An ISO currency code starts with its country's. A bare "$" is too weak a sign alone."""
+    if not currency or (currency == "USD" and area_unit != "sqft"):
+        return None
+    return (
+        currency[:2] if currency != "EUR" and customs(currency[:2]).currency == currency else None
+    )
+
+
+def _market_lines(market: dict[str, Any]) -> str:
+    notes = {
+        "country": ("DE", 'settles "$" and ambiguous numbers, and how money is written'),
+        "area_unit": ("m2", "m2 or sqft: of bare numbers, and of every area shown"),
+    }
+    return "\n".join(
+        f"  {'' if market.get(key) else '# '}{key}: {market.get(key) or example}   # {note}"
+        for key, (example, note) in notes.items()
+    )
+
+
+def _scalar(text: str) -> str:
+    is_plain = re.fullmatch(r"[A-Za-z./~][\w./:?=&%+*~-]*\w", text) and set(text) & set("./")
+    return text if is_plain else json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,101 @@
+"""Look into the artifacts: every stage at a glance, one stage closely, or one listing's path.
+
+example:
+  fairask inspect pipeline.yaml clean
+  fairask inspect pipeline.yaml --listing https://broker.example/homes/17
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from stages.commands.terminal import aligned, plain
+from stages.commands.trace import cell_text, load_table, trace
+from stages.runner.artifacts import write_csv
+from stages.runner.manifest import read_manifest
+from stages.runner.pipeline import forecast
+from stages.spec.config import Config, load_config
+from stages.spec.errors import UsageError, suggestion
+from stages.spec.stage import Stage
+
+FIRST_ROWS = 3
+MOST_REASONS = 15
+TABLES = (".parquet", ".csv")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("config", nargs="?", default="pipeline.yaml", help="default: pipeline.yaml")
+    add("stage", nargs="?", help="a stage, or one of its files, as in clean/rejected.csv")
+    add("--csv", action="store_true", help="print that table in full, as CSV")
+    add("--listing", metavar="URL_OR_ID", help="also SOURCE:ROW, as in homes.csv:12")
+
+
+def execute(args: argparse.Namespace) -> int:
+    config = load_config(args.config)
+    if args.listing:
+        print(trace(config, args.listing))
+    elif args.stage:
+        stage_name, _, file = args.stage.partition("/")
+        paths = _paths(config, config.stage(stage_name), file)
+        if args.csv:
+            write_csv(load_table(_first_table(paths)), sys.stdout.buffer)
+        else:
+            print("\n\n".join(map(_describe, paths)))
+    elif args.csv:
+        raise UsageError("--csv needs a stage, as in: fairask inspect pipeline.yaml clean --csv")
+    else:
+        print(_overview(config))
+    return 0
+
+
+def _overview(config: Config) -> str:
+    states, records = forecast(config), read_manifest(config.artifacts).stages
+    rows = []
+    for stage in config.stages:
+        counts = records[stage.name].rows() if stage.name in records else ""
+        files = [name for name in stage.outputs if (config.artifacts / stage.name / name).exists()]
+        rows.append((stage.name, counts, states[stage.name], ", ".join(files)))
+    return f"{config.artifacts}\n{aligned(rows, '  ')}"
+
+
+def _paths(config: Config, stage: Stage, file: str) -> list[Path]:
+    if file and file not in stage.outputs:
+        raise UsageError(f"{stage.name} writes no '{file}'. {suggestion(file, stage.outputs)}")
+    return [config.artifacts / stage.name / name for name in ([file] if file else stage.outputs)]
+
+
+def _first_table(paths: list[Path]) -> Path:
+    for path in paths:
+        if path.suffix in TABLES:
+            return path
+    raise UsageError(f"--csv: {paths[0].name} is not a table.")
+
+
+def _describe(path: Path) -> str:
+    if path.suffix not in TABLES and path.exists():
+        return f"{path}: {path.stat().st_size / 1000:,.0f} kB"
+    table = load_table(path)
+    parts = [f"{path}: {len(table):,} rows"]
+    if len(table):
+        parts.append(_columns(table))
+    if len(table) and "reason" in table:
+        reasons = (
+            table["reason"] if "column" not in table else table["column"] + ": " + table["reason"]
+        )
+        counts = reasons.value_counts().head(MOST_REASONS)
+        parts += ["  reasons", aligned([(f"{n:,}", why) for why, n in counts.items()], "    ")]
+    return "\n".join(parts)
+
+
+def _columns(table: pd.DataFrame) -> str:
+    """A column a line, since a listing has far more columns than a terminal has room for."""
+    filled = table.notna().mean()
+    rows = [("column", "type", "filled", *(f"row {n + 1}" for n in range(len(table[:FIRST_ROWS]))))]
+    for name, column in table.loc[:, filled > 0].items():
+        first = (cell_text(value, 24) for value in column[:FIRST_ROWS])
+        rows.append((name, column.dtype.name.partition("[")[0], f"{filled[name]:.0%}", *first))
+    empty = plain(", ".join(filled.index[filled == 0]))
+    return aligned(rows, "  ") + (f"\n  empty: {empty}" if empty else "")
