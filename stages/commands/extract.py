@@ -8,7 +8,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from stages.commands.terminal import plain
+from stages.commands.terminal import aligned, plain
 from stages.extract.documents import MAX_BYTES
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
@@ -60,7 +60,7 @@ def execute(args: argparse.Namespace) -> int:
         facts |= {"total": page.total, "obstacle": page.obstacle, "found_in": page.origins}
         print(json.dumps(facts | {"listings": rows}, indent=1))
     else:
-        print("\n".join(map(plain, _describe(page, rows, area_unit))))
+        print(*_describe(page, rows, area_unit), sep="\n")
     return 0
 
 
@@ -124,16 +124,11 @@ def _describe(page: Page, rows: list[Row], area_unit: str | None) -> list[str]:
     columns = [name for name in _TABLE if any(row[name] is not None for row in rows)]
     names = [f"area ({area_unit})" if name == "area" and area_unit else name for name in columns]
     table = [names, *([_cell(row[name]) for name in columns] for row in rows)]
-    next_page = f"Next page: {page.next_page or 'none'}"
-    return [heading, "", *_aligned(table), "", *_aligned(found), "", next_page]
+    next_page = f"Next page: {plain(page.next_page or 'none')}"
+    return [heading, "", aligned(table), "", aligned(found), "", next_page]
 
 
 def _cell(value: float | str | None) -> str:
     if isinstance(value, int | float):
         return f"{value:,.2f}".rstrip("0").rstrip(".")
     return value or "-"
-
-
-def _aligned(table: list[list[str]]) -> list[str]:
-    widths = [min(40, max(map(len, column))) for column in zip(*table, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

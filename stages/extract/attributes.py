@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from stages.extract.names import COUNTS, GUESS, field_of_hint, field_of_name
+from stages.extract.names import COUNTS, field_of_hint, field_of_name
 from stages.extract.texts import read_text
 from stages.extract.words import says
 from stages.parse.labels import Label
@@ -58,7 +58,7 @@ def label_in(kind: str, value: str, country: str | None) -> Label | None:
     reading = read_text(value, country)
     if len(reading.figures) == 1 and reading.figures[0].field and reading.is_terse:
         return Label(reading.figures[0].field, 1)  # aria-label="3 bedrooms"
-    if reading.caption and reading.caption.doubt < GUESS:
+    if reading.caption and reading.caption.doubt < 2:
         return reading.caption
     return field_of_hint(value, country) if len(value.split()) < 4 and not reading.figures else None
 

@@ -55,7 +55,8 @@ def _continues(last: Piece, piece: Piece, following: Piece | None) -> bool:
         return False
     if joins == "both":
         fields = {_first_field(last), _first_field(following) if following else ""}
-        return fields - {None} <= {"price"} or fields - {None} <= {"area"}
+        is_between = following is not None and following.closeness == piece.closeness
+        return is_between and (fields - {None} <= {"price"} or fields - {None} <= {"area"})
     if following and following.text[:1].isdecimal() and joins in ("either", "back"):
         if following.closeness > piece.closeness:
             return False
@@ -118,7 +119,7 @@ def _is_credible(
     label: Label, caption: Piece, value: Piece, is_couple: bool, side: int, is_nearest: bool
 ) -> bool:
     if not caption.text:
-        return side == 1 or is_couple
+        return (side == 1 and (is_nearest or not value.reading.is_number)) or is_couple
     if label.field not in NUMERIC:
         return is_couple and (
             side == 1
@@ -126,6 +127,12 @@ def _is_credible(
             and label.doubt < 2
             and label.field not in ("title", "description", "url")
         )
+    if (
+        value.reading.figures
+        and value.reading.figures[0].field is None
+        and not value.reading.is_number
+    ):
+        return is_couple
     if value.reading.is_number:
         return is_couple if label.doubt >= GUESS else is_nearest or side == 1
     if label.doubt >= GUESS or label.field in ("other_area", "parking"):

@@ -1,34 +1,45 @@
 """Reads one card. Its neighbours have no say, so a listing reads the same on any page."""
 
 import re
-from collections import Counter
+from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
 from stages.extract.claims import Claims, claim, settle
 from stages.extract.links import Site
 from stages.extract.outline import Box, Outline
-from stages.extract.page import Listing
+from stages.extract.page import Find, Listing
+from stages.extract.names import PRICES
 from stages.extract.statements import PLAIN, WORDY, Statement, believe, statements_in
 from stages.extract.words import is_phrase
 from stages.parse import meanings
 
-_DIGITS = re.compile(r"\d{4,}")
+SURE = 2  # votes for a link
+_DIGITS = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
 
 
-def read_card(nodes: list[LexborNode], site: Site, country: str | None) -> Listing:
+@dataclass
+class CardFind(Find):
+    node: LexborNode | None = None
+    prices: int = 0  # how many it states
+
+
+def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
     outline = Outline(country)
-    roots = [outline.add(node) for node in nodes]
+    outline.add(node)
     statements = statements_in(outline)
-    url = main_link(outline, outline.links, site)
+    url, weight = main_link(outline, outline.links, site)
     claims = believe([s for s in statements if s.field != "id" or _is_reference(s, url)], country)
     if url:
         claims["url"] = (0, url)
-        number = _DIGITS.search(roots[0].node.id or "")
+        number = _DIGITS.search(node.id or "")
         if number and number[0] in url:
             claim(claims, "id", WORDY, number[0])
     _add_title(claims, outline, url, site)
-    return complete(claims, country)
+    prices = sum(statement.field in PRICES for statement in statements)
+    return CardFind(
+        complete(claims, country), "cards", is_link_sure=weight >= SURE, node=node, prices=prices
+    )
 
 
 def complete(claims: Claims, country: str | None) -> Listing:
@@ -52,21 +63,25 @@ def _is_reference(statement: Statement, url: str | None) -> bool:
     )
 
 
-def main_link(outline: Outline, links: list[tuple[Box, str]], site: Site) -> str | None:
+def main_link(
+    outline: Outline, links: list[tuple[Box, str]], site: Site
+) -> tuple[str | None, float]:
     """The link that a card repeats, or puts on its heading, rather than the one to its agent."""
-    if len(links) == 1:
-        return site.listing_link(links[0][1])
-    votes: Counter[str] = Counter()
+    votes: dict[str, float] = {}
     for box, href in links:
         if url := site.listing_link(href):
-            votes[url] += (
-                prominence(box, outline) * (1 if site.owns(url) else 0.2)
-                + any(map(str.isdecimal, url[-40:])) / 4
-            )
-    return max(votes, key=votes.__getitem__, default=None)
+            votes[url] = votes.get(url, 0) + _prominence(box, outline)
+    if len(votes) < 2:
+        return next(iter(votes.items()), (None, 0))
+
+    def appeal(url: str) -> float:
+        return votes[url] * (1 if site.owns(url) else 0.2) + any(map(str.isdecimal, url[-40:])) / 4
+
+    best = max(votes, key=appeal)
+    return best, votes[best]
 
 
-def prominence(link: Box, outline: Outline) -> float:
+def _prominence(link: Box, outline: Outline) -> float:
     if any(h.start < link.end and link.start < h.end for h in outline.headings):
         return 3
     pieces = outline.pieces[link.start : link.end]

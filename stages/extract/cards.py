@@ -7,17 +7,18 @@ from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
-from stages.extract.card import main_link, prominence
+from stages.extract.card import main_link
 from stages.extract.claims import value_of
 from stages.extract.links import Site
 from stages.extract.names import PRICES
-from stages.extract.outline import Box, Outline
+from stages.extract.outline import HEADINGS, Box, Outline, Piece
 from stages.extract.overrides import PRICE_MARK
 from stages.extract.statements import DISOWNED, WORDY, Statement, statements_in
 from stages.extract.words import says
 
 SIZES = ("area", "lot_area", "rooms", "bedrooms", "bathrooms")
 _PAGE_PARTS = ("html", "body", "main")
+_MOST_PIECES, _MOST_PRICES = 80, 10  # with more it is a search form, or the page itself
 _ITEMS = ("article", "li", "tr")
 
 
@@ -54,10 +55,16 @@ class Survey:
         places = self._price_places
         return self.prices[bisect_left(places, box.start) : bisect_left(places, box.end)]
 
+    def fields_in(self, box: Box) -> set[str]:
+        first, end = (
+            bisect_left(self.statements, at, key=lambda s: s.at) for at in (box.start, box.end)
+        )
+        return {statement.field for statement in self.statements[first:end]}
+
     def has_size(self, box: Box) -> bool:
         return bisect_left(self._size_places, box.start) < bisect_left(self._size_places, box.end)
 
-    def link_of(self, box: Box) -> str | None:
+    def link_of(self, box: Box) -> tuple[str | None, float]:
         return main_link(self.outline, self.links.get(box, [])[:40], self.site)
 
     def price_of(self, box: Box) -> float | None:
@@ -95,6 +102,7 @@ def find_cards(survey: Survey) -> list[Card]:
             if is_known:
                 break
     fences = _fences(survey)
+    openings = [piece.index for piece in survey.outline.pieces if is_similar_heading(piece)]
     cards: list[Card] = []
 
     def grow(box: Box) -> Box | None:
@@ -106,7 +114,10 @@ def find_cards(survey: Survey) -> list[Card]:
         is_one = len(open_) == len(grown) and all(
             _is_same_home(survey, open_[0][0], child) for child, _ in open_[1:]
         )
-        if is_one and box not in fences:
+        is_section = is_one and bisect_left(openings, box.start) < bisect_left(
+            openings, open_[0][1].start
+        )
+        if is_one and box not in fences and not is_section:
             return open_[0][1]
         for child, core in open_:
             is_alone = is_one or not any(
@@ -127,7 +138,11 @@ def _cores(survey: Survey) -> list[Box]:
         if price.at < len(survey.outline.pieces):
             around = lineage(survey.outline.pieces[price.at].box)
             core = next((box for box in around if _says_enough(survey, box, price)), None)
-            if core:
+            if (
+                core
+                and core.end - core.start <= _MOST_PIECES
+                and len(survey.prices_in(core)) <= _MOST_PRICES
+            ):
                 cores[core] = None
     outer = {box for core in cores for box in lineage(core.parent)}
     return [core for core in cores if core not in outer]
@@ -138,21 +153,28 @@ def _says_enough(survey: Survey, box: Box, price: Statement) -> bool:
     if survey.has_size(box):
         return is_linked or pieces > 2 or (pieces > 1 and price.doubt < WORDY) or box.tag in _ITEMS
     return (
-        is_linked and pieces > 1 and (box in survey.illustrated or box.tag in _ITEMS and pieces > 2)
+        is_linked
+        and pieces > 1
+        and price.doubt < WORDY
+        and (box in survey.illustrated or box.tag in _ITEMS and pieces > 2)
     )
 
 
 def _fences(survey: Survey) -> set[Box]:
-    """Elements that are more than a card: they hold the page's heading, or a section's."""
-    outline = survey.outline
-    titles = [heading for heading in outline.headings if heading.tag == "h1"]
-    marks = titles if len(titles) < 3 else []
-    marks += [piece.box for piece in outline.pieces if opens_section(piece.text)]
-    return {survey.root} | {box for mark in marks for box in lineage(mark)}
+    """Elements that are more than a card, since they hold the page's heading."""
+    titles = [heading for heading in survey.outline.headings if heading.tag == "h1"]
+    return {survey.root} | {box for title in titles if len(titles) < 3 for box in lineage(title)}
 
 
 def opens_section(text: str) -> bool:
-    return 5 < len(text) < 80 and says(text, "similar")
+    return 5 < len(text) < 80 and text.count(" ") < 10 and says(text, "similar")
+
+
+def is_similar_heading(piece: Piece) -> bool:
+    if not opens_section(piece.text):
+        return False
+    tags = {box.tag for box in lineage(piece.box)[:3]}
+    return not tags.isdisjoint(HEADINGS) or tags.isdisjoint(("a", "button", "label", "nav"))
 
 
 def _are_alike(survey: Survey, one: Box, other: Box) -> bool:
@@ -162,7 +184,7 @@ def _are_alike(survey: Survey, one: Box, other: Box) -> bool:
 
 def _is_same_home(survey: Survey, one: Box, other: Box) -> bool:
     """A card may show its home twice, say for phones and for desks, or add a garage's price."""
-    links = survey.link_of(one), survey.link_of(other)
+    links = survey.link_of(one)[0], survey.link_of(other)[0]
     is_same_price = survey.price_of(one) == survey.price_of(other)
     is_twin = one.tag == other.tag and _are_alike(survey, one, other)
     if all(links) and links[0] != links[1]:

@@ -80,12 +80,16 @@ def join(
             _calibrate(pairs, batch.finds, country)
         joined = {id(record) for _, record in pairs}
         is_main = 2 * len(pairs) > len(cards) and any(batch is other for other in lists)
-        if is_main and not is_extended and not says(" ".join(batch.path), "side_part"):
+        if (
+            is_main
+            and not is_extended
+            and len(batch.finds) > len(cards)
+            and not says(" ".join(batch.path), "side_part")
+        ):
             is_extended = True
             unshown = [
                 find for find in batch.finds if id(find) not in joined and "price" in find.values
             ]
-            _link_like(pairs, unshown)
             # A card that could not be matched may be one of these, which would then count twice.
             matched = {id(card) for card, _ in pairs}
             prices = {
@@ -100,12 +104,17 @@ def join(
                 record,
                 is_first=is_main and listing.origin == "cards" and not listing.borrowed,
             )
+    _link_like_the_rest(listings)
     return listings
 
 
 def _merge(listing: Find, record: Find, *, is_first: bool) -> None:
     """A home must read the same whether or not its card was rendered, so data has the last word
     on all that a card can only hint at."""
+    listing.slug = listing.slug or record.slug
+    if not listing.is_link_sure and "url" in record.values:
+        listing.take("url", record.values["url"], record.origin)
+        listing.is_link_sure = True
     for name, value in record.values.items():
         if name not in listing.values or (is_first and name not in _KEPT_FROM_CARD):
             listing.take(name, value, record.origin)
@@ -162,13 +171,19 @@ def _pairs(
                 or key[0] == "url"
                 and _figures(listing.values, country)[0] == _figures(record.values, country)[0]
             ):
-                if is_sure or not _contradict(listing.values, record.values, country):
+                if is_sure or not _contradict(listing, record, country):
                     yield listing, record
                     break
 
 
-def _contradict(one: Listing, other: Listing, country: str | None) -> bool:
-    if "url" in one and "url" in other and place(one["url"])[0] != place(other["url"])[0]:
+def _contradict(listing: Find, record: Find, country: str | None) -> bool:
+    one, other = listing.values, record.values
+    if (
+        listing.is_link_sure
+        and "url" in one
+        and "url" in other
+        and place(one["url"])[0] != place(other["url"])[0]
+    ):
         return not set(_NUMBER.findall(one["url"])) & set(_NUMBER.findall(other["url"]))
     rooms = [value_of("bedrooms", values.get("bedrooms"), country) for values in (one, other)]
     return None not in rooms and rooms[0] != rooms[1]
@@ -211,18 +226,18 @@ def _calibrate(pairs: list[tuple[Find, Find]], records: list[Find], country: str
         change("area", "area", lambda text: f"{text} {quantity.unit}" if is_bare(text) else text)
 
 
-def _link_like(pairs: list[tuple[Find, Find]], records: list[Find]) -> None:
-    """Give a record that has only a slug or an id a link of the kind that the cards have."""
-    for name in ("slug", "id"):
+def _link_like_the_rest(listings: list[Find]) -> None:
+    """Give a home that has only a slug or an id a link of the kind that the others have."""
+    linked = [find for find in listings if "url" in find.values and find.is_link_sure]
+    unlinked = [find for find in listings if "url" not in find.values or not find.is_link_sure]
+    for name in ("id", "slug") if unlinked else ():
         patterns = {
-            card.values["url"].replace(part, "\0")
-            for card, record in pairs
-            if "url" in card.values and (part := _part(record, name))
+            find.values["url"].replace(part, "\0") for find in linked if (part := _part(find, name))
         }
         if len(patterns) == 1 and "\0" in (pattern := patterns.pop()):
-            for record in records:
-                if "url" not in record.values and (part := _part(record, name)):
-                    record.values["url"] = pattern.replace("\0", part)
+            for find in unlinked:
+                if part := _part(find, name):
+                    find.take("url", pattern.replace("\0", part), "the other listings' links")
 
 
 def _part(record: Find, name: str) -> str:

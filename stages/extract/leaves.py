@@ -27,6 +27,8 @@ _MARKUP = re.compile(r"<[^<>]*+>")
 _LOCALE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2})?")
 _LINK = re.compile(r"(?:https?:)?/\S*|\S+\.(?:html?|php|aspx?)\S*")
 _FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|pdf|mp4)\b", re.IGNORECASE)
+_DATED = re.compile(r"(?:19|20)\d\d\b|\d[./]\d\d?[./]\d\d|^\d{8}")
+_POINT = re.compile(r"(-?\d\d?\.\d{4,}), ?(-?\d{1,3}\.\d{4,})")
 _FIGURES = {*PRICES, "monthly_fee", "area", "lot_area", *COUNTS, "year_built"}
 # What a value's own words call it -> the keys under which that is no contradiction.
 _KIN = {"area": ("area", "lot_area"), **dict.fromkeys(PRICES, (*PRICES, "monthly_fee"))}
@@ -76,8 +78,8 @@ def _within(outer: Label, own: Label | None, name: str) -> Label | None:
         if outer.field in PRICES and look_up(name, "deal") is not None:
             return outer._replace(doubt=outer.doubt + 1)
         return Label("house_number") if outer.field == "street" and name == "number" else None
-    if own.field in PRICES and outer.field in NOT_PRICES:
-        return outer
+    if outer.field in NOT_PRICES and own.field in (*PRICES, "currency", "period"):
+        return outer if own.field in PRICES else None
     if own.field == "area" and outer.field in (*AREAS[1:], *COUNTS):
         return outer if outer.field == "lot_area" else None
     return own
@@ -113,8 +115,8 @@ def claims_of(label: Label, value: Any, country: str | None) -> Iterator[tuple[s
     elif field == "url" and not _LINK.fullmatch(text):
         yield "slug", label.doubt, text
     elif field in ("description", "id", "latitude", "longitude"):
-        if field == "description" or (len(text) <= 64 and text != "0"):
-            yield field, label.doubt, text
+        if len(text) > 20 if field == "description" else len(text) <= 64 and text != "0":
+            yield field, label.doubt + 3 * (field == "description" and len(text) < 80), text
     elif len(text) <= 2000 and (word := _word(field, text, country)):
         yield field, label.doubt, word
 
@@ -154,7 +156,8 @@ def _word(field: str, text: str, country: str | None) -> str | None:
         is_code = text == "0" or (text.isdecimal() and field not in ("postal_code", "house_number"))
         return None if is_code or is_missing(text) or len(text) > 300 else text
     if field in ("date", "sold_date"):
-        return text if len(text) > 5 and read_date(text, country=country) else None
+        is_date = len(text) <= 40 and _DATED.search(text) and read_date(text, country=country)
+        return text if is_date else None
     spaced = " ".join(words_of(text.rpartition("/")[2] if "://" in text else text))
     if field == "property_type":
         return (
@@ -173,7 +176,10 @@ def _word(field: str, text: str, country: str | None) -> str | None:
 
 
 def unnamed_claims(text: str, country: str | None) -> Iterator[tuple[str, float, str]]:
-    """For `2.300 €` or `3 beds` under a key that says nothing."""
+    """For `2.300 €`, `3 beds` or `52.404,13.071` under a key that says nothing."""
+    if point := _POINT.fullmatch(text):
+        yield from (("latitude", GUESS - 1, point[1]), ("longitude", GUESS - 1, point[2]))
+        return
     reading = read_text(text, country)
     if reading.is_terse:
         for figure in reading.figures:

@@ -1,7 +1,7 @@
 """What reading one document gives."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 Listing = dict[str, str]  # raw text under the standard column names
 
@@ -26,7 +26,7 @@ class Find:
     origin: str
     borrowed: dict[str, str] = field(default_factory=dict)  # field -> its origin, if another
     slug: str = ""  # the part of its link that a record has in place of the whole
-    node: Any = None
+    is_link_sure: bool = True  # not just the best of the links to an agent or a district
 
     def take(self, name: str, value: str, origin: str) -> None:
         self.values[name] = value

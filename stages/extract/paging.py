@@ -26,15 +26,13 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     """`tree` is the page without its cards, whose galleries have "next" links of their own."""
     numbered: dict[str, dict[int, tuple[LexborNode, str]]] = {}
     onward: list[tuple[int, str]] = []
-    for link in tree.css("a[href], link[rel~=next], button[data-href], a[data-href]"):
+    for link in tree.css("a[href], link[rel~=next]"):
         text = " ".join(link.text().split())[:60]
         attributes = link.attributes
         number, doubt = _page_number(text), _doubt_of_next(text, attributes, link)
         if number is None and doubt is None:
             continue
-        url = absolute(attributes.get("href"), site.base) or absolute(
-            attributes.get("data-href"), site.base
-        )
+        url = absolute(attributes.get("href"), site.base)
         if url and number is not None:
             numbered.setdefault(_DIGITS.sub("", url), {})[number] = (link, url)
         elif (

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from stages.extract.words import is_phrase, says
+from stages.parse.meanings import deal, type_in_title
 from stages.parse.vocabulary import look_up
 
 MAX_PLACE = 140
@@ -18,6 +19,10 @@ _WITH_CODE = re.compile(
     rf"(?: (?P<after>{_NAME}))?"
 )
 _REGION_CODE = re.compile(r"[A-Z]{2,3}")
+_TOWN = re.compile(r"[^\d,]+(?:, | - |/)[A-Z]{2}")
+_COMMA_OR_DIGIT = re.compile(r"[,\d/]| - ")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_TOWN_FIRST = {"DE", "AT", "CH"}  # "Berlin / Mitte"
 # Where a house number comes first, so that "1200 Broadway" is no postal code and town.
 _NUMBER_FIRST = {"US", "CA", "GB", "IE", "AU", "NZ", "ZA", "IN", "SG", "MY", "PH", "AE"}
 
@@ -40,6 +45,8 @@ def split_place(text: str, country: str | None) -> tuple[tuple[str, str], ...]:
             found["address"] = text
         elif _is_name(part, country):
             names.append(part)
+    if country in _TOWN_FIRST and "," not in text:
+        names.reverse()
     if "city" not in found and names:
         is_alone = len(names) == 1 and "address" not in found
         if ends_with_region or (len(names) <= 2 and not is_alone):
@@ -57,9 +64,9 @@ def _take_postal_code(
     match = _WITH_CODE.fullmatch(part)
     if match is None or (match["after"] and (match["before"] or country in _NUMBER_FIRST)):
         return False
-    if match["before"] and match["code"].isdecimal() and len(match["code"]) < 5:
-        if country not in _NUMBER_FIRST:  # "Corrientes 1450" is a street and a house
-            return False
+    is_short = match["code"].isdecimal() and len(match["code"]) < 5
+    if match["before"] and is_short and country not in ("AU", "NZ", "ZA"):
+        return False  # "Corrientes 1450" is a street and a house
     found["postal_code"] = match["code"]
     if match["after"]:
         found["city"] = match["after"]
@@ -69,19 +76,41 @@ def _take_postal_code(
 
 
 def _is_name(part: str, country: str | None) -> bool:
-    is_word = part[0].isalpha() and not part[0].islower() and len(part.split()) <= 5
-    return is_word and not is_phrase(part, "country") and not look_up(part, "type", country)
+    if not (part[0].isalpha() and is_mostly_names(part)) or part[0].islower():
+        return False
+    is_known = look_up(part, "type", country) or look_up(part, "field", country)
+    return not (is_known or is_phrase(part, "country") or says(part, "not_place"))
+
+
+def is_mostly_names(text: str) -> bool:
+    """Short words aside, as in "Penha de França", places are written with capitals."""
+    words = [word for word in text.split() if len(word) > 3]
+    return (
+        len(words) < 14
+        and 2 * sum(word[0].islower() for word in words) <= max(0, len(words) - 1)
+        or (len(words) < 8 and says(text, "street"))
+    )
 
 
 @lru_cache(maxsize=4096)
 def looks_like_place(text: str, country: str | None) -> bool:
-    """For a line that nothing marks as one. Most of an address is names and numbers."""
-    words = text.split()
-    if len(words) > 14 or 2 * sum(word[0].islower() for word in words) > len(words):
+    """For a line that nothing marks as one."""
+    if not _COMMA_OR_DIGIT.search(text) or not is_mostly_names(text):
         return False
     fields = dict(split_place(text, country))
-    has_street = says(text, "street") and ("," in text or any(map(str.isdecimal, text)))
-    return has_street or ("city" in fields and len(fields) > 1) or bool(_TOWN.fullmatch(text))
+    is_coded = "city" in fields and not _YEAR.fullmatch(fields.get("postal_code", "2000"))
+    is_named = {"city", "neighborhood"} <= fields.keys() and "," in text
+    is_placed = is_coded or is_named or says(text, "street") or _TOWN.fullmatch(text)
+    return bool(is_placed) and not _is_title(text, country)
 
 
-_TOWN = re.compile(r"[^\d,]+(?:, | - |/)[A-Z]{2}")
+def _is_title(text: str, country: str | None) -> bool:
+    lead = text.partition(",")[0]
+    return (
+        " " in lead
+        and type_in_title(" ".join(lead.split()[:4]), country) is not None
+        and not lead[0].isdecimal()
+        or says(text, "not_place")
+        and " in " in text
+        or bool(deal(text, country))
+    )

@@ -18,7 +18,7 @@ from stages.extract.outline import label_columns
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
 from stages.extract.page import Find, Listing, Page, origins_of
 from stages.extract.paging import add_data_paging, add_paging, stated_total
-from stages.extract.sections import split_cards
+from stages.extract.sections import split_cards, without_adverts
 from stages.parse import meanings
 
 _MOST_SIMILAR = 12  # cards on a home's own page, when no heading says that they are other homes
@@ -129,7 +129,9 @@ class PageReader:
         )
         is_list = bool(page.page_links or page.total is not None or len(results) > _MOST_SIMILAR)
         if results:
-            is_home = (is_first or is_named) and not is_list
+            is_home = (is_first and not is_list) or (
+                is_named and not page.page_links and len(results) <= _MOST_SIMILAR
+            )
         else:
             is_home = (
                 is_named
@@ -153,9 +155,8 @@ class PageReader:
         return batches_in(embedded_data(html.tree, html.text), html.site, self.country)
 
     def _read_cards(self, html: Html, cards: list[LexborNode]) -> list[Find]:
-        return [
-            Find(read_card([card], html.site, self.country), "cards", node=card) for card in cards
-        ]
+        finds = [read_card(card, html.site, self.country) for card in cards]
+        return finds if self.selectors.card else without_adverts(finds)
 
     def _join(self, html: Html, cards: list[Find], batches: list[Batch]) -> list[Find]:
         is_told = bool(self.selectors.card or self.selectors.fields)

@@ -19,7 +19,7 @@ from stages.extract.leaves import (
     text_of,
     unnamed_claims,
 )
-from stages.extract.names import AREAS, PRICES, field_of_name
+from stages.extract.names import AREAS, COUNTS, PRICES, field_of_name
 from stages.extract.words import is_phrase, says
 from stages.parse import meanings
 from stages.parse.labels import Label
@@ -203,7 +203,7 @@ class RecordFinder:
         if label is None or label.field in IDENTITY:
             if (
                 outer is None
-                or outer.field not in (*AREAS, *PRICES)
+                or outer.field not in (*AREAS, *PRICES, *COUNTS)
                 or not {"unit", "bound"} & parts.keys()
             ):
                 return self._unknown_pair(parts, values, node, outer)

@@ -1,22 +1,24 @@
 """Which of a page's cards are its results, and which are "similar homes" or a sidebar's."""
 
+import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from statistics import median
 
-from stages.extract.card import prominence
-from stages.extract.cards import Card, Survey, lineage, opens_section
+from stages.extract.card import SURE, CardFind
+from stages.extract.cards import SIZES, Card, Survey, is_similar_heading, lineage
 from stages.extract.outline import HEADINGS, Box, Piece
 from stages.extract.words import says
 
-_CONTROLS = ("a", "button", "label", "nav")
+_DIGITS = re.compile(r"\d+")
 _SIDES = ("aside", "footer", "nav", "header")
 _REACH = 8  # pieces between a heading and the first card under it
 
 
 def split_cards(survey: Survey, cards: list[Card]) -> tuple[list[Card], list[Card]]:
     """The results, and the cards of other homes. What is no card after all is in neither."""
-    similar = set(_under_heading(survey, cards, "similar"))
+    similar = set(_under_heading(survey, cards, is_similar_heading))
     titled = {box for h in survey.outline.headings if h.tag == "h1" for box in lineage(h)}
     for card in cards:
         around = [box for box in lineage(card.box.parent) if box not in titled and box.parent]
@@ -24,6 +26,7 @@ def split_cards(survey: Survey, cards: list[Card]) -> tuple[list[Card], list[Car
             similar.add(card)
     real = [card for card in cards if not card.is_alone or _leads_to_a_home(survey, card.box)]
     results = _without_sidebars(survey, [card for card in real if card not in similar])
+    results = _of_the_main_kind(survey, results)
     kept = set(results)
     return results, [card for card in dict.fromkeys([*real, *similar]) if card not in kept]
 
@@ -36,19 +39,47 @@ def names_of(box: Box) -> str:
 
 def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     """A price box on a home's own page has links too, but only for calling or borrowing."""
-    url = survey.link_of(box)
-    links = [
-        link
-        for link, href in survey.links.get(box, [])[:40]
-        if survey.site.listing_link(href) == url
-    ]
-    weight = sum(prominence(link, survey.outline) for link in links)
-    return weight >= 2 or (
-        weight >= 1.5 and survey.has_size(box) and box.tag in ("article", "li", "tr")
+    url, weight = survey.link_of(box)
+    is_item = box.tag in ("article", "li", "tr") and survey.has_size(box)
+    is_small = box.end - box.start < 60
+    return bool(url) and is_small and (weight >= SURE or (is_item and weight >= 1))
+
+
+def _of_the_main_kind(survey: Survey, cards: list[Card]) -> list[Card]:
+    """Teasers and adverts are laid out otherwise than the results, and tell far less."""
+    kinds: dict[tuple[str, ...], list[Card]] = {}
+    for card in cards:
+        kinds.setdefault(tuple(box.tag for box in lineage(card.box)), []).append(card)
+
+    def telling(card: Card) -> float:
+        fields = survey.fields_in(card.box)
+        return (
+            len(fields) + 2 * survey.has_size(card.box) + min(card.box.end - card.box.start, 20) / 4
+        )
+
+    if len(kinds) < 2:
+        return cards
+    tells = {kind: median(map(telling, members[:9])) for kind, members in kinds.items()}
+    main = max(
+        kinds,
+        key=lambda kind: (
+            tells[kind] ** 2 * len(kinds[kind]) ** 0.5 * (1 if len(kinds[kind]) > 1 else 0.5)
+        ),
     )
+    lists = {card.box.parent for card in kinds[main]}
+    kept = {
+        card
+        for kind, members in kinds.items()
+        for card in members
+        if tells[kind] >= 0.7 * tells[main]
+        or (not lists.isdisjoint(lineage(card.box)) and survey.has_size(card.box))
+    }
+    return [card for card in cards if card in kept]
 
 
-def _under_heading(survey: Survey, cards: list[Card], kind: str) -> Iterator[Card]:
+def _under_heading(
+    survey: Survey, cards: list[Card], is_heading: Callable[[Piece], bool]
+) -> Iterator[Card]:
     starts = [card.box.start for card in cards]
     heading_places = sorted(
         heading.start
@@ -59,7 +90,7 @@ def _under_heading(survey: Survey, cards: list[Card], kind: str) -> Iterator[Car
         first = bisect_left(starts, piece.index + 1)
         if first == len(cards) or starts[first] - piece.index > _REACH:
             continue
-        if not _is_heading(piece, kind) or _is_in_card(piece.index, cards, starts):
+        if not is_heading(piece) or _is_in_card(piece.index, cards, starts):
             continue
         scope = next(box for box in lineage(piece.box) if box.end > starts[first])
         later = heading_places[bisect_left(heading_places, starts[first]) :]
@@ -71,12 +102,10 @@ def _is_in_card(at: int, cards: list[Card], starts: list[int]) -> bool:
     return before >= 0 and at < cards[before].box.end
 
 
-def _is_heading(piece: Piece, kind: str) -> bool:
-    tags = [box.tag for box in lineage(piece.box)[:3]]
-    is_heading = not HEADINGS.isdisjoint(tags)
-    if kind == "featured":
-        return is_heading and "h1" not in tags and len(piece.text) < 60 and says(piece.text, kind)
-    return opens_section(piece.text) and (is_heading or not any(tag in _CONTROLS for tag in tags))
+def _is_featured_heading(piece: Piece) -> bool:
+    if not (len(piece.text) < 60 and says(piece.text, "featured")):
+        return False
+    return any(box.tag in HEADINGS and box.tag != "h1" for box in lineage(piece.box)[:3])
 
 
 def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:
@@ -87,7 +116,7 @@ def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:
         if (count < len(cards) and says(names_of(box), "side_part"))
         or (box.tag in _SIDES and (count < len(cards) or box.tag != "header"))
     }
-    featured = set(_under_heading(survey, cards, "featured"))
+    featured = set(_under_heading(survey, cards, _is_featured_heading))
     marks = {
         card: (card in featured)
         + any(box in side_boxes for box in lineage(card.box.parent))
@@ -98,3 +127,26 @@ def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:
     kept = [card for card in cards if marks[card] == fewest]
     is_stray = all(card.is_alone for card in kept) and len(cards) > 8 * len(kept)
     return cards if is_stray else kept
+
+
+def without_adverts(cards: list[CardFind]) -> list[CardFind]:
+    """An advert among the results has a price, but no size, and links to another kind of page."""
+
+    def section(card: CardFind) -> str:
+        return _DIGITS.sub(
+            "", "/".join(card.values.get("url", "").split("/")[:4]).partition("?")[0]
+        )
+
+    unsized = [card for card in cards if card.values.keys().isdisjoint(SIZES)]
+    if not unsized or 2 * len(unsized) > len(cards):
+        return cards
+    homes = Counter(section(card) for card in cards if not card.values.keys().isdisjoint(SIZES))
+    if 2 * len(homes) > homes.total():  # each home has a section of its own
+        return cards
+    adverts = {
+        id(card)
+        for card in unsized
+        if section(card) not in homes
+        and card.values.keys().isdisjoint(("property_type", "address", "id"))
+    }
+    return [card for card in cards if id(card) not in adverts]

@@ -8,8 +8,8 @@ from stages.extract.claims import Claims, claim, value_of
 from stages.extract.leaves import claims_of
 from stages.extract.names import AREAS, COUNTS, GUESS, PLACES, PRICES, with_unit
 from stages.extract.outline import Box, Outline, Piece
-from stages.extract.places import looks_like_place
-from stages.extract.texts import PROSE, Figure
+from stages.extract.places import is_mostly_names, looks_like_place
+from stages.extract.texts import PROSE, Figure, read_text
 from stages.parse import meanings
 from stages.parse.cells import read_cell
 from stages.parse.labels import Label
@@ -41,6 +41,8 @@ def statements_in(outline: Outline) -> list[Statement]:
             )
             if label.doubt < 2:
                 continue
+        if reading.inline:
+            found += _checked(piece.index, *reading.inline, country)
         for figure in reading.figures:
             if statement := _about_figure(piece, figure):
                 found.append(statement)
@@ -59,11 +61,15 @@ def statements_in(outline: Outline) -> list[Statement]:
             found.append(
                 Statement(piece.index, "description", WORDY + 1 + 1 / len(piece.text), piece.text)
             )
-        elif piece.text and not reading.is_terse and looks_like_place(piece.text, country):
+        elif (
+            piece.text
+            and not (reading.is_terse or reading.inline)
+            and looks_like_place(piece.text, country)
+        ):
             found.append(Statement(piece.index, "address", WORDY + 1, piece.text))
     for box in outline.labelled:
         if box.label and box.label.field not in NUMERIC:
-            found += _about_box(box, outline)
+            found += _about_box(box, box.label, outline)
     for box, label, value in outline.data:
         doubt = WORDY - 1 if label.field in NUMERIC else label.doubt + PLAIN
         found += _checked(box.start, label._replace(doubt=doubt), value, country)
@@ -80,13 +86,23 @@ def _about_figure(piece: Piece, figure: Figure) -> Statement | None:
     if label and (label.field not in NUMERIC or (field and figure is not reading.figures[0])):
         label = None
     if field is None:
-        if label is None or not _is_plausible(label.field, text, is_guess=label.doubt >= GUESS):
+        if (
+            label is None
+            or (label.doubt >= GUESS and not reading.is_number)
+            or not _is_plausible(label.field, text, is_guess=label.doubt >= GUESS)
+        ):
             return None
         doubt = PLAIN + 0.5 if label.doubt >= GUESS else HINTED + label.doubt / 4
         return Statement(piece.index, label.field, doubt, with_unit(text, label))
     doubt = PLAIN if reading.is_terse else WORDY
     if figure.is_named or field in COUNTS:
         doubt = NAMED + 0.1 if reading.is_terse else WORDY - 1
+    if (
+        piece.box.label
+        and piece.box.label.field == "description"
+        and piece.box.end - piece.box.start > 3
+    ):
+        doubt = max(doubt, WORDY - 1)
     if label is None or (figure.is_named and label.field != "old_price"):
         return Statement(piece.index, field, doubt, text)
     if label.doubt < GUESS:
@@ -104,50 +120,57 @@ def _about_figure(piece: Piece, figure: Figure) -> Statement | None:
 def _is_plausible(field: str, number: str, *, is_guess: bool) -> bool:
     digits = sum(map(str.isdecimal, number))
     if field in COUNTS:
-        return digits <= 2 or not number[1:2].isdecimal() or field == "floor"
+        return (
+            digits <= 2 - is_guess
+            or number[:1] == "1"
+            and digits == 2
+            or not number[1:2].isdecimal()
+            or field == "floor"
+        )
     if field == "year_built":
         return digits == 4
     return digits >= (3 if field in MONEY else 2) or not is_guess
 
 
-def _about_box(box: Box, outline: Outline) -> Iterator[Statement]:
+def _about_box(box: Box, label: Label, outline: Outline) -> Iterator[Statement]:
     """An element whose class or attribute names a field that is made of words."""
-    assert box.label
-    field = box.label.field
-    pieces = [piece for piece in outline.pieces[box.start : box.end] if piece.text]
-    if len(pieces) > 1:
-        pieces = [
-            piece
-            for piece in pieces
-            if not (piece.reading.caption and not piece.reading.badge and not piece.label)
-        ]
-    if not pieces or len(pieces) > (40 if field == "description" else 5):
+    field, is_guess = label.field, label.doubt >= GUESS
+    if box.end - box.start > (40 if field == "description" else 6):
         return
-    is_guess = box.label.doubt >= GUESS
-    if (
-        is_guess
-        and field != "title"
-        and any(piece.reading.is_terse and not piece.reading.is_number for piece in pieces)
-    ):
-        return
-    separator = ", " if field in PLACES else " "
-    text = separator.join(filter(None, (piece.text.strip(",—–-| ") for piece in pieces)))
-    if is_guess and not _is_like(field, text):
-        return
-    # Of an address in several lines, the element that holds them all is the best.
-    doubt = PLAIN + 1 - len(pieces) / 10 * (field in PLACES) if is_guess else box.label.doubt / 2
-    if field in PLACES and is_guess:
-        field = "address" if field != "postal_code" and "," in text else field
+    pieces = [piece for piece in outline.pieces[box.start : box.end] if _is_part_of(field, piece)]
+    texts = [piece.reading.inline[1] if piece.reading.inline else piece.text for piece in pieces]
+    text = (", " if field in PLACES else " ").join(filter(None, (t.strip(",—–-| ") for t in texts)))
+    doubt = label.doubt / 2
+    if field == "description":
+        doubt += 1 / (1 + len(text))
+    if is_guess:
+        if not _is_like(field, text, len(pieces), outline.country):
+            return
+        # Of an address in several lines, the element that holds them all is the best.
+        doubt += 1 - (len(pieces) / 10 if field in PLACES else 0)
+        field = "address" if field in PLACES and "," in text else field
     for name, _, value in claims_of(Label(field), text, outline.country):
         yield Statement(box.start, name, doubt, value)
 
 
-def _is_like(field: str, text: str) -> bool:
+def _is_part_of(field: str, piece: Piece) -> bool:
+    reading = piece.reading
+    if field == "description":
+        return len(piece.text) > 30 and not reading.is_terse
+    if field in PLACES and (reading.badge or (reading.is_terse and not reading.is_number)):
+        return False
+    is_caption = reading.caption and reading.caption.field == field and not reading.badge
+    return bool(piece.text) and not is_caption
+
+
+def _is_like(field: str, text: str, pieces: int, country: str | None) -> bool:
     if field == "id":
         return " " not in text and any(map(str.isdecimal, text))
-    if field == "description":
-        return len(text) > 40
-    return 2 < len(text) < (40 if field in ("property_type", "status", "date") else 140)
+    if field in PLACES:
+        return len(text) > 2 and is_mostly_names(text)
+    if field == "title":
+        return pieces <= 2 and len(text) > 5 and not read_text(text, country).is_terse
+    return field == "description" or len(text) < 40
 
 
 def believe(statements: list[Statement], country: str | None) -> Claims:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from stages.extract.names import field_of_name
+from stages.extract.names import GUESS, PLACES, field_of_name
 from stages.extract.words import says
 from stages.parse import meanings
 from stages.parse.cells import is_on_request
@@ -22,6 +22,10 @@ _MONEY = {
 _AREA = {"plot": "lot_area", "other": "other_area"}
 _PARTS_OF_FIGURES = ("area_unit", "area_rate", "currency", "magnitude", "period", "cue")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_CAPTION_AND_VALUE = re.compile(r"([^\d:：]{2,30})[:：]\s*(\S.*)")
+_CAPTION_AND_CODE = re.compile(r"(\D{2,24}?)[\s#.]+((?:[A-Z][a-z]{2,8} |[A-Z-]*)\d.*)")
+_WRITTEN_INLINE = (*PLACES, "id", "date", "sold_date", "property_type", "status", "deal")
+_LEAD = re.compile(r"[^\d:!|,(–-]{3,30}")
 _FEW_WORDS = 40  # characters
 
 
@@ -40,6 +44,7 @@ class Text(NamedTuple):
     caption: Label | None = None  # the whole text names a field
     joins: str = ""  # "back" for a unit, "on" for "from", "both" for a dash, "either" for a "€"
     badge: tuple[tuple[str, str], ...] = ()  # (field, value) for "Sold", "For rent", "Villa"
+    inline: tuple[Label, str] | None = None  # "Ref: AB12", "Listed on 4 March 2025"
 
 
 WORDS = Text()
@@ -51,13 +56,30 @@ def read_text(text: str, country: str | None) -> Text:
         return WORDS
     quantities = scan(text, country)
     if any(quantity.digits for quantity in quantities):
-        return _with_figures(text, quantities, country)
+        reading = _with_figures(text, quantities, country)
+    else:
+        reading = _without_digits(text, quantities, country)
+    if reading.is_terse or len(text) > 2 * _FEW_WORDS:
+        return reading
+    return reading._replace(inline=_inline(text, country), badge=_badge(text, country))
+
+
+def _without_digits(text: str, quantities: list[Quantity], country: str | None) -> Text:
     figures = tuple(Figure(quantity.kind, quantity.start, quantity.end) for quantity in quantities)
     if len(text) > _FEW_WORDS:
-        return Text(figures) if figures else WORDS
-    caption = field_of_name(text, country)
-    is_terse = bool(figures) and len(text.split()) <= 2
-    return Text(figures, is_terse, False, caption, _joins(text, country), _badge(text, country))
+        return Text(figures)
+    if figures and len(text.split()) <= 2:  # "Studio", "Ground floor"
+        return Text(figures, is_terse=True, badge=_badge(text, country))
+    caption = field_of_name(text.rstrip(": "), country)
+    return Text(figures, caption=caption, joins=_joins(text, country))
+
+
+def _inline(text: str, country: str | None) -> tuple[Label, str] | None:
+    if match := _CAPTION_AND_VALUE.match(text) or _CAPTION_AND_CODE.match(text):
+        label = field_of_name(match[1].strip(), country)
+        if label and label.doubt < GUESS and label.field in _WRITTEN_INLINE:
+            return label, match[2].split()[0].rstrip(",)") if label.field == "id" else match[2]
+    return None
 
 
 def _with_figures(text: str, quantities: list[Quantity], country: str | None) -> Text:
@@ -76,6 +98,8 @@ def _with_figures(text: str, quantities: list[Quantity], country: str | None) ->
         for start, quantity in zip(starts, quantities, strict=False)
         if quantity.kind != "number"
     )
+    if not figures and first.start == 0 and len(text) < 20:  # "2 out of 4", "1 covered"
+        return Text((Figure(None, 0, len(text)),))
     return Text(figures, bool(figures) and other_words <= 2 + 2 * len(figures))
 
 
@@ -117,14 +141,19 @@ def _joins(text: str, country: str | None) -> str:
 
 def _badge(text: str, country: str | None) -> tuple[tuple[str, str], ...]:
     found = []
-    if (word := look_up(text, "status", country)) and not word.weak:
-        found.append(("status", text))
+    lead = _LEAD.match(text)  # "Sold", "SOLD: 12 Elm St", "Sold 4 March 2025"
+    if lead and (word := look_up(lead[0], "status", country)) and not word.weak:
+        found.append(("status", lead[0].strip()))
+    if len(text) > _FEW_WORDS:
+        return tuple(found)
     if deal := meanings.deal(text, country):
         found.append(("deal", deal))
     word = look_up(text, "type", country)
     # "Garage" or "Office" alone is as often an amenity as the thing for sale.
-    if word and (word.meaning in (*meanings.HOMES, "land")):
+    if word and word.meaning in (*meanings.HOMES, "land") and not word.weak:
         found.append(("property_type", text))
+    elif deal and (kind := meanings.type_in_title(text, country)):  # "Condo for sale"
+        found.append(("property_type", kind))
     if is_on_request(text, country):
         found.append(("on_request", text))
     return tuple(found)
