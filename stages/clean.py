@@ -82,7 +82,8 @@ def _type(
     raw: pd.DataFrame, sources: dict[str, Any], market: Market, extras: dict[str, str]
 ) -> typing.Typed:
     """Each source is read by itself, since each has its own way to write numbers and dates."""
-    tables, blanked, conventions, warnings = [], [], {}, []
+    tables, blanked, warnings = [], [], []
+    conventions: dict[str, Any] = {}
     for source, rows in raw.groupby("source", sort=True):
         layout = sources.get(source, {})
         typed = typing.type_source(rows, layout, {"country": market.country, "extras": extras})
@@ -101,7 +102,7 @@ def _type(
 
 def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
     cells = raw.drop(columns=["source", "source_row", *_HISTORY])
-    filled = sum(column.notna().astype("int16") for _, column in cells.items())
+    filled = cells.notna().sum(axis=1)
     from_file = table["first_seen"].isna()
     has_no_figure = from_file & table["price"].isna() & table["area"].isna()
     yield filled == 0, "empty row"

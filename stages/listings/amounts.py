@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stages.listings.texts import by_shape, distinct
-from stages.parse.cells import Reading, read_cell
+from stages.parse.cells import Reading, read_cell, stray_word
 from stages.parse.countries import customs
 from stages.parse.figures import Quantity
 from stages.parse.numbers import decimal_mark, is_ambiguous, other_mark
@@ -24,7 +24,7 @@ class Amounts(NamedTuple):
     # value, unit, period, role, problem; and aside, aside_unit, aside_period
     table: pd.DataFrame
     decimal: str | None  # the mark that the column was found or taken to use
-    doubt: str | None  # a cell that could be read two ways, when only its size decided
+    doubts: list[str]  # what had to be assumed
 
 
 class _Group(NamedTuple):
@@ -46,7 +46,7 @@ def read_amounts(
     values, places = distinct(texts)
     groups = _read_groups(field, values, list(by_shape(values)), country, None)
     open_groups = [group for group in groups if _is_open(group.reading.quantity)]
-    decimal, doubt = _proven_decimal(groups), None
+    decimal, doubts = _proven_decimal(groups), []
     if open_groups:
         closed = [group for group in groups if not _is_open(group.reading.quantity)]
         local = usual_decimal or customs(country).decimal
@@ -54,12 +54,19 @@ def read_amounts(
         decimal = _settle(field, open_groups, closed, decimal, local, scale)
         # With nothing to go by, "1,250" is a thousand and more to anybody who writes it so.
         is_english = expected is None and decimal == "." and "," in open_groups[0].text
+        reread = _read_groups(field, values, [one.places for one in open_groups], country, decimal)
+        groups = closed + reread
         if decimal != expected and not is_english:
-            doubt = open_groups[0].text
-        reopened = [group.places for group in open_groups]
-        groups = closed + _read_groups(field, values, reopened, country, decimal)
+            doubts.append(
+                f"'{reread[0].text}' could be read two ways, and was taken as "
+                f"{reread[0].reading.value:g}. If that is wrong, set market.country or write such "
+                "numbers without a thousands mark."
+            )
+    groups, usual_word = _without_odd_words(field, groups)
+    if usual_word:
+        doubts.append(f"has the unknown word '{usual_word}' after most numbers. It was ignored.")
     table = _tabulate(field, values, groups, places)
-    return Amounts(table.set_axis(texts.index), decimal, doubt)
+    return Amounts(table.set_axis(texts.index), decimal, doubts)
 
 
 def _read_groups(
@@ -100,6 +107,22 @@ def _is_open(quantity: Quantity | None) -> bool:
     if quantity is None or not is_ambiguous(quantity.digits):
         return False
     return quantity.scale == 1 and not (quantity.kind == "money" and quantity.unit)
+
+
+def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], str | None]:
+    """An unknown word on nearly every value is its unit. On a few, it makes them unreadable."""
+    strays = [
+        stray_word(field, text, reading.quantity) if reading.quantity else None
+        for _, text, reading in groups
+    ]
+    counts: Counter[str | None] = Counter()
+    for group, stray in zip(groups, strays, strict=True):
+        counts[stray] += len(group.places) if group.reading.quantity else 0
+    usual = next((word for word, count in counts.items() if count > 0.9 * counts.total()), None)
+    return [
+        group if stray in (None, usual) else group._replace(reading=Reading(None, "unreadable"))
+        for group, stray in zip(groups, strays, strict=True)
+    ], usual
 
 
 def _proven_decimal(groups: list[_Group]) -> str | None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stages.listings.amounts import read_amounts
 from stages.listings.texts import distinct, map_distinct, mended
-from stages.parse.cells import is_missing, read_coordinate, read_yes_no
+from stages.parse.cells import is_missing, read_coordinate
 from stages.parse.countries import customs
 from stages.parse.dates import day_order, read_date
 
@@ -44,17 +44,12 @@ class Cells:
 
     def amounts(self, name: str, field: str, scale: float = 1) -> pd.DataFrame:
         texts = mended(self.raw[name]) if name in self else self.no_text
-        table, decimal, doubt = read_amounts(
+        table, decimal, doubts = read_amounts(
             field, texts, self.country, self.usual.get(name), scale
         )
         if decimal:
             self.conventions[name] = decimal
-        if doubt:
-            value = table["value"][texts == doubt].iloc[0]
-            self.doubts.append(
-                f"{name} '{doubt}' could be read two ways; such values were taken as {value:g}. "
-                "If that is wrong, set market.country or write them without a thousands mark."
-            )
+        self.doubts += [f"{name} {doubt}" for doubt in doubts]
         self.blank(name, table["problem"].notna(), table["problem"])
         return table
 
@@ -62,12 +57,6 @@ class Cells:
         impossible = (values < low) | (values > high)
         self.blank(name, impossible, "impossible")
         return values.mask(impossible)
-
-    def yes_no(self, name: str) -> pd.Series:
-        def read(text: str) -> float | None:
-            return {"0": 0, "1": 1}.get(text, read_yes_no(text[:100]))
-
-        return self._noting_failures(name, map_distinct(self.text(name), read, "float64"))
 
     def degrees(self, name: str, texts: pd.Series) -> pd.Series:
         is_plain = texts.str.fullmatch(_PLAIN_DEGREES)

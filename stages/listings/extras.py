@@ -1,27 +1,36 @@
-"""Types the user's own columns: numbers, yes or no, or text."""
+"""Tells whether one of the user's own columns holds numbers or text."""
+
+from collections import Counter
 
 import pandas as pd
 
-from stages.parse.cells import is_missing, read_cell, read_yes_no
+from stages.parse.cells import is_missing, read_cell
 
-_SAMPLE = 200
+_SAMPLE = 300
 _NEARLY_ALL = 0.9
 
 
 def kind_of(texts: pd.Series, country: str | None) -> str:
+    """Either "number", which includes yes and no, or "text"."""
     filled = texts.dropna()
     sample = filled.iloc[:: max(1, len(filled) // _SAMPLE)].value_counts()
-    counts = {text: n for text, n in sample.items() if not is_missing(text[:100])}
+    forms: Counter[str] = Counter()
+    for text, count in sample.items():
+        if not is_missing(text[:100]):
+            forms[_form(text, country)] += count
+    units = forms.keys() - {"answer", "word", "code", ""}
+    if len(units) > 1 or forms["code"]:  # "350 m" and "1.2 km" are not on one scale
+        return "text"
+    # Beside yes and no, a third answer makes a category, however rare it is.
+    figures = forms.total() - forms["word"] - forms["answer"]
+    return "number" if not forms["word"] or figures > _NEARLY_ALL * forms.total() else "text"
 
-    def is_number(text: str) -> bool:
-        is_code = len(text) > 1 and text.isdecimal() and (text[0] == "0" or len(text) > 15)
-        return not is_code and read_cell("number", text, country).quantity is not None
 
-    enough = _NEARLY_ALL * sum(counts.values())
-    if sum(n for text, n in counts.items() if is_number(text)) > enough:
-        return "number"
-    # A third answer ("partly") makes it a category, however rare it is.
-    if counts and all(read_yes_no(text[:100]) is not None for text in counts):
-        answers = (text for text in filled.unique() if not is_missing(text[:100]))
-        return "yes_no" if all(read_yes_no(text[:100]) is not None for text in answers) else "text"
-    return "text"
+def _form(text: str, country: str | None) -> str:
+    """For a number, its unit."""
+    if len(text) > 1 and text.isdecimal() and (text[0] == "0" or len(text) > 15):
+        return "code"
+    number = read_cell("number", text, country).quantity
+    if number is None:
+        return "word"
+    return (number.unit or text[number.end :].strip(" .s+")) if number.digits else "answer"

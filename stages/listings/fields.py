@@ -30,11 +30,11 @@ Fields = dict[str, pd.Series]
 def read_fields(cells: Cells, layout: dict[str, Any]) -> pd.DataFrame:
     """The standard columns, and the working ones that `clean` needs to settle the market."""
     fields = {name: cells.text(name) for name in _TEXTS}
-    fields |= _kind_of_listing(cells, fields["title"])
+    fields |= _counts(cells)
+    fields |= _kind_of_listing(cells, fields)
     fields |= _dates(cells, fields["status"])
     fields |= _prices(cells, layout, fields)
     fields |= _areas(cells, layout.get("units", {}))
-    fields |= _counts(cells)
     fields |= _place(cells)
     fields["caveat"] = _caveat(cells, fields)
     return pd.DataFrame(fields, copy=False)
@@ -55,8 +55,8 @@ def _first(*choices: pd.Series) -> pd.Series:
     return result
 
 
-def _kind_of_listing(cells: Cells, title: pd.Series) -> Fields:
-    country = cells.country
+def _kind_of_listing(cells: Cells, known: Fields) -> Fields:
+    country, title = cells.country, known["title"]
     kind = _first(
         *(_meaning(cells, n, meanings.property_type) for n in ("property_type", "category"))
     )
@@ -68,6 +68,8 @@ def _kind_of_listing(cells: Cells, title: pd.Series) -> Fields:
     in_title[doubtful.index] = map_distinct(
         doubtful, partial(meanings.type_in_title, country=country)
     )
+    is_lived_in = (known["bedrooms"] >= 1) | (known["rooms"] >= 2)  # "Corner lot beauty"
+    in_title = in_title.mask(is_lived_in & ~in_title.isin(meanings.HOMES))
 
     status = _meaning(cells, "status", meanings.status)
     cells.blank("status", status.isna() & cells.text("status").notna(), "unreadable")

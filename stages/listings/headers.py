@@ -2,16 +2,15 @@
 
 import json
 import re
-from collections.abc import Callable
-from itertools import pairwise
-from typing import Any, NamedTuple
+from statistics import median
+from typing import Any
 
+from stages.listings.contents import PRICES, Column, hints_at, is_contact, is_row_number, labelled
 from stages.parse import meanings
-from stages.parse.cells import NUMERIC_FIELDS, is_missing, read_cell, read_coordinate
-from stages.parse.dates import read_date
+from stages.parse.cells import is_missing, read_cell
 from stages.parse.labels import Label, read_label, split_words
 from stages.parse.scanner import scan
-from stages.parse.vocabulary import fold, look_up, mentions, squeeze, tokens, words
+from stages.parse.vocabulary import fold, look_up, squeeze, tokens
 from stages.spec.columns import RESERVED, STANDARD
 from stages.spec.errors import UsageError, suggestion
 
@@ -22,17 +21,7 @@ PARTS = (
     "days_on_market",
 )  # fmt: skip
 OVERLONG = "_overlong"  # marks a row whose cells may have slipped into the wrong columns
-
-_PRICES = ("price", "sold_price", "rent")
-_EMAIL_OR_PHONE = re.compile(r"[\w.+-]+@[\w-]+\.[\w.]+|(\+\d{1,3} ?\(?|\()\d{2,4}[) -][\d ()-]{6,}")
-
-
-class Column(NamedTuple):
-    at: int
-    header: str
-    cells: list[str]  # a sample of those that are filled
-    filled: float
-    label: Label | None = None
+_NO_AREA = 'no column was recognised as the area. If one is, add `columns: {area: "its header"}`.'
 
 
 def name_columns(
@@ -46,17 +35,20 @@ def name_columns(
     columns = []
     for at, (header, sample) in enumerate(zip(headers, samples, strict=True)):
         cells = [cell for cell in sample if cell and not is_missing(cell[:100])]
-        columns.append(Column(at, " ".join(header.split()), cells, len(cells) / (len(sample) or 1)))
+        columns.append(Column(at, " ".join(header.split()), cells, sample))
     chosen = {name: _mapped(name, header, columns, country) for name, header in mapping.items()}
     taken = {column.at for column in chosen.values()}
-    free = [_labelled(column, country) for column in columns if column.at not in taken]
-    free = [column for column in free if not _is_contact(column) and not _is_row_number(column)]
+    free = [labelled(column, country) for column in columns if column.at not in taken]
+    free = [column for column in free if not is_contact(column) and not is_row_number(column)]
     _choose(chosen, free, priced)
-    if priced and not chosen.keys() & _PRICES:
+    for field, names_for_it in (("price", PRICES), ("area", ("area",))):
+        if chosen.keys().isdisjoint(names_for_it) and (priced or field == "area"):
+            chosen |= _by_one_word(field, [c for c in free if not c.label], country)
+    if priced and not chosen.keys() & PRICES:
         raise UsageError(_no_price(columns, country))
 
     # With one price to a row there is nothing to fold in.
-    kind = next((name for name in _PRICES if name in chosen), "price")
+    kind = next((name for name in PRICES if name in chosen), "price")
     if kind != "price":
         chosen["price"] = chosen.pop(kind)
     names = {column.at: name for name, column in chosen.items()}
@@ -72,6 +64,7 @@ def name_columns(
         },
         "units": {name: units for name, column in chosen.items() if (units := _units(column))},
         "price_is": kind,
+        "notes": [] if "area" in chosen else [_NO_AREA],
     }
     return dict(sorted(names.items())), layout
 
@@ -104,121 +97,37 @@ def _mapped(name: str, header: str, columns: list[Column], country: str | None) 
     return column._replace(label=read_label(column.header, country, name))
 
 
-def _labelled(column: Column, country: str | None) -> Column:
-    """Give the column the label that both its header and its cells bear out."""
-    label = read_label(column.header, country)
-    parent, _, key = column.header.rpartition(".")
-    if label is None and parent and (label := read_label(key, country)):  # "address.city"
-        label = label._replace(doubt=label.doubt + 1) if label.doubt < 2 else None
-    if label is None:
-        return column
-    for field in (label.field, *_MISTAKEN_FOR.get(label.field, ())):
-        if _holds(field, column.cells, label.doubt >= 2 or field != label.field, country):
-            doubt = label.doubt if field == label.field else 4
-            return column._replace(label=label._replace(field=field, doubt=doubt))
-    return column
-
-
-# "size" may hold "2 BHK", "area" the names of districts, and "type" may say sale or rent.
-_MISTAKEN_FOR = {
-    "area": ("bedrooms", "rooms", "neighborhood"),
-    "rooms": ("bedrooms",),
-    "bedrooms": ("rooms", "property_type"),
-    "property_type": ("deal",),
-    "deal": ("status",),
-    "neighborhood": ("coordinates", "address"),
-}
-
-
-def _holds(field: str, cells: list[str], is_vague: bool, country: str | None) -> bool:
-    def share(test: Callable[[str], object]) -> float:
-        return sum(bool(test(cell)) for cell in cells[::3]) / len(cells[::3])
-
-    if not cells:
-        return not is_vague
-    if field in (*NUMERIC_FIELDS, *_PRICES):
-        kind = "price" if field in _PRICES else field
-        enough = 0.5 if is_vague or kind != "price" else 0
-        if field == "year_built" and is_vague:  # a bare "year" is as often the year of the sale
-            years = [read_cell(kind, cell).value or 0 for cell in cells]
-            return max(years) > 1900 and any(1000 < year < max(years) - 25 for year in years)
-        return share(lambda cell: _is_a(kind, cell, country)) > enough
-    if field in ("date", "sold_date", "updated"):
-        return share(lambda cell: read_date(cell, country=country)) > 0.5
-    if field == "neighborhood" and is_vague:
-        is_repeated = len(cells) < 30 or len(set(cells)) < 0.9 * len(cells)
-        return share(_has_letters) > 0.5 and (is_repeated or share(_has_digits) < 0.5)
-    tests: dict[str, Callable[[str], object]] = {
-        "latitude": lambda cell: read_coordinate(cell) is not None,
-        "longitude": lambda cell: read_coordinate(cell) is not None,
-        "coordinates": lambda cell: re.search(r"\d\.\d.*[ ,;].*\d\.\d", cell[:100]),
-        "status": lambda cell: meanings.status(cell, country),
-        "deal": lambda cell: meanings.deal(cell, country),
-        "currency": lambda cell: meanings.currency(cell, country),
-        "property_type": lambda cell: not (is_vague and look_up(cell[:100], "deal", country)),
-        "url": lambda cell: "/" in cell,
-        "unit": lambda cell: not meanings.area_unit(cell, country),
-    }
-    return field not in tests or share(tests[field]) > 0.5
-
-
-def _is_a(field: str, cell: str, country: str | None) -> bool:
-    reading = read_cell(field, cell, country)
-    if reading.quantity and reading.quantity.kind == "number" and field == "area":
-        return sum(map(str.isalpha, cell)) < 6  # "Sector 12" is a district
-    return reading.problem != "unreadable"
-
-
-def _has_letters(cell: str) -> bool:
-    return sum(map(str.isalpha, cell[:100])) > 1
-
-
-def _has_digits(cell: str) -> bool:
-    return any(map(str.isdecimal, cell[:100]))
-
-
-def _is_contact(column: Column) -> bool:
-    if column.label and column.label.doubt < 2 and "." not in column.header:
-        return False
-    header = fold(split_words(column.header))
-    found = {kind for kind, _ in mentions(header, "contact")}
-    # Compounds: "Maklertelefon", "agentname".
-    found |= {w.meaning for w in words("contact") if len(w.text) > 4 and fold(w.text) in header}
-    if "detail" in found or ("person" in found and "trait" not in found):
-        return True
-    matches = sum(bool(_EMAIL_OR_PHONE.fullmatch(cell[:100])) for cell in column.cells)
-    return matches > len(column.cells) / 2
-
-
-def _is_row_number(column: Column) -> bool:
-    """The index that pandas or R writes, which would make every repeat look different."""
-    is_unnamed = re.fullmatch(
-        r"(unnamed.*|index|x|#|no\.?|__index_level_0__)?", column.header.lower()
-    )
-    if not is_unnamed or not all(cell.isdecimal() and len(cell) < 10 for cell in column.cells):
-        return False
-    return len(column.header) != 1 or all(int(a) < int(b) for a, b in pairwise(column.cells))
-
-
 def _choose(chosen: dict[str, Column], free: list[Column], priced: bool) -> None:
     """Give each name that the user has not mapped to the column with the best claim."""
     claims: dict[str, list[Column]] = {}
     for column in sorted(free, key=_weakness):
         if column.label and column.label.field in (*STANDARD, *PARTS):
             claims.setdefault(column.label.field, []).append(column)
-    prices = {name: claims.pop(name) for name in _PRICES if name in claims}
+    prices = {name: claims.pop(name) for name in PRICES if name in claims}
     if prices and "price" not in chosen:
         # Beside a plain price, a vague one ("value", "last sold price") is something else.
         best = min(_weakness(rivals[0])[:2] for rivals in prices.values())
         for name, rivals in prices.items():
             if _weakness(rivals[0])[:2] == best:
-                _refuse_a_tie(rivals, priced)
+                _refuse_a_tie(rivals[0], rivals[1:] if priced else [])
                 chosen.setdefault(name, rivals[0])
     # Beside RESO's PropertySubType, only PropertyType tells a lease or land from a home for sale.
     if broader := [rival for rival in claims.get("property_type", [])[1:] if _sets_apart(rival)]:
         claims["category"] = broader
     for name, rivals in claims.items():
         chosen.setdefault(name, rivals[0])
+
+
+def _by_one_word(field: str, columns: list[Column], country: str | None) -> dict[str, Column]:
+    """As a last resort, the only column with the field among other words: `obj_purchasePrice`."""
+    found = [
+        column._replace(label=read_label(column.header, country, field))
+        for column in columns
+        if hints_at(field, column, country)
+    ]
+    if field == "price" and found:
+        _refuse_a_tie(found[0], found[1:])
+    return {field: found[0]} if len(found) == 1 or (found and field == "price") else {}
 
 
 def _sets_apart(column: Column) -> bool:
@@ -230,25 +139,33 @@ def _sets_apart(column: Column) -> bool:
 
 def _weakness(column: Column) -> tuple[Any, ...]:
     label = column.label or Label("")
-    variety = len(set(column.cells)) if label.field == "property_type" else 0
-    filled = round(column.filled, 1)
+    # Of two types, the finer: it has more values, or else a longer name (PropertySubType).
+    is_type = label.field == "property_type"
+    variety = len(set(column.cells)) + len(column.header) / 1000 if is_type else 0
+    filled = round(len(column.cells) / (len(column.sample) or 1), 1)
     return not column.cells, label.doubt >= 2, label.doubt, -variety, -filled, not label.unit
 
 
-def _refuse_a_tie(rivals: list[Column], priced: bool) -> None:
-    def amounts(column: Column) -> list[float | None]:
-        return [read_cell("price", cell).value for cell in column.cells]
-
-    tied = [rival for rival in rivals if _weakness(rival)[:3] == _weakness(rivals[0])[:3]]
-    if priced and any(amounts(rival) != amounts(tied[0]) for rival in tied[1:]):
-        listed = " or ".join(f"'{rival.header}'" for rival in tied)
-        raise UsageError(f"the price could be {listed}. {_line_to_write(tied[0].header)}")
+def _refuse_a_tie(best: Column, rivals: list[Column]) -> None:
+    """A rival that differs could be the price if its name is as plain or it is far larger."""
+    for rival in rivals:
+        amounts = [
+            [read_cell("price", cell or "").value for cell in row]
+            for row in zip(best.sample, rival.sample, strict=False)
+        ]
+        ratio = median([other / own for own, other in amounts if own and other] or [0])
+        is_plain = _weakness(rival)[:2] == _weakness(best)[:2]
+        if ratio > 20 or (is_plain and abs(ratio - 1) > 0.001 and rival is not best):
+            raise UsageError(
+                f"the price could be '{best.header}' or '{rival.header}'. "
+                + _line_to_write(best.header)
+            )
 
 
 def _no_price(columns: list[Column], country: str | None) -> str:
     def promise(column: Column) -> tuple[bool, float]:
         is_named = any(
-            (word := look_up(part, "field", country)) and word.meaning in _PRICES
+            (word := look_up(part, "field", country)) and word.meaning in PRICES
             for part in tokens(split_words(column.header))
         )
         values = sorted(found.value for cell in column.cells[:20] for found in scan(cell[:100]))

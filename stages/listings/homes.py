@@ -31,7 +31,6 @@ _COUNTS = ("rooms", "bedrooms", "bathrooms", "floor", "year_built")
 
 def home_ids(table: pd.DataFrame) -> pd.Series:
     """An id that stays the same from run to run: it is made from the home's earliest listing."""
-    table = table.reset_index(drop=True).set_axis(table.index)
     home = _homes(table)
     source = codes(table["source"], sort=True)
     order = np.lexsort((table["source_row"], source, table["first_seen"].to_numpy().view("int64")))
@@ -157,12 +156,8 @@ class Comparison:
         """One front door, whatever the prices and dates."""
         a, b = self.pairs
         is_house = self.facts.is_house[a] & self.facts.is_house[b]
-        # The houses of a gated estate share an address, and one broker offers several at once.
-        is_one_house = is_house & self.same["address"] & (self.sold_apart | ~self.in_one_source)
-        is_resold = self.sold_apart & self.same["address"] & self.same["area"] & self.same["floor"]
-        return (self.same_unit | (is_one_house & self.sold_apart) | is_resold) & ~self._differs(
-            "postal_code"
-        )
+        is_resold = self.sold_apart & self.same["address"] & (is_house | self.same["floor"])
+        return (self.same_unit | is_resold) & ~self._differs("postal_code")
 
     def is_relisting(self) -> np.ndarray:
         """One advertisement ends and another like it begins, seldom dearer."""
@@ -174,10 +169,11 @@ class Comparison:
         follows = (first_seen[new] > first_seen[old]) & (gap >= -np.timedelta64(7, "D"))
         change = np.where(is_b_later, self.price_ratio, 1 / self.price_ratio)
         is_same = (self.same_building | self.same_words) & self.same["area"] & ~self.other_unit
-        is_priced_alike = (change > 0.75) & (change < 1.1)
-        return (
-            follows & (gap <= _RELISTED_WITHIN) & is_same & is_priced_alike & ~self.other_district
-        )
+        is_match = follows & (gap <= _RELISTED_WITHIN) & is_same & ~self.other_district
+        is_match &= (change > 0.75) & (change < 1.1)
+        # Of a home listed three times, the third follows the second and is no rival to it.
+        next_ends = pd.Series(gone_on[new]).where(is_match).groupby(old).transform("min").to_numpy()
+        return is_match & ~(first_seen[new] >= next_ends)
 
     def is_twin(self) -> np.ndarray:
         """The same home at another broker."""

@@ -42,7 +42,7 @@ def type_source(raw: pd.DataFrame, layout: dict[str, Any], market: dict[str, Any
         if kind == "number":
             own[name] = cells.amounts(name, "number")["value"] if name in cells else cells.no_number
         else:
-            own[name] = cells.yes_no(name) if kind == "yes_no" else cells.text(name)
+            own[name] = cells.text(name)
     listings = pd.concat([listings, pd.DataFrame(own, raw.index)], axis=1)
     blanked = pd.concat(cells.blanked) if cells.blanked else pd.DataFrame(columns=BLANKED)
     return Typed(listings, blanked.reset_index(drop=True), cells.conventions, cells.doubts)

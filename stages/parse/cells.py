@@ -29,6 +29,9 @@ _WANTED: dict[str, tuple[str, tuple[str | None, ...]]] = {
     **{name: (name, (None,)) for name in ("rooms", "bedrooms", "bathrooms", "parking", "floor")},
 }
 NUMERIC_FIELDS = tuple(_WANTED)
+_LENGTH_UNIT = re.compile(r"(?<=[\d ])(m|ft)\.?$", re.IGNORECASE)  # its ² was lost
+_BROKEN_GROUP = re.compile(r"(?<=\d)[.,] \d{3}(?![\d.,]* ?[^\W\d])")  # "250, 000"
+_WORD = re.compile(r" ?(%|[^\W\d_]+)")
 _UNIT = re.compile(r"[%+]?|(?!(?:st|nd|rd|th)$)[^\W\d_A-Z]{1,8}\.?")
 
 
@@ -51,13 +54,15 @@ def read_cell(
     if field == "number":
         return _read_any_number(text, country, decimal)
     kind, roles = _WANTED[field]
+    if kind == "area":
+        text = _LENGTH_UNIT.sub(r"\1²", text)
     found = scan(text, country, decimal)
     candidates = [quantity for quantity in found if quantity.kind == kind]
     if not any(quantity.role in (*roles, "from", "range") for quantity in candidates):
         candidates = _bare(found, kind) + candidates
     for role in roles:
         if matching := [quantity for quantity in candidates if quantity.role == role]:
-            return _choose(matching, candidates, found)
+            return _choose(text, matching, candidates, found)
     if candidates:
         return Reading(None, _WHY_NOT.get(candidates[0].role or "", "unreadable"), tuple(found))
     return Reading(None, _why_nothing(text, country), tuple(found))
@@ -65,12 +70,16 @@ def read_cell(
 
 def _read_any_number(text: str, country: str | None, decimal: str | None) -> Reading:
     """A number with at most a unit, such as `350 m`, but not `Block 4` or `2024-03-01`."""
+    if (answer := read_yes_no(text)) is not None:
+        return Reading(Quantity("number", float(answer), 0, len(text)))
     found = scan(text, country, decimal)
     if len(found) == 1 and found[0].digits and found[0].role not in ("range", "from"):
         number = found[0]
         unit = text[number.end :].strip()
         if not text[: number.start].strip("+ ") and _UNIT.fullmatch(unit):
-            if number.kind == "number" and text.endswith("m"):  # metres, not millions
+            if (
+                number.kind == "number" and number.scale == 1e6 and text.endswith("m")
+            ):  # metres, not millions
                 return _read_any_number(text.removesuffix("m"), country, decimal)
             return Reading(number)
     return Reading(None, None if is_missing(text) or text == "None" else "unreadable")
@@ -81,14 +90,16 @@ def _bare(found: list[Quantity], kind: str) -> list[Quantity]:
     bare = [quantity for quantity in found if quantity.kind == "number"]
     if kind == "money" and len(found) > 1:
         return [quantity for quantity in bare if quantity.value >= 100]
-    if kind == "area":
-        return [quantity for quantity in bare if len(bare) == 1 or quantity.role]
+    if kind == "area":  # "85/50/10" is the whole, then its parts
+        return bare[:1] if all(part.value < bare[0].value for part in bare[1:]) else []
     if kind == "year":
         return [quantity for quantity in bare if quantity.value >= 1000][:1] or bare[:1]
     return bare if kind == "money" else bare[:1]
 
 
-def _choose(matching: list[Quantity], candidates: list[Quantity], found: list[Quantity]) -> Reading:
+def _choose(
+    text: str, matching: list[Quantity], candidates: list[Quantity], found: list[Quantity]
+) -> Reading:
     best = matching[0]
     first = candidates[0]
     if first.role in ("from", "range") and first.start < best.start:
@@ -100,13 +111,28 @@ def _choose(matching: list[Quantity], candidates: list[Quantity], found: list[Qu
         if len(alike) > 2 or (best.kind == "number" and len(alike) > 1):
             return Reading(None, "several amounts", tuple(found))
         best = min(alike or [best], key=lambda rival: rival.value)
-    return Reading(best, None, tuple(other for other in found if other is not best))
+    others = tuple(other for other in found if other is not best)
+    if best.kind in ("money", "number") and _BROKEN_GROUP.match(text, best.end):
+        return Reading(None, "unreadable", tuple(found))
+    return Reading(best, None, others)
 
 
 def _why_nothing(text: str, country: str | None) -> str | None:
     if is_missing(text):
         return None
     return "on request" if is_on_request(text, country) else "unreadable"
+
+
+def stray_word(field: str, text: str, quantity: Quantity) -> str | None:
+    """An unknown word that may be the number's magnitude or unit, as in `850 Juta` or `3 Cents`."""
+    if field == "price":
+        may_lack_one = quantity.value < 1000 and text[quantity.end - 1].isdecimal()
+    else:
+        may_lack_one = field in ("area", "lot_area") and quantity.unit is None
+    word = _WORD.match(text, quantity.end) if may_lack_one else None
+    if word and not look_up(word[1], "field") and not look_up(word[1], "area_unit"):
+        return word[1].lower()
+    return None
 
 
 def is_missing(text: str) -> bool:
@@ -126,7 +152,8 @@ def read_yes_no(text: str) -> bool | None:
 
 def read_coordinate(text: str) -> float | None:
     """Degrees from `52.404`, `52,404`, `33.9 S` or `52°24'14"N`. A mark is always decimal."""
-    match = _DEGREES.fullmatch(fold(text[:MAX_CELL]).strip().replace(",", "."))
+    signed = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", fold(text[:MAX_CELL]).strip())
+    match = _DEGREES.fullmatch(signed.replace(",", "."))
     if not match:
         return None
     degrees, minutes, seconds = (float(part or 0) for part in match.group(2, 3, 4))

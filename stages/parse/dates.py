@@ -7,14 +7,17 @@ from functools import cache
 from stages.parse.vocabulary import fold, words
 
 MAX_LENGTH = 100
-_CLOCK = re.compile(r"(?:t|\b)\d\d?:\d\d.*|(?<=\d{8})t\d+z?")
+_CLOCK = re.compile(r"(?:t|\b)\d\d?:\d\d[\d:.]*(?: ?[+-]\d\d:?\d\d)?|(?<=\d{8})t\d+z?")
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
+_QUARTER = re.compile(r"[Qq]([1-4])\b")
 _SPREADSHEET_DAYS = range(20_000, 60_000)  # 1954 to 2064, counted from its day zero
 
 
 def read_date(text: str, day_first: bool = True, country: str | None = None) -> date | None:
     """`day_first` decides only what the text leaves open. A month alone means its first day."""
     numbers, month = _parts(text, country)
+    if len(numbers) == 2 and (quarter := _QUARTER.search(text)):
+        numbers, month = [max(numbers, key=len)], 3 * int(quarter[1]) - 2
     try:
         if month:
             return _with_named_month(numbers, month)

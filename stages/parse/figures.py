@@ -49,6 +49,8 @@ class FigureReader:
                 if found and self._is_range(found[-1], figure):
                     self._join_range(found[-1], figure)
                 else:
+                    if found:
+                        self._share_unit(found[-1], figure)
                     found.append(figure)
                 taken = figure.last
         return found
@@ -98,10 +100,17 @@ class FigureReader:
         figure.scale *= size
         figure.last += 1
         at = figure.last + 1 + (self.terms[figure.last + 1].means.get("cue") == "and")
-        if is_number(self.terms[at]) and 0 < (smaller := self._magnitude(at + 1, figure)) < size:
-            figure.last, figure.is_plain = at + 1, False
-            return (read_number(self.terms[at].text) or 0) * smaller
-        return 0
+        if not is_number(self.terms[at]):
+            return 0
+        smaller = self._magnitude(at + 1, figure)
+        if 0 < smaller < size:
+            figure.last = at + 1
+        elif size in (1e4, 1e8) and len(self.terms[at].text) in (4, 5):  # "3억 5,000", "8万5000円"
+            figure.last, smaller = at, size / 1e4
+        else:
+            return 0
+        figure.is_plain = False
+        return (read_number(self.terms[at].text) or 0) * smaller
 
     def _magnitude(self, at: int, figure: Quantity) -> float:
         term = self.terms[at]
@@ -110,6 +119,7 @@ class FigureReader:
         # A lone letter is as often a metre or a door: "400 m from the sea", "flat 4B".
         is_money = figure.unit or "currency" in self.terms[at + 1].means
         is_whole_text = self.terms[figure.first - 1] is END and self.terms[at + 1] is END
+        is_whole_text &= "field" not in term.means  # in Japan, "1K" is one room with a kitchen
         if len(term.text) == 1 and term.text.isascii() and not (is_money or is_whole_text):
             return 0
         return float(term.means["magnitude"])
@@ -176,13 +186,21 @@ class FigureReader:
 
     def _is_range(self, low: Quantity, high: Quantity) -> bool:
         between = self.terms[low.last + 1]
-        if high.first != low.last + 2 or between.means.get("cue") != "to":
+        if high.first != low.last + 2 or between.means.get("cue") not in ("to", "by"):
             return False
+        if between.means["cue"] == "by":  # "22 x 80 ft" is no one figure either
+            return low.kind == "number" and high.kind == "area" and low.value >= 10
         if low.kind != "number" and low.kind == high.kind:
             return low.role == high.role and low.period in (None, high.period)
         top = high.value / (high.scale if low.scale == 1 else 1)
         is_alike = "number" in (low.kind, high.kind)
         return is_alike and any(low.value < end <= 10 * low.value for end in (top, high.value))
+
+    def _share_unit(self, main: Quantity, extra: Quantity) -> None:
+        """In "85 + 20 m²" the second is a cellar or a terrace."""
+        is_sum = extra.first == main.last + 2 and self.terms[main.last + 1].text == "+"
+        if is_sum and main.kind == "number" and extra.kind == "area" and main.value >= 10:
+            main.kind, main.unit, extra.role = "area", extra.unit, "other"
 
     @staticmethod
     def _join_range(low: Quantity, high: Quantity) -> None:

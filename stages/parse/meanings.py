@@ -1,7 +1,8 @@
 """What a listing's words say about it: its type, deal, status, currency and small print."""
 
 from stages.parse.labels import split_words
-from stages.parse.vocabulary import Term, lexicon, look_up, mentions, tokens
+from stages.parse.scanner import scan
+from stages.parse.vocabulary import lexicon, look_up, mentions, tokens
 
 HOMES = ("apartment", "house")
 _TITLE_REACH = 200  # characters
@@ -27,26 +28,24 @@ def property_type(text: str, country: str | None = None) -> str | None:
 
 def type_in_title(title: str, country: str | None = None) -> str | None:
     """A title names what is not a home only by leading with it and telling of no home."""
-    terms = lexicon(("type", "field", "phrase", "cue"), country).terms(title[:_TITLE_REACH])
+    terms = lexicon(("type", "cue", "address"), country).terms(title[:_TITLE_REACH])
     named = [(at, term.means["type"]) for at, term in enumerate(terms) if "type" in term.means]
     if not named:
         return None
     at, kind = named[0]
-    if kind in HOMES:
-        return kind
-    homes = [(place, other) for place, other in named if other in HOMES]
-    if homes:  # "Garage and flat" is a flat; "Plot for a house" is not a house
-        is_purpose = any(term.means.get("cue") == "for" for term in terms[at : homes[0][0]])
-        return kind if is_purpose and kind == "land" else homes[0][1]
+    if home := next(((place, other) for place, other in named if other in HOMES), None):
+        # "Garage and flat" is a flat, but "Plot for a house" is not a house.
+        is_purpose = any(term.means.get("cue") == "for" for term in terms[at : home[0]])
+        return kind if is_purpose and kind == "land" else home[1]
     words_before = [term for term in terms[:at] if term.text.isalpha()]
-    is_aside = any(term.means.get("cue") == "with" for term in words_before)
-    return None if is_aside or len(words_before) > 2 or any(map(_tells_of_rooms, terms)) else kind
-
-
-def _tells_of_rooms(term: Term) -> bool:
-    return term.means.get("field") in ("rooms", "bedrooms") or "rooms" in term.means.get(
-        "phrase", ""
-    )
+    is_aside = len(words_before) > 2 or any(t.means.get("cue") == "with" for t in words_before)
+    is_street = any("address" in term.means for term in terms[at + 1 : at + 3])
+    for quantity in scan(title[:_TITLE_REACH], country):
+        is_beside = quantity.end < terms[at].start or quantity.start == terms[at].end + 1
+        is_address = is_beside and not quantity.unit  # "Plot 12", "9 Office Park"
+        if is_address or (quantity.kind in ("rooms", "bedrooms") and kind != "commercial"):
+            return None
+    return None if is_aside or is_street else kind
 
 
 def deal(text: str, country: str | None = None) -> str | None:

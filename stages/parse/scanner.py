@@ -1,6 +1,6 @@
 """Finds every quantity in a piece of text, and what the words around it say that it is."""
 
-from stages.parse.figures import END, MARGIN, FigureReader, Quantity, is_number
+from stages.parse.figures import END, MARGIN, FigureReader, Quantity
 from stages.parse.vocabulary import Term, lexicon
 
 _SECTIONS = (
@@ -29,6 +29,7 @@ LABELS: dict[str, tuple[str, str | None]] = {
     "year_built": ("year", None),
 }
 _LONGEST = {"money": 30, "area": 30, "year": 4}  # characters; any other kind is a small count
+_COUNTS = ("rooms", "bedrooms", "bathrooms", "half_baths", "parking")
 _REACH = 4  # terms between a label and its number
 
 
@@ -59,13 +60,12 @@ def _spelled_out(term: Term) -> Quantity:
 
 def _label(found: list[Quantity], terms: list[Term]) -> None:
     """Give each label to one number: "96 m² living 410 m² plot", "living 96 m² plot 410 m²"."""
-    before = [_label_before(quantity, terms) for quantity in found]
+    ends = [0, *(quantity.last for quantity in found)]
+    before = [
+        _label_before(quantity, terms, end) for quantity, end in zip(found, ends, strict=False)
+    ]
     after = [_label_after(quantity, terms) for quantity in found]
-    # A label between two numbers is the first one's only if the run of them ends with a label.
-    for n in reversed(range(len(found) - 1)):
-        is_contested = after[n] and after[n] == before[n + 1]
-        if is_contested and not after[n + 1]:
-            after[n] = 0
+    _settle_contests(found, terms, before, after)
     used = 0
     for quantity, leading, trailing in zip(found, before, after, strict=True):
         if leading == used:
@@ -73,13 +73,32 @@ def _label(found: list[Quantity], terms: list[Term]) -> None:
         is_count = quantity.kind == "number" and terms[leading + 1].text != ":"
         used = trailing if trailing and (is_count or not leading) else leading
         if not _is_layout(quantity, terms) and used:
-            kind, role = _meaning(terms[used], quantity)
-            quantity.kind = kind
-            if quantity.role in (None, "range") and role not in ("price", "floor"):
-                quantity.role = role or quantity.role
-            quantity.role = quantity.role or role
+            quantity.kind, role = _meaning(terms[used], quantity)
+            # A range stays one under "Price", but under "Plot" it is first of all no floor area.
+            is_telling = role not in (None, "price", "sold", "rent", "floor")
+            if quantity.role is None or (quantity.role == "range" and is_telling):
+                quantity.role = role
         if quantity.role in (None, "price", "rent", "floor") and _is_lower_bound(quantity, terms):
             quantity.role = "from"
+
+
+def _settle_contests(
+    found: list[Quantity], terms: list[Term], before: list[int], after: list[int]
+) -> None:
+    """A label between two numbers heads the second, unless their run ends with a label too.
+
+    Counts lean the other way: "3 bed 2 bath 1 study", but "Beds 3 Baths 2".
+    """
+    is_contested = [bool(after[n]) and after[n] == before[n + 1] for n in range(len(found) - 1)]
+    is_headed: list[bool] = []  # whether the run begins with a label
+    for n, leading in enumerate(before):
+        is_headed.append(is_headed[-1] if n and is_contested[n - 1] else bool(leading))
+    for n in reversed(range(len(found) - 1)):
+        if is_contested[n] and not after[n + 1]:
+            is_count = _meaning(terms[after[n]], found[n])[0] in _COUNTS and found[n].value < 10
+            is_aside = terms[after[n] + 1].text in ("(", "-")
+            if (is_headed[n] or not is_count) and not is_aside:
+                after[n] = 0
 
 
 def _meaning(term: Term, quantity: Quantity) -> tuple[str, str | None]:
@@ -100,14 +119,14 @@ def _meaning(term: Term, quantity: Quantity) -> tuple[str, str | None]:
     return (kind, role) if fits else ("", None)
 
 
-def _label_before(quantity: Quantity, terms: list[Term]) -> int:
-    for at in range(quantity.first - 1, quantity.first - 2 - _REACH, -1):
+def _label_before(quantity: Quantity, terms: list[Term], taken: int) -> int:
+    for at in range(quantity.first - 1, max(taken, quantity.first - 2 - _REACH), -1):
         term = terms[at]
         if _meaning(term, quantity)[0]:
             return at
         is_passable = term.means.get("cue") in ("link", "from", "per") or term.text in ":(-)="
         is_unit = not term.means.keys().isdisjoint(("period", "area_unit", "currency"))
-        if term is END or not (is_passable or is_unit) or is_number(terms[at - 1]):
+        if term is END or not (is_passable or is_unit):
             break
         if "area_unit" in term.means and quantity.kind == "money":  # "Price per m²: 4,000 €"
             if terms[at - 1].means.get("cue") == "per":

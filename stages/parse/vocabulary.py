@@ -13,8 +13,10 @@ from stages.parse.numbers import NUMBER
 
 # Where languages disagree about a word and the country does not decide, the earlier one wins.
 _WIDEST = ("any", "en", "pt", "es", "de", "fr", "it", "nl", "pl")
-_PLAIN = dict(zip("łøıßđæςº’‘´`–—−‐〜\u200b", "loisdaσ°''''----~ ", strict=True))
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese: each character is a token
+_PLAIN = dict(zip("łøıßđæςº’‘´`–—−‐〜٬٫\u200b", "loisdaσ°''''----~,. ", strict=True))
+_UNSPACED = (
+    "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # East Asian scripts: each character is a token
+)
 _TOKEN = re.compile(
     r"(?<=[mмd])2(?!\d|[.,]\d)|(?<=ft)2|(?<=\b[tf])\d(?!\d|[.,]\d)"  # "m2 350 000" is no 2 350 000
     rf"|{NUMBER}|[^\W\d_²¹³½{_UNSPACED}]+|[^\s._]"
@@ -23,7 +25,7 @@ _TOKEN = re.compile(
 
 class _Folding(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        lower = chr(code).lower()[0]
+        lower = str(unicodedata.decimal(chr(code), chr(code).lower()[0]))
         parts = unicodedata.normalize("NFKD", _PLAIN.get(lower, lower))
         is_raised = unicodedata.category(lower) == "No"  # the ² of m², or a footnote's ¹
         is_one_letter = not is_raised and all(map(unicodedata.combining, parts[1:]))
@@ -77,6 +79,12 @@ def words(section: str, country: str | None = None) -> list[Word]:
                 if is_local or "!" not in entry:
                     found.append((not is_local, Word(entry.rstrip("!?"), meaning, "?" in entry)))
     return [word for _, word in sorted(found, key=lambda pair: pair[0])]
+
+
+def code_pages(country: str | None = None) -> list[str]:
+    """The legacy encodings of a country's languages, or of all languages."""
+    local = (one for one in _languages() if not country or country in one["countries"].split())
+    return list(dict.fromkeys(one["code_page"] for one in local if "code_page" in one))
 
 
 class Lexicon:

@@ -11,24 +11,34 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from stages.parse.vocabulary import code_pages
 from stages.sources.grid import HEADER_WITHIN, MAX_COLUMNS, Grid, Header, find_header
 from stages.spec.errors import SourceError
 
 SEPARATORS = ",;\t|"
-# What spreadsheets save in. Offered rarer code pages too, the detector garbles accents.
-_ENCODINGS = [
-    "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1250", "cp1251", "cp1253",
-    "cp1254", "cp932", "gb18030",
-]  # fmt: skip
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
+_BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
 _TOP = 130_000  # characters in which the header is sought: within the csv module's field limit
 _BLOCK = 16 << 20  # bytes; Arrow refuses a row that straddles more than two blocks
 
 
-def decode(content: bytes) -> str:
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if match is None or "\0" in str(match)[:_TOP].rstrip("\0"):
-        raise SourceError("it is neither text nor a workbook. Save it as CSV (UTF-8).")
-    return str(match).lstrip("\ufeff").rstrip("\0\x1a")
+def decode(content: bytes, country: str | None) -> str:
+    # Left to itself, the detector takes short UTF-8 for Japanese, and prefers rare code pages.
+    likeliest = {"utf_8"} | set(code_pages(country) if country else ())
+    matches = charset_normalizer.from_bytes(
+        content, threshold=1, cp_isolation=_UNICODE + code_pages()
+    )
+    ranks = [
+        (
+            "utf_8" not in match.could_be_from_charset,
+            likeliest.isdisjoint(match.could_be_from_charset),
+        )
+        for match in matches
+    ]
+    text = str(matches[ranks.index(min(ranks))]) if matches else ""
+    if (content and not matches) or len(_BINARY.findall(text[:1000])) > 10:
+        raise SourceError("it is neither text nor a workbook. Unpack it, or save it as CSV.")
+    return text.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
 
 
 def read_delimited(text: str, wanted: Iterable[str]) -> Grid:

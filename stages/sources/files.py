@@ -28,7 +28,7 @@ def read_table(
 ) -> Table:
     """`columns` maps standard names to headers that would not be recognised."""
     try:
-        grid = read_grid(path, list(columns.values()))
+        grid = read_grid(path, list(columns.values()), country)
         cells = _cells(grid)
         samples = [_sample(column) for column in cells]
         names, layout = name_columns(grid.headers, samples, columns, priced, country)
@@ -45,7 +45,7 @@ def read_table(
     rows["source_row"] = np.arange(1, count + 1)
     original = pd.concat([_series(column[:count]) for column in grid.columns], axis=1)
     original.columns = pd.Index(grid.headers)
-    return Table(rows, {**layout, "notes": list(grid.notes)}, original)
+    return Table(rows, {**layout, "notes": [*grid.notes, *layout["notes"]]}, original)
 
 
 def _cells(grid: Grid) -> list[pa.Array]:
@@ -57,7 +57,7 @@ def _cells(grid: Grid) -> list[pa.Array]:
         if lengths.max(initial=0) > MAX_CELL:
             raise SourceError(
                 f"data row {lengths.argmax() + 1} has more than {MAX_CELL:,} characters under "
-                f"'{header}'. Shorten that cell, or close its quote."
+                f"'{header[:40]}'. Shorten that cell, or close its quote."
             )
         if lengths.any():
             count = max(count, len(lengths) - int((lengths[::-1] > 0).argmax()))

@@ -18,7 +18,7 @@ _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _SPACE = re.compile(r"[\s,]*")
 
 
-def read_grid(path: Path, wanted: Iterable[str]) -> Grid:
+def read_grid(path: Path, wanted: Iterable[str], country: str | None) -> Grid:
     """`wanted` are headers that the user has named, which help to find the header row."""
     with path.open("rb") as file:
         mark = file.read(4)
@@ -28,8 +28,9 @@ def read_grid(path: Path, wanted: Iterable[str]) -> Grid:
         from stages.sources.workbooks import read_workbook
 
         return read_workbook(path, wanted)
-    text = decode(path.read_bytes())
-    return _read_json(text) if _JSON_START.match(text) else read_delimited(text, wanted)
+    text = decode(path.read_bytes(), country)
+    is_json = _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return _read_json(text) if is_json else read_delimited(text, wanted)
 
 
 def _read_parquet(path: Path) -> Grid:

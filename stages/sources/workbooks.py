@@ -25,7 +25,7 @@ def read_workbook(path: Path, wanted: Iterable[str]) -> Grid:
         with path.open("rb") as file:  # read from a path, the format would go by the suffix
             book = CalamineWorkbook.from_filelike(file)
         sheets = {
-            sheet.name: book.get_sheet_by_name(sheet.name).to_python()
+            sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python()
             for sheet in book.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
         }
@@ -40,7 +40,7 @@ def read_workbook(path: Path, wanted: Iterable[str]) -> Grid:
     _, headers, _ = max(tables.values(), key=lambda table: (table[0], len(table[2])))
     rows = [row for _, own, body in tables.values() if own == headers for row in body]
     notes = [
-        f"the sheet '{name}' has other headers and was not read"
+        f"the sheet '{name}' has other headers and was not read."
         for name, (names, own, _) in tables.items()
         if own != headers and names >= 2
     ]

@@ -1,0 +1,103 @@
+"""How well `clean` tells one home at two brokers from two homes in one block.
+
+Half of a real market's homes go to each of two brokers. Twins of some are planted at the other
+broker, told a little differently, and so are neighbours: other flats of the same size in the same
+block. The real listings, with their own look-alikes, count as distinct homes.
+"""
+
+import sys
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.timing import show, time_call
+from stages.clean import clean
+from stages.spec.cleaning import CleanSettings
+from stages.spec.columns import PROVENANCE, STANDARD
+from stages.spec.settings import Market
+
+MARKETS = Path(__file__).parents[2] / "shared" / "markets"
+SHARE = 0.15  # of homes that get a twin; as many get a neighbour
+DEGREES_PER_METRE = 1 / 111_200
+
+
+def retold(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """As another broker would: rounded areas, a shifted map pin, gaps, sometimes another price."""
+
+    def some(share: float) -> np.ndarray:
+        return random.random(len(homes)) < share
+
+    homes = homes.drop(columns=["title", "description"], errors="ignore")
+    homes["area"] = (homes["area"] + some(0.5) * random.uniform(-0.4, 0.4, len(homes))).round(1)
+    homes["price"] = homes["price"].mask(some(0.1), (homes["price"] * 1.02).round(-2))
+    for name in homes.columns.intersection(["latitude", "longitude"]):
+        shift = random.normal(0, np.where(some(0.3), 60, 8)) * DEGREES_PER_METRE
+        homes[name] += shift * (homes[name] != 0)
+    for name in homes.columns.intersection(["floor", "year_built", "bathrooms", "postal_code"]):
+        homes[name] = homes[name].mask(some(0.2))
+    for name in homes.columns.intersection(["neighborhood", "street"]):
+        homes[name] = homes[name].mask(some(0.5), homes[name].str.upper())
+    return homes
+
+
+def next_door(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """The same plan on another floor, at a price of its own."""
+    prices = (homes["price"] * random.lognormal(0, 0.06, len(homes))).round(-3)
+    neighbours = retold(homes, random).assign(price=prices, home=-1 - homes["home"])
+    if "floor" in homes:
+        neighbours["floor"] += random.integers(1, 4, len(homes))
+    return neighbours.assign(source=random.choice(["a", "b"], len(homes)))
+
+
+def planted(homes: pd.DataFrame) -> pd.DataFrame:
+    random = np.random.default_rng(0)
+    homes = homes.assign(home=np.arange(len(homes)), source=random.choice(["a", "b"], len(homes)))
+    twins = retold(homes.sample(frac=SHARE, random_state=1), random)
+    twins["source"] = twins["source"].map({"a": "b", "b": "a"})
+    neighbours = next_door(homes.sample(frac=SHARE, random_state=2), random)
+    listings = pd.concat([homes, twins, neighbours], ignore_index=True)
+    return listings.assign(id="ref" + listings.index.astype(str), source_row=listings.index + 1)
+
+
+def home_ids(listings: pd.DataFrame) -> pd.DataFrame:
+    columns = [*STANDARD, *PROVENANCE, "street"]
+    raw = listings.reindex(columns=columns).astype("str").assign(source_row=listings["source_row"])
+    layouts = {name: {"kind": "file", "units": {}} for name in "ab"}
+    kept = clean(raw, layouts, raw[:0], CleanSettings(), Market())["listings.parquet"]
+    return kept[["source_row", "home_id"]].merge(listings[["source_row", "home"]])
+
+
+def pairs(table: pd.DataFrame, by: str) -> set[tuple[int, int]]:
+    shared = table[table.duplicated(by, keep=False)]
+    return {pair for _, rows in shared.groupby(by)["source_row"] for pair in combinations(rows, 2)}
+
+
+def main() -> None:
+    files = [Path(arg) for arg in sys.argv[1:] if arg.endswith(".csv")]
+    files = files or sorted(MARKETS.glob("*/train.csv"))
+    if not files:
+        show("matching", "skipped: name a CSV of real homes under the standard headers")
+        return
+    totals = np.zeros(3)
+    for file in files:
+        homes = pd.read_csv(file, dtype={"postal_code": str})
+        table = home_ids(planted(homes))
+        found, true = pairs(table, "home_id"), pairs(table, "home")
+        totals += (counts := (len(found & true), len(found), len(true)))
+        show(f"{file.parent.name}: {len(true):,} twins", scores(*counts))
+    show("all markets", scores(*totals))
+    for copies in (1, 10):  # of the last market, each copy in a town of its own
+        towns = [homes.assign(longitude=homes["longitude"] + n) for n in range(copies)]
+        listings = planted(pd.concat(towns, ignore_index=True))
+        cost = time_call(lambda listings=listings: home_ids(listings))
+        show(f"clean and match {len(listings):,} listings", f"{cost.cpu:.2f} s")
+
+
+def scores(right: float, found: float, true: float) -> str:
+    return f"precision {right / found:.4f}, recall {right / true:.3f}"
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,315 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from stages.clean import clean
+from stages.spec.cleaning import CleanSettings
+from stages.spec.columns import PROVENANCE, STANDARD
+from stages.spec.errors import FairAskError
+from stages.spec.settings import Market
+from tests.cleaning import cleaned, reasons, values
+from tests.support import SHARED, needs_shared
+
+
+def column(tmp_path, name, cells, **market):
+    rows = [f"{n}000000;{cell}" for n, cell in enumerate(cells, 1)]
+    header = "price;" + name if name != "price" else "id;price"
+    result = cleaned(tmp_path, "\n".join([header, *rows]), **market)
+    return values(result.homes[name]), result.market["warnings"][name != "area" :]
+
+
+@pytest.mark.parametrize(
+    ("country", "name", "cells", "expected", "is_said"),
+    [
+        ("BR", "price", ["640.000", "82.575"], [640_000, 82_575], False),
+        ("BR", "area", ["74.05", "24.38"], [74.05, 24.38], False),
+        ("BR", "area", ["74.05", "24.385"], [74.05, 24.385], False),
+        ("DE", "area", ["1.250", "87"], [1250, 87], False),
+        ("US", "area", ["1,140", "950"], [1140, 950], False),
+        ("US", "price", ["1.250.000", "640.000"], [1_250_000, 640_000], False),
+        (None, "price", ["640,000", "82,575"], [640_000, 82_575], False),
+        (None, "price", ["640.000", "82.575"], [640_000, 82_575], True),
+        ("DE", "price", ["640,000", "82,575"], [640_000, 82_575], True),
+        (None, "area", ["87.125", "64.500"], [87.125, 64.5], True),
+        ("BR", "area", ["74.05", "90.5", "1.250"], [74.05, 90.5, 1250], True),
+        ("IN", "area", ["1056", "1200", "3Cents"], [1056, 1200, None], False),
+        ("ES", "area", ["85 xyz", "90 xyz"], [85, 90], True),
+        (None, "price", ["850 grand", "1200000", "950000"], [None, 1_200_000, 950_000], False),
+    ],
+)
+def test_the_column_settles_what_a_cell_leaves_open(
+    tmp_path, country, name, cells, expected, is_said
+):
+    found, warnings = column(tmp_path, name, cells, country=country)
+    assert found == expected
+    assert any("two ways" in text or "unknown word" in text for text in warnings) == is_said
+
+
+@pytest.mark.parametrize(
+    ("country", "other", "month", "is_said"),
+    [
+        ("GB", "04/13/2024", 3, False),
+        ("US", "13/04/2024", 4, False),
+        ("US", "", 3, False),
+        ("BR", "", 4, False),
+        (None, "", 4, True),
+    ],
+)
+def test_day_and_month(tmp_path, country, other, month, is_said):
+    (first, _), warnings = column(tmp_path, "date", ["03/04/2024", other], country=country)
+    assert (first.month, bool(warnings)) == (month, is_said)
+
+
+def test_each_source_has_its_own_spelling(tmp_path):
+    files = {
+        "a.csv": "price;area\n1.250.000;87,5\n640.000;1.250",
+        "b.csv": "price;area\n640,000;87.125\n1,250,000;64.5",
+    }
+    assert list(cleaned(tmp_path, files).homes["area"]) == [87.5, 1250, 87.125, 64.5]
+
+
+def test_a_listing_without_a_price_or_an_area_stays_and_is_traced(tmp_path):
+    cells = ["POA", "Sob consulta", "0", "ab 299.000 €", "€300,000 - €450,000", "4.000 €/m²"]
+    text = "price;area\n" + "".join(f"{cell};{80 + n}\n" for n, cell in enumerate(cells))
+    result = cleaned(tmp_path, text + "250.000;52 - 79 m²", country="DE")
+    assert values(result.homes["price"]) == [None] * 6 + [250_000]
+    assert list(result.blanked["text"]) == [*cells, "52 - 79 m²"]
+    assert list(result.blanked["source_row"]) == list(range(1, 8))
+
+
+def test_an_impossible_value_blanks_its_field_only(tmp_path):
+    text = "price,area,bathrooms,latitude,longitude,year built\n250000,80,-2,0,0,19\n9,9999,1,52.4,0,1990"
+    result = cleaned(tmp_path, text)
+    names = ["bathrooms", "latitude", "longitude", "year_built"]
+    assert values(result.homes.loc[0, names]) == [None] * 4
+    assert list(result.homes.loc[1, ["price", "area", *names]]) == [9, 9999, 1, 52.4, 0, 1990]
+    assert sorted(result.blanked["column"]) == names
+    assert set(result.blanked["reason"]) == {"impossible"}
+
+
+def test_fees_and_plots_get_their_own_columns(tmp_path):
+    text = "price;area\nR$ 469.000Cond. R$ 250 | IPTU R$ 90;Living 96 m², plot 410 m²"
+    home = cleaned(tmp_path, text).homes.iloc[0]
+    assert list(home[["price", "monthly_fee", "area", "lot_area"]]) == [469_000, 250, 96, 410]
+
+
+def test_extra_columns_are_typed(tmp_path):
+    text = (
+        "price,Lift,Metro,Walk,Parcel,Drive,Grade\n"
+        "1000,Yes,0.408,350 m,007,Y,7\n2000,no,1.267,1.2 km,120,N,N/A\n3000,,2,5 km,121,P,9\n"
+    )
+    homes = cleaned(tmp_path, text).homes
+    assert {name: values(homes[name]) for name in homes.columns[-6:]} == {
+        "lift": [1, 0, None],
+        "metro": [0.408, 1.267, 2],
+        "walk": ["350 m", "1.2 km", "5 km"],
+        "parcel": ["007", "120", "121"],
+        "drive": ["Y", "N", "P"],
+        "grade": [7, None, 9],
+    }
+
+
+@pytest.mark.parametrize(
+    ("market", "prices", "rejected"),
+    [
+        ({}, ["$310,000", "$290,000", "$1,900/mo"], {3: "other deal: rent"}),
+        (
+            {"deal": "rent"},
+            ["$310,000", "$290,000", "$1,900/mo"],
+            dict.fromkeys([1, 2], "other deal: sale"),
+        ),
+        ({}, ["$1,900/mo", "$2,100", "$1,700"], {}),
+        (
+            {"country": "MX"},
+            ["$2,500,000", "$3,100,000", "USD 150,000"],
+            {3: "other currency: USD"},
+        ),
+        ({"country": "PL"}, ["500 000", "610 000", "120 000 €"], {3: "other currency: EUR"}),
+        ({}, ["500 000", "610 000", "120 000 €"], {3: "other currency: EUR"}),
+        ({}, ["500 000", "610 000", "520 000 €"], {}),
+        (
+            {"country": "AR"},
+            ["USD 95.000", "USD 120.000", "110.000", "$ 90.000.000"],
+            {4: "other currency: ARS"},
+        ),
+    ],
+)
+def test_one_market(tmp_path, market, prices, rejected):
+    text = "price;area\n" + "".join(f"{price};{80 + n}\n" for n, price in enumerate(prices))
+    assert reasons(cleaned(tmp_path, text, **market)) == rejected
+
+
+def test_rents_are_brought_to_one_period(tmp_path):
+    result = cleaned(tmp_path, "price;area\n£1,200 pcm;50\n£1,500 pcm;60\n£300 pw;55")
+    assert list(result.homes["price"]) == [1200, 1500, 1300]
+    assert result.market["deal"] == "rent"
+
+
+def test_titles_set_aside_what_is_no_home_or_no_sale(tmp_path):
+    titles = [
+        "Casa com terreno",
+        "Apartamento",
+        "Terreno 360 m²",
+        "Loja no centro",
+        "Vaga de garagem",
+    ]
+    text = "titulo;preco;area\n" + "".join(f"{title};300.000;90\n" for title in titles)
+    text += "Ideal para alugar;250.000;50\nCasa para alugar;1.500;70\n"
+    assert reasons(cleaned(tmp_path, text, country="BR")) == {
+        3: "not a home: land",
+        4: "not a home: commercial",
+        5: "not a home: garage",
+        7: "other deal: rent",
+    }
+
+
+def test_filters(tmp_path):
+    text = "type,city,price,area\nWohnung,KÖLN,300000,80\nHaus,Köln,300000,81\nWohnung,Bonn,300000,82\n"
+    text += "Wohnung,Köln,900000,83\nWohnung,Köln,300000,20\nWohnung,Köln,,85\n"
+    filters = {
+        "property_type": "apartment",
+        "city": ["Koeln"],
+        "price": {"max": 500000},
+        "area": {"min": 30},
+    }
+    names = enumerate(["property_type", "city", "price", "area"], 2)
+    assert reasons(cleaned(tmp_path, text, clean=filters)) == {
+        n: f"filtered out: {name}" for n, name in names
+    }
+
+
+def test_a_caveat_keeps_its_wording(tmp_path):
+    text = "title,description,price\nFlat,Sold by Auction,100000\n50% share of a flat,,110000\n"
+    text += "Casa,Só assumir parcelas,120000\nFlat,This is not an auction,130000\n"
+    found = values(cleaned(tmp_path, text).homes["caveat"])
+    assert found == ["Auction", "% share", "assumir parcelas", None]
+
+
+def test_exact_repeats_go_but_a_shared_area_or_price_is_no_repeat(tmp_path):
+    text = "date,price,area,beds\n2024-03,200000,80,2\n2024-03,200000,80,2\n2024-03,200000,120,4\n2024-03,9000000,80,2"
+    result = cleaned(tmp_path, text)
+    assert reasons(result) == {2: "repeat"}
+    assert list(result.homes["price"]) == [200_000, 200_000, 9_000_000]
+    assert result.homes["home_id"].is_unique
+
+
+@pytest.mark.parametrize("names", [("a.csv", "b.csv"), ("b.csv", "a.csv")])
+@pytest.mark.parametrize("key", ["mls#", "url", "address"])
+def test_the_newest_evidence_wins_in_either_order(tmp_path, names, key):
+    home = "https://a.example/1" if key == "url" else "5 Elm St"
+    header = f"{key},status,sold date,price,sqft\n"
+    march, may = f"{header}{home},Active,,310000,900", f"{header}{home},Sold,May-4-2025,300000,900"
+    result = cleaned(tmp_path, dict(zip(names, (march, may), strict=True)))
+    assert result.homes[["status", "price"]].to_numpy().tolist() == [["sold", 300_000]]
+    assert list(result.rejected["reason"]) == ["superseded by a newer row"]
+
+
+def test_a_date_in_the_file_s_name_ranks_undated_exports(tmp_path):
+    files = {
+        f"x-2025-0{month}-01.csv": f"id,price,area\nA1,{price},80"
+        for month, price in ((5, 310000), (3, 300000))
+    }
+    assert list(cleaned(tmp_path, files).homes["price"]) == [310_000]
+
+
+def test_row_numbers_in_two_files_are_no_shared_references(tmp_path):
+    files = {"a.csv": "id,price,area\n1,200000,80", "b.csv": "id,price,area\n1,350000,80"}
+    assert cleaned(tmp_path, files).homes["home_id"].nunique() == 2
+
+
+def test_a_home_sold_twice_keeps_both_sales(tmp_path):
+    text = "id,sold date,price,area\n71293,2022-05-01,300000,90\n71293,2024-06-01,350000,90"
+    homes = cleaned(tmp_path, text).homes
+    assert (len(homes), homes["home_id"].nunique()) == (2, 1)
+
+
+def from_sites(listings, first_read=()):
+    def table(rows):
+        rows = [{"source": "a", "first_seen": "2025-01-01", **row} for row in rows]
+        frame = pd.DataFrame(rows, columns=[*STANDARD, *PROVENANCE], dtype="str")
+        return frame.assign(source_row=frame.index + 1)
+
+    sources = {name: {"kind": "site", "price_multiplier": 1} for name in "abc"}
+    return clean(table(listings), sources, table(first_read), CleanSettings(), Market())
+
+
+FLAT = {"neighborhood": "Mitte", "rooms": "3", "area": "81", "price": "289000"}
+BLOCK = {"address": "5 Elm St", "area": "75", "price": "240000"}
+GONE, LATER = {"gone_on": "2025-03-01"}, {"first_seen": "2025-03-10", "price": "228000"}
+AT_B = {"source": "b"}
+
+
+@pytest.mark.parametrize(
+    ("listings", "homes"),
+    [
+        ([FLAT, FLAT | AT_B | {"area": "81.4", "neighborhood": "MITTE"}], [0, 0]),
+        ([FLAT, FLAT | AT_B, FLAT | {"source": "c"}], [0, 0, 0]),
+        ([FLAT, FLAT | AT_B | {"neighborhood": "Nord"}], [0, 1]),
+        ([FLAT, FLAT | AT_B | {"price": "295000"}], [0, 1]),
+        ([FLAT | {"floor": "1"}, FLAT | AT_B | {"floor": "2"}], [0, 1]),
+        ([FLAT, FLAT, FLAT | AT_B], [0, 1, 2]),
+        ([FLAT | {"floor": "1"}, FLAT | {"floor": "2"}, FLAT | AT_B | {"floor": "2"}], [0, 1, 1]),
+        ([BLOCK, BLOCK], [0, 1]),
+        (
+            [
+                BLOCK | {"address": "5 Elm St #2"},
+                BLOCK | LATER | {"address": "5 Elm Street, Apt. 2"},
+            ],
+            [0, 0],
+        ),
+        ([BLOCK | {"address": "5 Elm St #2"}, BLOCK | AT_B | {"address": "5 Elm St #3"}], [0, 1]),
+        ([BLOCK | GONE, BLOCK | LATER], [0, 0]),
+        ([BLOCK, BLOCK | LATER], [0, 1]),
+        ([BLOCK | GONE, BLOCK | GONE, BLOCK | LATER], [0, 1, 2]),
+        (
+            [
+                BLOCK | GONE,
+                BLOCK | LATER | {"gone_on": "2025-04-01"},
+                BLOCK | {"first_seen": "2025-04-05", "price": "220000"},
+            ],
+            [0, 0, 0],
+        ),
+        (
+            [
+                {"price": "300000", "area": "80", "date": "2024-03"},
+                AT_B | {"price": "300000", "area": "80", "date": "2024-03"},
+            ],
+            [0, 1],
+        ),
+    ],
+)
+def test_which_listings_are_one_home(listings, homes):
+    named = [
+        row | {"id": f"A{n}", "url": f"https://a.example/{n}"} for n, row in enumerate(listings)
+    ]
+    table = from_sites(named)["listings.parquet"]
+    assert list(pd.factorize(table["home_id"])[0]) == homes
+    assert table["url"].is_unique
+
+
+def test_a_home_keeps_its_id_when_another_broker_lists_it():
+    flat = FLAT | AT_B
+    before = from_sites([flat])["listings.parquet"]["home_id"][0]
+    after = from_sites([flat, FLAT | {"first_seen": "2025-02-01"}])["listings.parquet"]["home_id"]
+    assert list(after) == [before, before]
+
+
+def test_a_refresh_never_flips_the_market():
+    sale, rent = {"price": "€300,000", "deal": "sale"}, {"price": "€900/month"}
+    outputs = from_sites([sale, rent, rent], first_read=[sale])
+    assert outputs["market.json"]["deal"] == "sale"
+    assert list(outputs["rejected.csv"]["source_row"]) == [2, 3]
+
+
+def test_setting_everything_aside_is_an_error():
+    with pytest.raises(FairAskError, match="1 not a home: land"):
+        from_sites([{"price": "50000", "property_type": "Vacant Land"}])
+
+
+@needs_shared
+def test_real_messy_files():
+    command = [sys.executable, SHARED / "tools" / "score_files.py"]
+    scores = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert scores.strip().endswith("'misread': 0, 'lost': 0, 'unaccounted': 0}")
