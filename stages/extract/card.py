@@ -7,9 +7,9 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.claims import Claims, claim, settle
 from stages.extract.links import Site
+from stages.extract.names import PRICES
 from stages.extract.outline import Box, Outline
 from stages.extract.page import Find, Listing
-from stages.extract.names import PRICES
 from stages.extract.statements import PLAIN, WORDY, Statement, believe, statements_in
 from stages.extract.words import is_phrase
 from stages.parse import meanings
@@ -18,10 +18,10 @@ SURE = 2  # votes for a link
 _DIGITS = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
 
 
-@dataclass
+@dataclass(eq=False, kw_only=True)
 class CardFind(Find):
-    node: LexborNode | None = None
-    prices: int = 0  # how many it states
+    node: LexborNode
+    prices: int  # how many it states
 
 
 def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:

@@ -17,7 +17,7 @@ MAX_DESCRIPTION = 5000
 _RELUCTANCE = {"price": 0, "sold_price": 1.5, "rent": 1.9}
 _STANDARD = frozenset(STANDARD)
 _BARE_NUMBER = re.compile(r"[\d.,' ]+(?:e[+-]?\d+)?")
-_COORDINATES = re.compile(r"(-?\d{1,2}\.\d{2,})(?:e0)?\s*[,;| ]\s*(-?\d{1,3}\.\d{2,})")
+_COORDINATES = re.compile(r"(-?\d{1,2}\.\d+)(?:e0)?\s*[,;| ]\s*(-?\d{1,3}\.\d+)")
 
 
 def claim(claims: Claims, field: str, doubt: float, text: str) -> None:

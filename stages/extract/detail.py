@@ -1,191 +1,226 @@
-"""The main home of a page that is about one home."""
+"""The main home of a page that is about one home, and whether a page is."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from stages.extract.card import complete
-from stages.extract.cards import SIZES, Card, Survey, lineage
-from stages.extract.claims import claim, is_bare, value_of
+from stages.extract.cards import Card
+from stages.extract.claims import Claims, claim, is_bare, value_of
 from stages.extract.joining import SHOWN, Batch
-from stages.extract.links import place
-from stages.extract.names import PLACES, PRICES
+from stages.extract.links import place, references_in
+from stages.extract.names import PLACES, PRICES, SIZES
 from stages.extract.outline import Box
-from stages.extract.page import Find
-from stages.extract.sections import names_of
+from stages.extract.page import Find, Page
 from stages.extract.statements import PLAIN, WORDY, Statement, believe
+from stages.extract.survey import Survey, around, lineage, names_of
 from stages.extract.words import says, words_of
 
 _NEAR = 15  # pieces from the heading or the price, within which a badge is about this home
+_MOST_SIMILAR = 12  # cards on a home's own page, when nothing else says that it is one
 _BADGES = ("status", "deal", "property_type", "on_request")
 _MAP = re.compile(r"(?:[@=]|!3d)(-?\d{1,2}\.\d{3,})(?:,|%2C|!4d)(?:\+|%20)?(-?\d{1,3}\.\d{3,})")
+_EMBEDDED_MAP = re.compile(r"!2d(-?\d{1,3}\.\d{3,})!3d(-?\d{1,2}\.\d{3,})")
+_SCRIPTED_MAP = re.compile(
+    r"(?:LatLng|setView|[Mm]arker)\(\s*\[?\s*(-?\d\d?\.\d{3,})\s*,\s*(-?\d{1,3}\.\d{3,})"
+)
 
 
-@dataclass
 class MainHome:
-    shown: Find
-    starts_at: int | None  # the piece of its price, if the page states a price and a size
+    """What a page states outside its cards and menus, joined to the data about the same home."""
 
+    def __init__(
+        self,
+        survey: Survey,
+        results: list[Card],
+        others: list[Card],
+        batches: list[Batch],
+        canonical: str | None,
+    ) -> None:
+        self.survey, self.country, self.results = survey, survey.country, results
+        linked = [card.box for card in results if card.box in survey.links or len(results) > 2]
+        hidden = bytearray(len(survey.outline.pieces) + 1)
+        for box in (*linked, *(card.box for card in others), *_furniture(survey)):
+            hidden[box.start : box.end] = b"\1" * (box.end - box.start)
+        statements = [s for s in survey.statements if not hidden[s.at]]
+        prices = [s.at for s in statements if s.field in PRICES and s.doubt <= WORDY]
+        titles = (title for title in survey.titles if not hidden[title.start])
+        first = prices[0] if prices else 0
+        self.title = min(titles, key=lambda title: abs(title.start - first), default=None)
+        self.title_at = self.title.start if self.title else first
+        self.price_at = min(prices, key=lambda at: abs(at - self.title_at), default=self.title_at)
+        self.statements = [self._weighed(s) for s in statements if self._is_about_home(s)]
 
-def main_home(survey: Survey, other_cards: list[Card]) -> MainHome:
-    """What the page states outside its cards and menus, the nearest to its heading first."""
-    outline = survey.outline
-    hidden = bytearray(len(outline.pieces) + 1)
-    for box in (*(card.box for card in other_cards), *_furniture(survey)):
-        hidden[box.start : box.end] = b"\1" * (box.end - box.start)
-    statements = [s for s in survey.statements if not hidden[s.at]]
-    prices = [s for s in statements if s.field in PRICES and s.doubt < WORDY]
-    titles = [
-        h for h in outline.headings if h.tag == "h1" and h.end > h.start and not hidden[h.start]
-    ]
-    first = prices[0].at if prices else 0
-    title = min(titles, key=lambda heading: abs(heading.start - first), default=None)
-    centre = title.start if title else first
-    price_at = min((s.at for s in prices), key=lambda at: abs(at - centre), default=centre)
+        self.shown = self._shown()
+        addresses = [address for address in (survey.site.url, canonical) if address]
+        self.named = list(_named_by(addresses, batches))
+        self.likely = [find for find in self._likely(batches) if find not in self.named]
+        self.find = self._combined()
+        self.is_described = "price" in self.find.values or not SIZES.isdisjoint(self.find.values)
+        if addresses:
+            self.find.take("url", addresses[0], "the page's address")
 
-    def weighed(statement: Statement) -> Statement:
-        distance = min(abs(statement.at - centre), abs(statement.at - price_at))
-        return statement._replace(doubt=statement.doubt + min(distance / 40, 2.5))
-
-    kept = [weighed(s) for s in statements if _is_about_home(survey, s, (centre, price_at))]
-    claims = believe(sorted(kept, key=lambda s: abs(s.at - centre)), survey.country)
-    claims.pop("title", None)
-    if title:
-        claims["title"] = (0, outline.text_in(title)[:300])
-    _add_map(survey, claims)
-    sizes = [s for s in kept if s.field in SIZES and abs(s.at - price_at) < 150]
-    bedrooms = {
-        s.text for s in sizes if s.field in ("rooms", "bedrooms") and abs(s.at - price_at) < 12
-    }
-    has_price = bool(prices) or "price" in claims
-    is_stated = has_price and bool(sizes) and len(bedrooms) < 4  # more would be a search form
-    return MainHome(
-        Find(complete(claims, survey.country), "page text"), price_at if is_stated else None
-    )
-
-
-def _furniture(survey: Survey) -> list[Box]:
-    """Menus, footers, forms, and the agent's box with the agency's own address."""
-    boxes = {box for piece in survey.outline.pieces for box in lineage(piece.box)[:12]}
-    titled = {box for h in survey.outline.headings if h.tag == "h1" for box in lineage(h)}
-    most = len(survey.outline.pieces) / 2
-    return [
-        box
-        for box in boxes - titled
-        if box.end - box.start < most
-        and (
-            box.tag in ("nav", "footer")
-            or (
-                box.tag == "form" and not (survey.has_size(box) and len(survey.prices_in(box)) == 1)
-            )
-            or (
-                box.end - box.start < 40
-                and says(names_of(box), "foreign")
-                and not survey.has_size(box)
-                and (not survey.prices_in(box) or says(names_of(box), "not_price"))
-            )
+    def is_the_subject(self, page: Page, *, is_empty: bool) -> bool:
+        """`page` is how the page reads as a list of results."""
+        is_named = any(
+            "price" in find.values and not SIZES.isdisjoint(find.values) for find in self.named
         )
-    ]
+        is_paged = bool(page.page_links) or page.total is not None
+        if not self.results:
+            is_recorded = (
+                "price" in self.find.values
+                and bool(self.named or self.likely)
+                and len(page.listings) < 2
+            )
+            is_stated = self._states_a_home() and not (page.listings and is_paged)
+            return is_named or ((is_recorded or is_stated) and not is_empty)
+        is_few = len(self.results) <= _MOST_SIMILAR
+        if is_named and is_few and not page.page_links:
+            return True
+        # A search form states prices and sizes too, but describes nothing.
+        before = self.results[0].box.start
+        is_told = any(
+            s.field == "description" and len(s.text) > 80 and s.at < before for s in self.statements
+        )
+        is_first = (
+            self._states_a_home()
+            and self.price_at < before
+            and (is_told or bool(self.named) or len(self.results) == 1)
+        )
+        return is_first and not is_paged and (is_few or bool(self.named))
+
+    def _states_a_home(self) -> bool:
+        sizes = [s for s in self.statements if s.field in SIZES and abs(s.at - self.price_at) < 150]
+        near = [s for s in self.statements if abs(s.at - self.price_at) < 8]
+        choices = max(
+            len({s.text for s in near if s.field == name})
+            for name in ("price", "rooms", "bedrooms")
+        )
+        is_told = (
+            bool(self.title)
+            and any(s.field in ("description", *PLACES) for s in self.statements)
+            and "property_type" in self.shown.values
+        )
+        return "price" in self.shown.values and (bool(sizes) or is_told) and choices < 4
+
+    def _weighed(self, statement: Statement) -> Statement:
+        return statement._replace(doubt=statement.doubt + min(self._distance(statement) / 40, 2.5))
+
+    def _distance(self, statement: Statement) -> int:
+        return min(abs(statement.at - self.title_at), abs(statement.at - self.price_at))
+
+    def _is_about_home(self, statement: Statement) -> bool:
+        pieces, is_near = self.survey.outline.pieces, self._distance(statement) <= _NEAR
+        if statement.doubt < PLAIN or statement.at >= len(pieces):
+            return True
+        is_link = any(box.tag == "a" for box in lineage(pieces[statement.at].box, 3))
+        if statement.field in _BADGES:
+            return is_near and not is_link
+        if statement.field in (*PLACES, "id", "date"):
+            return is_near or (statement.doubt < WORDY and statement.field in PLACES)
+        return is_near or not is_link
+
+    def _shown(self) -> Find:
+        nearest_first = sorted(self.statements, key=lambda s: abs(s.at - self.title_at))
+        claims = believe(nearest_first, self.country)
+        claims.pop("title", None)
+        if self.title:
+            claims["title"] = (0, self.survey.outline.text_in(self.title)[:300])
+        area, lot = (
+            value_of("area", claims.get(name, (0, ""))[1], self.country)
+            for name in ("area", "lot_area")
+        )
+        if (
+            area and area == lot and claims["area"][0] >= PLAIN
+        ):  # the plot's, repeated without its name
+            del claims["area"]
+        _add_map(self.survey, claims)
+        return Find(complete(claims, self.country), "page text")
+
+    def _likely(self, batches: list[Batch]) -> Iterator[Find]:
+        """Records that stand by themselves and agree with the page."""
+        price = value_of("price", self.shown.values.get("price"), self.country)
+        title = self.shown.values.get("title")
+        for batch in batches:
+            for find in batch.finds if len(batch.finds) <= 2 and not batch.is_aside else ():
+                own_price = value_of("price", find.values.get("price"), self.country)
+                is_only = find.origin == "JSON-LD" and len(batch.finds) == 1
+                is_priced_alike = own_price == price if own_price and price else is_only
+                if is_priced_alike or (title and find.values.get("title") == title):
+                    yield find
+
+    def _combined(self) -> Find:
+        """On so full a page the data is the safer witness, but the page knows the units."""
+        home, shown = Find({}, self.shown.origin), self.shown.values
+        records = [*self.named, *self.likely]
+        for find in sorted(
+            records, key=lambda f: ("price" not in f.values, f.origin != "JSON-LD", -len(f.values))
+        ):
+            home.fill_from(find)
+        for name, text in shown.items():
+            if name not in home.values or self._page_knows_better(name, text, home.values[name]):
+                home.take(name, text, self.shown.origin)
+        bedrooms, rooms = (
+            value_of("rooms", home.values.get(name), self.country) for name in ("bedrooms", "rooms")
+        )
+        if rooms and rooms == bedrooms and "rooms" not in shown:
+            del home.values["rooms"]
+        return home
+
+    def _page_knows_better(self, name: str, shown: str, held: str) -> bool:
+        if name == "price":
+            seen, stored = value_of(name, shown, self.country), value_of(name, held, self.country)
+            return not stored or seen is None or stored in (seen, 100 * seen)
+        if name == "description":
+            return len(shown) > 2 * len(held)
+        return name in ("title", "status") or (
+            name in SHOWN and not name.endswith("rooms") and is_bare(held)
+        )
 
 
-def _is_about_home(survey: Survey, statement: Statement, landmarks: tuple[int, int]) -> bool:
-    pieces = survey.outline.pieces
-    is_near = any(abs(statement.at - at) <= _NEAR for at in landmarks)
-    if statement.doubt < PLAIN or statement.at >= len(pieces):
-        return True
-    is_link = any(box.tag == "a" for box in lineage(pieces[statement.at].box)[:3])
-    if statement.field in _BADGES:
-        return is_near and not is_link
-    if statement.field in (*PLACES, "id", "date"):
-        return is_near or (statement.doubt < WORDY and statement.field in PLACES)
-    return is_near or not is_link
+def _named_by(addresses: list[str], batches: list[Batch]) -> Iterator[Find]:
+    """Records whose link is the page's address, or whose reference is a part of it."""
+    places = set(map(place, addresses))
+    references = {word for address in addresses for word in references_in(address) if len(word) > 3}
+    for find in (find for batch in batches for find in batch.finds):
+        url = find.values.get("url")
+        if (url and place(url) in places) or not references.isdisjoint(
+            (find.values.get("id"), find.slug)
+        ):
+            yield find
 
 
-def _add_map(survey: Survey, claims: dict[str, tuple[float, str]]) -> None:
+def _furniture(survey: Survey) -> Iterator[Box]:
+    """Menus, footers, forms, and the agent's box with the agency's own address."""
+    for box in around(piece.box for piece in survey.outline.pieces) - survey.titled:
+        length = box.end - box.start
+        if box.tag in ("nav", "footer"):
+            yield box
+        elif box.tag == "form" and 2 * length < survey.root.end:  # some pages are one big form
+            if not (survey.has_size(box) and len(survey.prices_in(box)) == 1):
+                yield box
+        elif length < 40 and says(names_of(box), "foreign") and not survey.has_size(box):
+            if not survey.prices_in(box) or says(names_of(box), "not_price"):
+                yield box
+
+
+def _add_map(survey: Survey, claims: Claims) -> None:
     """Coordinates from the page's head, or from the one place that its maps point at."""
-    tree = survey.root.node.parser
+    tree = survey.tree
     for meta in tree.css("meta[property$=itude][content], meta[name$=itude][content]"):
-        name = words_of(meta.attrs.get("property") or meta.attrs.sget("name"))[-1]
+        name = words_of(f"{meta.attrs.sget('property')} {meta.attrs.sget('name')}")[-1]
         claim(claims, name, WORDY, meta.attrs.sget("content"))
     in_footer = {node.mem_id for node in tree.css("footer a, footer iframe")}
     maps = tree.css("iframe[src*=map], iframe[data-src*=map], a[href*=maps], img[src*=staticmap]")
-    addresses = (
-        " ".join(filter(None, node.attributes.values()))
+    links = " ".join(
+        value or ""
         for node in maps
         if node.mem_id not in in_footer
+        for value in node.attributes.values()
     )
-    points = {point.groups() for address in addresses if (point := _MAP.search(address[:2000]))}
+    points = {*_MAP.findall(links), *(point[::-1] for point in _EMBEDDED_MAP.findall(links))}
+    points.update(
+        point for script in tree.tags("script") for point in _SCRIPTED_MAP.findall(script.text())
+    )
     if len(points) == 1:
         for name, degrees in zip(("latitude", "longitude"), points.pop(), strict=True):
             claim(claims, name, WORDY + 3, degrees)
-
-
-def own_records(
-    home: Find, batches: list[Batch], addresses: list[str], country: str | None
-) -> tuple[list[Find], bool]:
-    """The records of the page's own home, and whether one of them names the page's address."""
-    places = {place(address) for address in addresses}
-    references = {
-        word
-        for address in addresses
-        for word in re.findall(r"\d{4,}|[\w-]{4,}", address.partition("//")[2].partition("/")[2])
-    }
-    references |= {number for word in list(references) for number in re.findall(r"\d{4,}", word)}
-    price = value_of("price", home.values.get("price"), country)
-    named, likely = [], []
-    for batch in batches:
-        for record in batch.finds:
-            values = record.values
-            if (
-                ("url" in values and place(values["url"]) in places)
-                or values.get("id") in references
-                or record.slug in references
-            ):
-                named.append(record)
-            elif len(batch.finds) <= 2 and not batch.is_aside:
-                own_price = value_of("price", values.get("price"), country)
-                is_described = record.origin == "JSON-LD" and len(batch.finds) == 1
-                is_titled = "title" in values and values["title"] == home.values.get("title")
-                if (
-                    (own_price and own_price == price)
-                    or (
-                        not (own_price and price)
-                        and (is_described or is_titled)
-                        and len(batch.finds) == 1
-                    )
-                    or is_titled
-                ):
-                    likely.append(record)
-    is_named = any(
-        "price" in record.values and not record.values.keys().isdisjoint(SIZES) for record in named
-    )
-    return sorted(
-        named + likely, key=lambda record: (record.origin != "JSON-LD", -len(record.values))
-    ), is_named
-
-
-def combine(shown: Find, records: list[Find], country: str | None) -> Find:
-    """On so full a page the data is the safer witness, but the page knows the units."""
-    home = Find({}, shown.origin)
-    for record in records:
-        home.fill_from(record)
-    for name, text in shown.values.items():
-        held = home.values.get(name)
-        if (
-            held is None
-            or name == "title"
-            or (name in SHOWN and _page_knows_better(name, text, held, country))
-        ):
-            home.take(name, text, shown.origin)
-    bedrooms, rooms = (
-        value_of(name, home.values.get(name), country) for name in ("bedrooms", "rooms")
-    )
-    if rooms and rooms == bedrooms and "rooms" not in shown.values:
-        del home.values["rooms"]
-    return home
-
-
-def _page_knows_better(name: str, shown: str, held: str, country: str | None) -> bool:
-    seen, stored = value_of(name, shown, country), value_of(name, held, country)
-    if name == "price":
-        return not stored or seen is None or stored in (seen, 100 * seen)
-    return is_bare(held) and name in ("area", "lot_area", "floor", "parking")

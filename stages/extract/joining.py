@@ -2,25 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stages.extract.claims import is_bare, settle, value_of
-from stages.extract.links import Site, place
+from stages.extract.calibration import calibrate
+from stages.extract.claims import settle, value_of
+from stages.extract.links import Site, absolute, place, references_in
 from stages.extract.page import Find, Listing
 from stages.extract.records import RecordFinder, is_home
 from stages.extract.words import says
-from stages.parse.cells import read_cell
+from stages.parse.meanings import type_in_title
 
 # A visitor sees these with their units and their meaning, so the page outranks its data.
 SHOWN = ("price", "area", "lot_area", "rooms", "bedrooms", "bathrooms", "parking", "floor")
 _KEPT_FROM_CARD = frozenset((*SHOWN, "url", "status", "title", "monthly_fee"))
-_URL_WORD = re.compile(r"[\w-]{3,}")
 _NUMBER = re.compile(r"\d{4,}")
 
 
-@dataclass
+@dataclass(eq=False)
 class Batch:
     """Records that come from one list, or from like places in the data."""
 
@@ -28,6 +28,15 @@ class Batch:
     path: tuple[str, ...]
     is_aside: bool
     homes: int = 0
+
+    @property
+    def is_of_homes(self) -> bool:
+        return not self.is_aside and 2 * self.homes >= len(self.finds)
+
+    @property
+    def is_side(self) -> bool:
+        """Pins on a map, or featured homes."""
+        return says(" ".join(self.path[-3:])[:200], "side_part")
 
     @property
     def richness(self) -> float:
@@ -44,7 +53,7 @@ def batches_in(
             for claims in group.records:
                 values = settle(claims, country)
                 if "url" in values:
-                    values["url"] = site.record_link(values["url"]) or ""
+                    values["url"] = absolute(values["url"], site.base) or ""
                 find = Find({name: text for name, text in values.items() if text}, origin)
                 find.slug = claims["slug"][1] if "slug" in claims else ""
                 batch.finds.append(find)
@@ -55,57 +64,70 @@ def batches_in(
 
 
 def _names_a_home(values: Listing, country: str | None) -> bool:
-    from stages.parse.meanings import type_in_title
-
     return bool(type_in_title(values.get("title", ""), country))
 
 
 def join(
-    cards: list[Find], batches: list[Batch], country: str | None, *, add_unshown: bool
+    cards: Sequence[Find], batches: list[Batch], country: str | None, *, only_cards: bool = False
 ) -> list[Find]:
     """The cards, filled from every batch, and the homes that only the results' own batch has."""
-    batches = sorted(batches, key=lambda batch: -batch.richness)
-    lists = [b for b in batches if b.homes and 2 * b.homes >= len(b.finds) and not b.is_aside]
+    batches = sorted(batches, key=lambda batch: (batch.is_side, -batch.richness))
     listings = list(cards)
-    if not cards and lists:
-        main = max(
-            lists, key=lambda b: b.richness / (4 if says(" ".join(b.path), "side_part") else 1)
-        )
+    if not cards and (main := _main_batch(batches)):
         batches.remove(main)
-        listings = list(main.finds)
-    is_extended = not (cards and add_unshown)
+        listings = _once_each(main.finds)
+    may_extend = bool(cards) and not only_cards
     for batch in batches:
         pairs = list(_pairs(listings, batch.finds, country))
         if cards:
-            _calibrate(pairs, batch.finds, country)
-        joined = {id(record) for _, record in pairs}
-        is_main = 2 * len(pairs) > len(cards) and any(batch is other for other in lists)
-        if (
-            is_main
-            and not is_extended
-            and len(batch.finds) > len(cards)
-            and not says(" ".join(batch.path), "side_part")
-        ):
-            is_extended = True
-            unshown = [
-                find for find in batch.finds if id(find) not in joined and "price" in find.values
-            ]
-            # A card that could not be matched may be one of these, which would then count twice.
-            matched = {id(card) for card, _ in pairs}
-            prices = {
-                _figures(card.values, country)[0] for card in cards if id(card) not in matched
-            }
-            listings += [
-                find for find in unshown if _figures(find.values, country)[0] not in prices
-            ]
+            calibrate(pairs, batch.finds, country)
+        is_main = batch.is_of_homes and 2 * len(pairs) > len(cards)
+        if is_main and may_extend and not batch.is_side and len(batch.finds) > len(cards):
+            listings += _unshown(cards, pairs, batch, country)
+            may_extend = False
         for listing, record in pairs:
             _merge(
                 listing,
                 record,
                 is_first=is_main and listing.origin == "cards" and not listing.borrowed,
             )
-    _link_like_the_rest(listings)
+    _mend_links(listings)
     return listings
+
+
+def _main_batch(batches: list[Batch]) -> Batch | None:
+    lists = (batch for batch in batches if batch.is_of_homes)
+    return max(lists, key=lambda batch: batch.richness / (4 if batch.is_side else 1), default=None)
+
+
+def _once_each(records: list[Find]) -> list[Find]:
+    first: dict[tuple[str | None, ...], Find] = {}
+    for record in records:
+        names = ("id", "url", "price", "area", "floor")
+        is_known = "id" in record.values or "url" in record.values
+        key = tuple(map(record.values.get, names if is_known else record.values))
+        first.setdefault(key, record).fill_from(record)
+    return list(first.values())
+
+
+def _unshown(
+    cards: Sequence[Find], pairs: list[tuple[Find, Find]], batch: Batch, country: str | None
+) -> list[Find]:
+    """The results that the page has in its data but has not rendered yet."""
+    joined = {find for pair in pairs for find in pair}
+    references = {_reference(record) for _, record in pairs} | {""}
+    # A card that could not be matched may be one of these, which would then count twice.
+    prices = {_figures(card.values, country)[0] for card in cards if card not in joined}
+    return [
+        record
+        for record in _once_each(batch.finds)
+        if _reference(record) not in references and "price" in record.values
+        if _figures(record.values, country)[0] not in prices
+    ]
+
+
+def _reference(record: Find) -> str:
+    return record.values.get("id") or record.values.get("url") or record.slug
 
 
 def _merge(listing: Find, record: Find, *, is_first: bool) -> None:
@@ -134,10 +156,7 @@ def _keys(find: Find, country: str | None, *, is_record: bool) -> Iterator[tuple
         yield "path", place(url)[0]
     yield from (("reference", name) for name in (values.get("id"), find.slug) if name)
     if url and not is_record:
-        tail = url.partition("//")[2].partition("/")[2]
-        yield from (
-            ("reference", word) for word in (*_URL_WORD.findall(tail), *_NUMBER.findall(tail))
-        )
+        yield from (("reference", word) for word in references_in(url))
     price, area = _figures(values, country)
     if price and "title" in values:
         yield "title", (price, values["title"].casefold())
@@ -147,6 +166,8 @@ def _keys(find: Find, country: str | None, *, is_record: bool) -> Iterator[tuple
         yield "name", values["title"].casefold()
     if price:
         yield "price", price
+    if area:
+        yield "size", (area, value_of("rooms", values.get("rooms"), country))
 
 
 def _pairs(
@@ -189,47 +210,14 @@ def _contradict(listing: Find, record: Find, country: str | None) -> bool:
     return None not in rooms and rooms[0] != rooms[1]
 
 
-def _calibrate(pairs: list[tuple[Find, Find]], records: list[Find], country: str | None) -> None:
-    """Homes seen both ways show what the data's keys really hold: that its "rooms" are bedrooms,
-    its prices cents, its floors codes."""
-
-    def compare(key: str, shown: str) -> list[tuple[float, float]]:
-        both = (
-            (
-                value_of(key, record.values.get(key), country),
-                value_of(shown, card.values.get(shown), country),
-            )
-            for card, record in pairs[:12]
-        )
-        return [(held, seen) for held, seen in both if held is not None and seen is not None]
-
-    def mostly(compared: list[tuple[float, float]], factor: float = 1) -> bool:
-        return 2 * sum(abs(held - seen * factor) <= 0.02 * held for held, seen in compared) > len(
-            compared
-        )
-
-    def change(key: str, to: str | None, rewrite: Any = str) -> None:
-        for record in records:
-            if (text := record.values.pop(key, None)) and to:
-                record.values.setdefault(to, rewrite(text))
-
-    if not compare("rooms", "rooms") and mostly(compare("rooms", "bedrooms")):
-        change("rooms", "bedrooms")
-    if mostly(compare("price", "price"), 100):
-        change("price", "price", lambda text: f"{text}e-2" if text.isdecimal() else text)
-    for key in ("rooms", "bedrooms", "parking", "floor"):
-        if (compared := compare(key, key)) and not mostly(compared):
-            change(key, None)
-    shown = next((card.values["area"] for card, _ in pairs if "area" in card.values), "")
-    quantity = read_cell("area", shown, country).quantity
-    if quantity and quantity.unit and mostly(compare("area", "area")):
-        change("area", "area", lambda text: f"{text} {quantity.unit}" if is_bare(text) else text)
-
-
-def _link_like_the_rest(listings: list[Find]) -> None:
+def _mend_links(listings: list[Find]) -> None:
     """Give a home that has only a slug or an id a link of the kind that the others have."""
     linked = [find for find in listings if "url" in find.values and find.is_link_sure]
     unlinked = [find for find in listings if "url" not in find.values or not find.is_link_sure]
+    uses = Counter(find.values.get("url") for find in listings) if unlinked else Counter()
+    for find in unlinked:
+        if uses[find.values.get("url")] > 1:  # such as "Contact us"
+            find.values.pop("url", None)
     for name in ("id", "slug") if unlinked else ():
         patterns = {
             find.values["url"].replace(part, "\0") for find in linked if (part := _part(find, name))

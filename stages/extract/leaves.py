@@ -9,10 +9,18 @@ from typing import Any, NamedTuple
 
 from stages.extract.claims import coordinates_in, is_bare
 from stages.extract.documents import TEXT
-from stages.extract.names import AREAS, COUNTS, GUESS, NOT_PRICES, PLACES, PRICES, field_of_name
-from stages.extract.names import with_unit
+from stages.extract.names import (
+    AREAS,
+    COUNTS,
+    GUESS,
+    NOT_PRICES,
+    PLACES,
+    PRICES,
+    field_of_name,
+    with_unit,
+)
 from stages.extract.texts import read_text
-from stages.extract.words import is_phrase, phrases, says, words_of
+from stages.extract.words import is_phrase, listed, phrases, says, words_of
 from stages.parse import meanings
 from stages.parse.cells import is_missing, is_on_request, read_yes_no
 from stages.parse.dates import read_date
@@ -139,6 +147,10 @@ def _figure(label: Label, text: str, country: str | None) -> Iterator[tuple[str,
             yield field, doubt - 0.5, text if stated else with_unit(text, label)
         else:
             yield from unnamed_claims(text, country)
+    elif field in COUNTS and text.lower() in (
+        spelled := listed("ordinals" if field == "floor" else "numerals")
+    ):
+        yield field, doubt, str(spelled.index(text.lower()))
     elif field in PRICES and is_on_request(text, country):
         yield field, doubt - 0.5, text
 
@@ -153,6 +165,13 @@ def _word(field: str, text: str, country: str | None) -> str | None:
     if field == "url":
         return None if _FILE.search(text) else text
     if field in _NAMES:
+        if field in PLACES and (
+            read_text(text, country).figures
+            and read_text(text, country).figures[0].field in (*PRICES, "area", "rooms", "bedrooms")
+            and field != "address"
+            or is_phrase(text, "needs_script")
+        ):
+            return None
         is_code = text == "0" or (text.isdecimal() and field not in ("postal_code", "house_number"))
         return None if is_code or is_missing(text) or len(text) > 300 else text
     if field in ("date", "sold_date"):
@@ -160,6 +179,8 @@ def _word(field: str, text: str, country: str | None) -> str | None:
         return text if is_date else None
     spaced = " ".join(words_of(text.rpartition("/")[2] if "://" in text else text))
     if field == "property_type":
+        if spaced == "residence":  # schema.org's word for a home of any kind
+            return None
         return (
             (text if " " in text else spaced) if meanings.property_type(spaced, country) else None
         )

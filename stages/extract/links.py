@@ -13,6 +13,8 @@ _PLAIN_PATH = re.compile(r"/(?!/)(?!.*/\.)[^\s\\]*")
 _WEB_ADDRESS = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 _INNER_ADDRESS = re.compile(r"=(https?(?::|%3[Aa]).*)")
 _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
+_WORD = re.compile(r"[\w-]{3,}")
+_LONG_NUMBER = re.compile(r"\d{4,}")
 _ROUTE = re.compile(r"#[/!].")
 
 
@@ -44,9 +46,6 @@ class Site:
     def is_here(self, address: str) -> bool:
         here = self.url.partition("#")[0].rstrip("/")
         return address.partition("#")[0].rstrip("/") == here and not _ROUTE.search(address)
-
-    def record_link(self, href: str) -> str | None:
-        return absolute(href, self.base)
 
     def listing_link(self, href: str) -> str | None:
         """Where a link in a card leads, past any click counter, unless to a photo or to here."""
@@ -89,3 +88,9 @@ def base_of(tree: LexborHTMLParser, url: str) -> str:
     """What the page's relative links start from."""
     base = tree.head.css_first("base[href]") if tree.head else None
     return (absolute(base.attrs.get("href"), url) if base else None) or url
+
+
+def references_in(address: str) -> list[str]:
+    """The parts of a link that could be a listing's id or slug."""
+    tail = address.partition("//")[2].partition("/")[2]
+    return [*_WORD.findall(tail), *_LONG_NUMBER.findall(tail)]

@@ -11,6 +11,7 @@ PRICES = ("price", "sold_price", "rent")
 NOT_PRICES = ("old_price", "price_per_area", "cost", "monthly_fee")
 AREAS = ("area", "lot_area", "other_area")
 COUNTS = ("rooms", "bedrooms", "bathrooms", "full_baths", "half_baths", "parking", "floor")
+SIZES = frozenset(("area", "lot_area", "rooms", "bedrooms", "bathrooms"))
 PLACES = ("address", "street", "neighborhood", "city", "postal_code")
 GUESS = 4  # the doubt of a name that is only a part of its key or caption
 
@@ -51,7 +52,11 @@ def field_of_name(name: str, country: str | None) -> Label | None:
 @lru_cache(maxsize=8192)
 def field_of_hint(hint: str, country: str | None) -> Label | None:
     """For class names and icons, such as `card__price--old` or `fa fa-bed`."""
-    parts = [part for part in words_of(_GENERATED.sub(" ", hint[:200])) if len(part) > 2]
+    parts = [
+        part
+        for part in words_of(_GENERATED.sub(" ", hint[:200]))
+        if len(part) > 2 and part not in phrases("false_friend")
+    ]
     field = _mentioned(parts, country, field_names("hint"))
     return Label(field, GUESS, _area_unit(parts, field)) if field in _HINTED else None
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.attributes import OLD_PRICE, label_in, link_in_script, role_of
 from stages.extract.documents import MAX_DEPTH, too_deep
@@ -137,9 +137,9 @@ def _is_worth_reading(kind: str, name: str, value: str, attributes: dict[str, st
     return kind == "style" or len(value) < 40
 
 
-def label_columns(root: LexborNode) -> None:
+def label_columns(tree: LexborHTMLParser) -> None:
     """Give each cell its column's header, so that a row can be read like any other card."""
-    for table in root.css("table"):
+    for table in tree.tags("table"):
         rows = [
             [cell for cell in row.iter() if cell.tag in ("td", "th")]
             for section in table.iter()

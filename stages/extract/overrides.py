@@ -5,6 +5,7 @@ marked page. That is how one field can be overridden while the rest are still fo
 """
 
 import json
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping
@@ -14,6 +15,7 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.links import absolute
 from stages.extract.page import Find
+from stages.parse.numbers import typed
 from stages.spec.errors import SourceError, UsageError
 
 if TYPE_CHECKING:
@@ -70,22 +72,25 @@ class Selectors:
         self.card = self.fields.pop("card", None)
         self.next_page = self.fields.pop("next_page", None)
 
-    def mark(self, soup: "BeautifulSoup", *, in_cards: bool) -> None:
+    def marked(self, soup: "BeautifulSoup", *, in_cards: bool) -> str:
         if self.card and in_cards:
             for card in self.card.css.select(soup):
                 card[CARD_MARK] = ""
                 for name, selector in self.fields.items():
                     if element := selector.first_in(card):
                         _note(card, name, selector.value(element))
-            return
+            return str(soup)
         for name, selector in self.fields.items():
             for element in selector.css.select(soup):
                 _note(element, name, selector.value(element))
                 if name == "price":
                     element[PRICE_MARK] = ""
+        return str(soup)
 
     def apply(self, find: Find, scope: LexborNode, base: str, *, keep_unmatched: bool) -> None:
         """Replace what was found automatically by what the selectors marked in this scope."""
+        if not self.fields:
+            return
         marked: dict[str, str] = {}
         for node in reversed(scope.css(f"[{VALUES_MARK}]")):
             marked |= json.loads(node.attrs.sget(VALUES_MARK))
@@ -127,5 +132,5 @@ def _as_text(row: Mapping[str, Any], base: str) -> dict[str, str]:
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value!r}e0"
+        return typed(value) if math.isfinite(value) else ""
     return " ".join((value.get_text(" ") if hasattr(value, "get_text") else str(value)).split())

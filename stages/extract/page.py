@@ -1,15 +1,17 @@
 """What reading one document gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+Kind = Literal["results", "detail", "none"]
 Listing = dict[str, str]  # raw text under the standard column names
 
 
 @dataclass
 class Page:
     listings: list[Listing] = field(default_factory=list)
-    kind: Literal["results", "detail", "none"] = "none"
+    kind: Kind = "none"
     next_page: str | None = None
     page_links: list[str] = field(default_factory=list)  # later numbered pages, in their order
     total: int | None = None  # how many results the site claims
@@ -17,8 +19,17 @@ class Page:
     obstacle: Literal["blocked", "script_shell"] | None = None
     origins: dict[str, list[str]] = field(default_factory=dict)  # field -> where it was found
 
+    @classmethod
+    def of(cls, finds: Sequence["Find"], kind: Kind = "results") -> "Page":
+        origins: dict[str, list[str]] = {}
+        ways = {(find.origin, *find.values, *find.borrowed.values()): find for find in finds}
+        pairs = ((name, f.borrowed.get(name, f.origin)) for f in ways.values() for name in f.values)
+        for name, origin in dict.fromkeys(pairs):
+            origins.setdefault(name, []).append(origin)
+        return cls([find.values for find in finds], kind if finds else "none", origins=origins)
 
-@dataclass
+
+@dataclass(eq=False)
 class Find:
     """A listing as one part of a document gives it."""
 
@@ -36,11 +47,3 @@ class Find:
         for name, value in other.values.items():
             if name not in self.values:
                 self.take(name, value, other.borrowed.get(name, other.origin))
-
-
-def origins_of(finds: list[Find]) -> dict[str, list[str]]:
-    origins: dict[str, list[str]] = {}
-    pairs = ((name, find.borrowed.get(name, find.origin)) for find in finds for name in find.values)
-    for name, origin in dict.fromkeys(pairs):
-        origins.setdefault(name, []).append(origin)
-    return origins

@@ -1,4 +1,4 @@
-"""The next page, the pages after it, and how many results the site says there are."""
+"""The next page and the pages after it."""
 
 import re
 from collections.abc import Iterator
@@ -9,23 +9,17 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.links import Site, absolute
 from stages.extract.page import Page
-from stages.extract.words import is_phrase, listed, says, words_of
-from stages.parse.numbers import read_number
+from stages.extract.words import is_phrase, listed, says
 
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
-_COUNT = r"(\d{1,3}(?:[.,' ]\d{3})+|\d+)"
-_SPAN_OF_TOTAL = re.compile(
-    rf"(?<![\d.,])(\d+) ?(?:-|–|to|bis|à|a) ?(\d+) ([^\W\d]+) {_COUNT}(?![\d+])"
-)
-_COUNTED = re.compile(rf"(\D{{0,30}}){_COUNT} ?([^\d+.,][^+]{{0,90}})?")
 _NEAR = 4  # levels between a pager and its links
 
 
 def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     """`tree` is the page without its cards, whose galleries have "next" links of their own."""
     numbered: dict[str, dict[int, tuple[LexborNode, str]]] = {}
-    onward: list[tuple[int, str]] = []
+    onward: list[tuple[float, str]] = []
     for link in tree.css("a[href], link[rel~=next]"):
         text = " ".join(link.text().split())[:60]
         attributes = link.attributes
@@ -60,10 +54,10 @@ def _page_number(text: str) -> int | None:
     return int(match[2]) if match and (not match[1] or is_phrase(match[1], "page_word")) else None
 
 
-def _doubt_of_next(text: str, attributes: dict[str, str | None], link: LexborNode) -> int | None:
+def _doubt_of_next(text: str, attributes: dict[str, str | None], link: LexborNode) -> float | None:
     """How sure it is that this link leads on. The number after the current page's ranks as 2."""
     if "next" in (attributes.get("rel") or "").lower().split():
-        return 0
+        return 0 if link.tag == "a" else 1.5  # the head's link often forgets the search's filters
     if len(text) > 30:
         return None
     names = (text, attributes.get("aria-label"), attributes.get("title"))
@@ -118,7 +112,12 @@ def _is_marked(link: LexborNode, state: str) -> bool:
         attributes = node.attributes
         if attributes.get(f"aria-{state}", "false") != "false":
             return True
-        if says((attributes.get("class") or "")[:200].partition(f"{state}:")[0], state):
+        # "is-active" and "page--active" count, but not "next-to-active" or "active:bold".
+        names = (attributes.get("class") or "")[:200].split()
+        if any(
+            is_phrase(name.rpartition("-")[2].rpartition("_")[2], state) and "-to-" not in name
+            for name in names
+        ):
             return True
     return False
 
@@ -162,44 +161,6 @@ def _shown_number(pager: dict[int, tuple[LexborNode, str]]) -> int | None:
         if len(numbers) > max(1, len(pager) - 1) and node.tag != "li":
             return None
     return None
-
-
-def stated_total(lines: list[str]) -> int | None:
-    """Only when all that the page says agrees: a wrong total would hold back every "gone"."""
-    spans, counts = set(), set()
-    for at, line in enumerate(lines):
-        if _has_count(line):
-            span = _SPAN_OF_TOTAL.search(" ".join(lines[at : at + 4])[:120])
-            if (
-                span
-                and span.start() < len(line)
-                and is_phrase(span[3], "found")
-                and int(span[1]) <= int(span[2])
-            ):
-                spans.add(read_number(span[4]))
-            else:
-                counts.add(
-                    _count_in(" ".join(lines[at : at + 2]) if line[-1].isdecimal() else line)
-                )
-    totals = (spans or counts) - {None}
-    return int(totals.pop() or 0) if len(totals) == 1 else None
-
-
-@lru_cache(maxsize=4096)
-def _has_count(line: str) -> bool:
-    return len(line) < 120 and bool(_DIGITS.search(line))
-
-
-@lru_cache(maxsize=4096)
-def _count_in(line: str) -> float | None:
-    match = _COUNTED.fullmatch(line)
-    if match is None or not match[3]:
-        return None
-    lead, (noun, *rest) = match[1].strip(), words_of(match[3]) or [""]
-    is_led = not lead or is_phrase(lead, "found")
-    is_followed = not rest or any(is_phrase(" ".join(rest[:n]), "found") for n in (1, 2))
-    is_plain = is_phrase(noun, "results") and not says(match[3], "page_word")
-    return read_number(match[2]) if is_led and is_followed and is_plain else None
 
 
 def add_data_paging(page: Page, data: Any, site: Site, depth: int = 0) -> None:

@@ -20,6 +20,7 @@ _WITH_CODE = re.compile(
 )
 _REGION_CODE = re.compile(r"[A-Z]{2,3}")
 _TOWN = re.compile(r"[^\d,]+(?:, | - |/)[A-Z]{2}")
+_JAPANESE = re.compile(r"\w{2,3}[都道府県](\w+?市\w+?区|\w+?[市区町村])([^\W\d]+)[\d丁目番号-]*")
 _COMMA_OR_DIGIT = re.compile(r"[,\d/]| - ")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _TOWN_FIRST = {"DE", "AT", "CH"}  # "Berlin / Mitte"
@@ -32,6 +33,8 @@ def split_place(text: str, country: str | None) -> tuple[tuple[str, str], ...]:
     """(field, text) pairs. There is an address only if the line names more than a district."""
     if len(text) > MAX_PLACE:
         return ()
+    if japanese := _JAPANESE.fullmatch(text):
+        return (("address", text), ("city", japanese[1]), ("neighborhood", japanese[2]))
     found: dict[str, str] = {}
     names: list[str] = []
     ends_with_region = False
@@ -96,7 +99,7 @@ def is_mostly_names(text: str) -> bool:
 def looks_like_place(text: str, country: str | None) -> bool:
     """For a line that nothing marks as one."""
     if not _COMMA_OR_DIGIT.search(text) or not is_mostly_names(text):
-        return False
+        return bool(_JAPANESE.fullmatch(text))
     fields = dict(split_place(text, country))
     is_coded = "city" in fields and not _YEAR.fullmatch(fields.get("postal_code", "2000"))
     is_named = {"city", "neighborhood"} <= fields.keys() and "," in text

@@ -19,13 +19,12 @@ from stages.extract.leaves import (
     text_of,
     unnamed_claims,
 )
-from stages.extract.names import AREAS, COUNTS, PRICES, field_of_name
+from stages.extract.names import AREAS, COUNTS, PRICES, SIZES, field_of_name
 from stages.extract.words import is_phrase, says
 from stages.parse import meanings
 from stages.parse.labels import Label
 
 IDENTITY = frozenset(("id", "url", "slug", "title"))
-SIZES = frozenset(("area", "lot_area", "rooms", "bedrooms", "bathrooms"))
 _SUBSTANCE = SIZES | {"latitude", "address", "street", "city", "neighborhood", "property_type"}
 _PRICES = frozenset(PRICES)
 _STEP = 0.3  # of doubt for each level that a claim rises
@@ -151,7 +150,7 @@ class RecordFinder:
                 continue
             if says(kind[:80], "foreign"):
                 claims.clear()
-            elif kind != "Residence":  # of any kind
+            else:
                 self._scalar(claims, Label("property_type", 2), kind)
 
     def _leaf(self, claims: Claims, name: str, key: Key, value: Any, outer: Label | None) -> None:

@@ -6,12 +6,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from stages.extract.card import SURE, CardFind
-from stages.extract.cards import SIZES, Card, Survey, is_similar_heading, lineage
+from stages.extract.card import SURE, CardFind, complete, main_link
+from stages.extract.cards import ITEMS, Card
+from stages.extract.names import PLACES, SIZES
 from stages.extract.outline import HEADINGS, Box, Piece
+from stages.extract.page import Find
+from stages.extract.statements import believe
+from stages.extract.survey import Survey, is_similar_heading, lineage, names_of
 from stages.extract.words import says
 
 _DIGITS = re.compile(r"\d+")
+_OF_A_BUILDING = (*PLACES, "latitude", "longitude", "year_built", "property_type")
 _SIDES = ("aside", "footer", "nav", "header")
 _REACH = 8  # pieces between a heading and the first card under it
 
@@ -19,28 +24,35 @@ _REACH = 8  # pieces between a heading and the first card under it
 def split_cards(survey: Survey, cards: list[Card]) -> tuple[list[Card], list[Card]]:
     """The results, and the cards of other homes. What is no card after all is in neither."""
     similar = set(_under_heading(survey, cards, is_similar_heading))
-    titled = {box for h in survey.outline.headings if h.tag == "h1" for box in lineage(h)}
     for card in cards:
-        around = [box for box in lineage(card.box.parent) if box not in titled and box.parent]
+        around = [
+            box for box in lineage(card.box.parent) if box not in survey.titled and box.parent
+        ]
         if any(says(names_of(box), "similar_part") for box in around):
             similar.add(card)
-    real = [card for card in cards if not card.is_alone or _leads_to_a_home(survey, card.box)]
-    results = _without_sidebars(survey, [card for card in real if card not in similar])
-    results = _of_the_main_kind(survey, results)
+    peers = Counter(
+        key for card in cards if not card.is_alone for key in (card.box.parent, _kind(card))
+    )
+    real = [
+        card
+        for card in cards
+        if max(peers[card.box.parent] * (not card.is_alone), peers[_kind(card)]) > 1
+        or _leads_to_a_home(survey, card.box)
+    ]
+    results = _of_the_main_kind(survey, [card for card in real if card not in similar])
+    results = _without_sidebars(survey, results)
     kept = set(results)
     return results, [card for card in dict.fromkeys([*real, *similar]) if card not in kept]
 
 
-def names_of(box: Box) -> str:
-    attributes = box.node.attributes
-    names = (attributes.get(name) for name in ("class", "id", "data-testid", "aria-label"))
-    return " ".join(filter(None, names))[:300]
+def _kind(card: Card) -> tuple[str, ...]:
+    return tuple(box.tag for box in lineage(card.box))
 
 
 def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     """A price box on a home's own page has links too, but only for calling or borrowing."""
     url, weight = survey.link_of(box)
-    is_item = box.tag in ("article", "li", "tr") and survey.has_size(box)
+    is_item = box.tag in ITEMS and survey.has_size(box)
     is_small = box.end - box.start < 60
     return bool(url) and is_small and (weight >= SURE or (is_item and weight >= 1))
 
@@ -49,10 +61,10 @@ def _of_the_main_kind(survey: Survey, cards: list[Card]) -> list[Card]:
     """Teasers and adverts are laid out otherwise than the results, and tell far less."""
     kinds: dict[tuple[str, ...], list[Card]] = {}
     for card in cards:
-        kinds.setdefault(tuple(box.tag for box in lineage(card.box)), []).append(card)
+        kinds.setdefault(_kind(card), []).append(card)
 
     def telling(card: Card) -> float:
-        fields = survey.fields_in(card.box)
+        fields = {statement.field for statement in survey.statements_in(card.box)}
         return (
             len(fields) + 2 * survey.has_size(card.box) + min(card.box.end - card.box.start, 20) / 4
         )
@@ -105,7 +117,7 @@ def _is_in_card(at: int, cards: list[Card], starts: list[int]) -> bool:
 def _is_featured_heading(piece: Piece) -> bool:
     if not (len(piece.text) < 60 and says(piece.text, "featured")):
         return False
-    return any(box.tag in HEADINGS and box.tag != "h1" for box in lineage(piece.box)[:3])
+    return any(box.tag in HEADINGS and box.tag != "h1" for box in lineage(piece.box, 3))
 
 
 def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:
@@ -124,9 +136,7 @@ def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:
         for card in cards
     }
     fewest = min(marks.values(), default=0)
-    kept = [card for card in cards if marks[card] == fewest]
-    is_stray = all(card.is_alone for card in kept) and len(cards) > 8 * len(kept)
-    return cards if is_stray else kept
+    return [card for card in cards if marks[card] == fewest]
 
 
 def without_adverts(cards: list[CardFind]) -> list[CardFind]:
@@ -150,3 +160,26 @@ def without_adverts(cards: list[CardFind]) -> list[CardFind]:
         and card.values.keys().isdisjoint(("property_type", "address", "id"))
     }
     return [card for card in cards if id(card) not in adverts]
+
+
+def add_from_buildings(survey: Survey, cards: list[Card], finds: list[CardFind]) -> bool:
+    """Where one card lists several units, each unit gains the address that heads them all."""
+    holds = Counter(box for card in cards for box in lineage(card.box.parent))
+    buildings: dict[Box, list[int]] = {}
+    for at, card in enumerate(cards):
+        if inner := [box for box in lineage(card.box.parent) if holds[box] < len(cards)]:
+            buildings.setdefault(inner[-1], []).append(at)
+    is_any = False
+    for building, units in buildings.items():
+        first = cards[units[0]].box.start
+        above = [s for s in survey.statements_in(building) if s.at < first]
+        values = complete(believe(above, survey.country), survey.country)
+        shared = {name: values[name] for name in _OF_A_BUILDING if name in values}
+        links = [link for link in survey.links.get(building, []) if link[0].start < first]
+        url, weight = main_link(survey.outline, links, survey.site)
+        if url and weight >= SURE:
+            shared["url"] = url
+        for at in units:
+            finds[at].fill_from(Find(shared, "cards"))
+        is_any |= bool(shared)
+    return is_any

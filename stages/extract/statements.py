@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from stages.extract.captions import MONEY, NUMERIC, connect
-from stages.extract.claims import Claims, claim, value_of
+from stages.extract.claims import Claims, claim
 from stages.extract.leaves import claims_of
 from stages.extract.names import AREAS, COUNTS, GUESS, PLACES, PRICES, with_unit
 from stages.extract.outline import Box, Outline, Piece
-from stages.extract.places import is_mostly_names, looks_like_place
+from stages.extract.places import is_mostly_names, looks_like_place, split_place
 from stages.extract.texts import PROSE, Figure, read_text
 from stages.parse import meanings
 from stages.parse.cells import read_cell
@@ -138,7 +138,7 @@ def _about_box(box: Box, label: Label, outline: Outline) -> Iterator[Statement]:
     if box.end - box.start > (40 if field == "description" else 6):
         return
     pieces = [piece for piece in outline.pieces[box.start : box.end] if _is_part_of(field, piece)]
-    texts = [piece.reading.inline[1] if piece.reading.inline else piece.text for piece in pieces]
+    texts = [piece.text for piece in pieces]
     text = (", " if field in PLACES else " ").join(filter(None, (t.strip(",—–-| ") for t in texts)))
     doubt = label.doubt / 2
     if field == "description":
@@ -157,6 +157,8 @@ def _is_part_of(field: str, piece: Piece) -> bool:
     reading = piece.reading
     if field == "description":
         return len(piece.text) > 30 and not reading.is_terse
+    if reading.inline:
+        return field == "title"
     if field in PLACES and (reading.badge or (reading.is_terse and not reading.is_number)):
         return False
     is_caption = reading.caption and reading.caption.field == field and not reading.badge
@@ -181,6 +183,7 @@ def believe(statements: list[Statement], country: str | None) -> Claims:
             prices.append(statement)
         else:
             claim(claims, statement.field, statement.doubt, statement.text)
+    _complete_place(claims, statements, country)
     if prices:
         price = _the_price(prices, claims, country) if len(prices) > 1 else prices[0]
         if price.doubt < WORDY or "on_request" not in claims:
@@ -219,3 +222,22 @@ def _the_price(prices: list[Statement], claims: Claims, country: str | None) -> 
             if other and other.period == "month" and other.value * _DWARFS < amount.value:
                 claim(claims, "monthly_fee", PLAIN, rival.text)
     return best
+
+
+def _complete_place(claims: Claims, statements: list[Statement], country: str | None) -> None:
+    """The street and the town are often on two lines."""
+    lines = [statement for statement in statements if statement.field == "address"]
+    if len(lines) < 2:
+        return
+    best = min(lines, key=lambda line: line.doubt)
+    nearby = (line for line in lines if abs(line.at - best.at) <= 2 and line.text not in best.text)
+    other = min(nearby, key=lambda line: line.doubt, default=None)
+    if other and best.text not in other.text:
+        first, second = sorted(
+            (best, other),
+            key=lambda line: ("address" not in dict(split_place(line.text, country)), line.at),
+        )
+        if "address" not in dict(split_place(second.text, country)) or "postal_code" in dict(
+            split_place(second.text, country)
+        ):
+            claims["address"] = (best.doubt, f"{first.text}, {second.text}")

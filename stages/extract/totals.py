@@ -1,0 +1,52 @@
+"""How many results a page says that the search has."""
+
+import re
+from functools import lru_cache
+
+from stages.extract.words import is_phrase, says, words_of
+from stages.parse.numbers import read_number
+
+_DIGITS = re.compile(r"\d")
+_COUNT = r"(\d{1,3}(?:[.,' ]\d{3})+|\d+)"
+_SPAN_OF_TOTAL = re.compile(
+    rf"(?<![\d.,])(\d+) ?(?:-|–|to|bis|à|a) ?(\d+) ([^\W\d]+) {_COUNT}(?![\d+])"
+)
+_COUNTED = re.compile(rf"(\D{{0,30}}){_COUNT} ?([^\d+.,][^+]{{0,90}})?")
+
+
+def stated_total(lines: list[str]) -> int | None:
+    """Only when all that the page says agrees: a wrong total would hold back every "gone"."""
+    spans, counts = set(), set()
+    for at, line in enumerate(lines):
+        if _has_count(line):
+            span = _SPAN_OF_TOTAL.search(" ".join(lines[at : at + 4])[:120])
+            if (
+                span
+                and span.start() < len(line)
+                and is_phrase(span[3], "found")
+                and int(span[1]) <= int(span[2])
+            ):
+                spans.add(read_number(span[4]))
+            else:
+                counts.add(
+                    _count_in(" ".join(lines[at : at + 2]) if line[-1].isdecimal() else line)
+                )
+    totals = (spans or counts) - {None}
+    return int(totals.pop() or 0) if len(totals) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _has_count(line: str) -> bool:
+    return len(line) < 120 and bool(_DIGITS.search(line))
+
+
+@lru_cache(maxsize=4096)
+def _count_in(line: str) -> float | None:
+    match = _COUNTED.fullmatch(line)
+    if match is None or not match[3]:
+        return None
+    lead, (noun, *rest) = match[1].strip(), words_of(match[3]) or [""]
+    is_led = not lead or is_phrase(lead, "found")
+    is_followed = not rest or any(is_phrase(" ".join(rest[:n]), "found") for n in (1, 2))
+    is_plain = is_phrase(noun, "results") and not says(match[3], "page_word")
+    return read_number(match[2]) if is_led and is_followed and is_plain else None
