@@ -2,6 +2,7 @@ import pytest
 
 from stages.sources import client
 from tests.broker import serve
+from tests.market import Market
 
 
 @pytest.fixture
@@ -15,3 +16,8 @@ def broker(monkeypatch):
 def other_broker():
     with serve() as site:
         yield site
+
+
+@pytest.fixture
+def market(tmp_path, monkeypatch, capsys):
+    return Market(tmp_path, monkeypatch, capsys)

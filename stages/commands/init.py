@@ -6,6 +6,7 @@ example:
 
 import argparse
 import json
+import logging
 import os
 import re
 import shlex
@@ -27,6 +28,7 @@ from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import STANDARD
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.settings import FileSource, Market
+from stages.spec.stage import Outputs
 
 SAMPLE_ROWS = 5000
 NOT_NATIONAL = {"ai", "cc", "fm", "io", "ly", "me", "tv"}  # country domains sold to the world
@@ -53,8 +55,8 @@ DEMO = """\
 
 class Sample(NamedTuple):
     entry: str  # its lines in the configuration
-    rows: pd.DataFrame | None = None
-    layout: dict[str, Any] | None = None
+    rows: pd.DataFrame
+    layout: dict[str, Any]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -71,8 +73,9 @@ def execute(args: argparse.Namespace) -> int:
         raise UsageError(f"--country: '{args.country}' is no country code such as DE, GB or US.")
     if args.sources:
         country = args.country or next(filter(None, map(_country_of_site, args.sources)), None)
-        samples = [_sample(name, country, path.parent) for name in dict.fromkeys(args.sources)]
-        market, entries = _market(samples, country), "\n".join(one.entry for one in samples)
+        samples = {name: _sample(name, country, path.parent) for name in args.sources}
+        market = _market(samples, country)
+        entries = "\n".join(sample.entry for sample in samples.values())
     else:
         market, entries = {"country": "US", "area_unit": "sqft"}, DEMO
     with path.open("x", encoding="utf-8") as file:
@@ -95,14 +98,13 @@ def _is_url(source: str) -> bool:
 def _sample(source: str, country: str | None, folder: Path) -> Sample:
     reader = PageReader(country)
     sample = _site(source, reader) if _is_url(source) else _file(source, reader, folder)
-    if sample.rows is not None and sample.layout is not None:
-        headers = sample.layout.get("columns", {})
-        found = [
-            (name, f"'{headers[name]}'" if name in headers else "", f"e.g. {values.iloc[0][:60]}")
-            for name in STANDARD
-            if name in sample.rows and len(values := sample.rows[name].dropna())
-        ]
-        print(aligned(found, "  "), end="\n\n")
+    headers = sample.layout.get("columns", {})
+    found = [
+        (name, f"'{headers[name]}'" if name in headers else "", f"e.g. {values.iloc[0][:60]}")
+        for name in STANDARD
+        if name in sample.rows and len(values := sample.rows[name].dropna())
+    ]
+    print(aligned(found, "  "), end="\n\n")
     return sample
 
 
@@ -116,7 +118,8 @@ def _site(url: str, reader: PageReader) -> Sample:
         raise SourceError(f"No listings were found at {url}. Give the address of a result page.")
     following = "more pages follow" if page.next_page else "no link to a next page"
     print(plain(f"{url}: {len(page.listings)} listings on this page; {following}"))
-    return Sample(entry, pd.DataFrame(page.listings, dtype="str"), {"kind": "site"})
+    rows = pd.DataFrame(page.listings, dtype="str")
+    return Sample(entry, rows.assign(source_row=rows.index + 1), {"kind": "site"})
 
 
 def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
@@ -130,26 +133,28 @@ def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
     except UsageError as error:
         if "columns:" not in str(error):
             raise
-        print(plain_lines(f"{error}\n"))
-        return Sample(
-            f"{entry}\n    # columns: {{price: HEADER}}   # say which column is the price"
-        )
+        print(plain_lines(error))
+        hint = "# columns: {price: HEADER}   # say which column is the price"
+        return Sample(f"{entry}\n    {hint}", pd.DataFrame(), {})
     print(plain(f"{file.name}: {len(file.rows):,} rows"))
     return Sample(entry, file.rows.head(SAMPLE_ROWS), {"kind": "file", **file.layout})
 
 
-def _market(samples: list[Sample], country: str | None) -> dict[str, Any]:
+def _cleaned(samples: dict[str, Sample], country: str | None) -> Outputs:
+    raw = stack([sample.rows.assign(source=name) for name, sample in samples.items()])
+    layouts = {name: {"price_multiplier": 1, **sample.layout} for name, sample in samples.items()}
+    return clean(raw, layouts, stack([]), CleanSettings(), Market(country=country))
+
+
+def _market(samples: dict[str, Sample], country: str | None) -> dict[str, Any]:
     """Clean the samples as a run would, and say what that takes the market to be."""
-    found = {str(n): one for n, one in enumerate(samples, 1) if one.rows is not None}
-    if not found:
+    if not (samples := {name: sample for name, sample in samples.items() if len(sample.rows)}):
         return {"country": country}
-    tables = [one.rows.assign(source=n, source_row=one.rows.index + 1) for n, one in found.items()]  # type: ignore[union-attr]
-    layouts = {n: {"price_multiplier": 1, **(one.layout or {})} for n, one in found.items()}
-    with held_notes():
-        outputs = clean(stack(tables), layouts, stack([]), CleanSettings(), Market(country=country))
+    with held_notes(logging.ERROR):
+        country = country or _country_of_currency(_cleaned(samples, None)["market.json"])
+    with held_notes(logging.WARNING):
+        outputs = _cleaned(samples, country)
     market, homes = outputs["market.json"], outputs["listings.parquet"]
-    market["country"] = country or _country_of_currency(market["currency"], market["area_unit"])
-    market["area_unit"] = market["area_unit"] or customs(market["country"]).area_unit
     f = Formats(market)
     assumed = [
         ("country", market["country"] or "not known"),
@@ -162,9 +167,10 @@ def _market(samples: list[Sample], country: str | None) -> dict[str, Any]:
     return market
 
 
-def _country_of_currency(currency: str | None, area_unit: str | None) -> str | None:
+def _country_of_currency(market: dict[str, Any]) -> str | None:
     """An ISO currency code starts with its country's. A bare "$" is too weak a sign alone."""
-    if not currency or (currency == "USD" and area_unit != "sqft"):
+    currency = market["currency"]
+    if not currency or (currency == "USD" and market["area_unit"] != "sqft"):
         return None
     return (
         currency[:2] if currency != "EUR" and customs(currency[:2]).currency == currency else None
@@ -176,10 +182,11 @@ def _market_lines(market: dict[str, Any]) -> str:
         "country": ("DE", 'settles "$" and ambiguous numbers, and how money is written'),
         "area_unit": ("m2", "m2 or sqft: of bare numbers, and of every area shown"),
     }
-    return "\n".join(
-        f"  {'' if market.get(key) else '# '}{key}: {market.get(key) or example}   # {note}"
+    lines = [
+        (f"{key}: {market[key]}" if market.get(key) else f"# {key}: {example}", f"# {note}")
         for key, (example, note) in notes.items()
-    )
+    ]
+    return aligned(lines, "  ")
 
 
 def _scalar(text: str) -> str:

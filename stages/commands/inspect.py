@@ -96,6 +96,11 @@ def _columns(table: pd.DataFrame) -> str:
     rows = [("column", "type", "filled", *(f"row {n + 1}" for n in range(len(table[:FIRST_ROWS]))))]
     for name, column in table.loc[:, filled > 0].items():
         first = (cell_text(value, 24) for value in column[:FIRST_ROWS])
-        rows.append((name, column.dtype.name.partition("[")[0], f"{filled[name]:.0%}", *first))
+        rows.append((name, column.dtype.name.partition("[")[0], _share(filled[name]), *first))
     empty = plain(", ".join(filled.index[filled == 0]))
     return aligned(rows, "  ") + (f"\n  empty: {empty}" if empty else "")
+
+
+def _share(share: float) -> str:
+    """Never rounded to none or to all."""
+    return "100%" if share == 1 else f"{min(max(share, 0.01), 0.99):.0%}"

@@ -58,7 +58,7 @@ def execute(args: argparse.Namespace) -> int:
 def _describe(outcome: Outcome) -> str:
     if outcome.reason is None:
         return "up to date"
-    return f"{outcome.record.rows():<24} {outcome.seconds:5.1f} s  ({plain(outcome.reason)})"
+    return f"{outcome.record.rows():<24} {outcome.record.seconds:5.1f} s  ({plain(outcome.reason)})"
 
 
 def _print_headline(config: Config) -> None:

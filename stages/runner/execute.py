@@ -19,7 +19,8 @@ from stages.spec.stage import EXPIRES, Outputs, Outside, Stage
 from stages.spec.user_files import load_function
 
 
-def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> Record:
+def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> None:
+    start = time.perf_counter()
     code = code_files([stage.function, *stage.calls], config.folder)
     record = manifest.stages[stage.name] = Record(
         settings=settings_digests(stage),
@@ -44,11 +45,11 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> R
     _publish(stage, outputs, config.artifacts)
 
     record.rows_out = _row_count(outputs[name] for name in stage.outputs)
+    record.seconds = round(time.perf_counter() - start, 2)
     record.outputs = output_digests(stage, config, manifest)
     # If an input was edited meanwhile, nobody knows which version the stage saw.
     record.finished = record.inputs == input_digests(stage, config, manifest)
     write_manifest(manifest, config.artifacts)
-    return record
 
 
 def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:
@@ -82,6 +83,8 @@ def _publish(stage: Stage, outputs: Outputs, artifacts: Path) -> None:
         for name, value in outputs.items():
             try:
                 save(value, drafts / name)
+            except OSError as error:  # a failed write does not say which file it was
+                raise OSError(error.errno, error.strerror, str(folder / name)) from error
             except (AttributeError, TypeError, ValueError) as error:
                 kind = type(value).__name__
                 raise FairAskError(

@@ -21,6 +21,7 @@ class Record(Struct):
     outputs: Digests = {}
     rows_in: int | None = None
     rows_out: int | None = None
+    seconds: float = 0
     expires: float | None = None
     finished: bool = False
 

@@ -1,6 +1,5 @@
 """Walks the stages in order, running those that are out of date."""
 
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,6 @@ class Outcome(NamedTuple):
     stage: str
     reason: str | None  # None if the stage was up to date
     record: Record
-    seconds: float
 
 
 @contextmanager
@@ -39,14 +37,13 @@ def run(config: Config, stages: list[Stage], forced: Collection[str]) -> Iterato
     manifest = read_manifest(config.artifacts)
     known_files = dict(manifest.known_files)
     for stage in stages:
-        start = time.perf_counter()
         reason = "asked for" if stage.name in forced else reason_to_run(stage, config, manifest)
         if reason:
             from stages.runner.execute import execute  # an up-to-date run never pays for pandas
 
             with progress(stage.name):
                 execute(stage, config, manifest, stage.name in forced)
-        yield Outcome(stage.name, reason, manifest.stages[stage.name], time.perf_counter() - start)
+        yield Outcome(stage.name, reason, manifest.stages[stage.name])
     if manifest.known_files != known_files:
         write_manifest(manifest, config.artifacts)
 

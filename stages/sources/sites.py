@@ -47,6 +47,7 @@ def refresh_sites(sites: list[Site], outside: Outside, max_age: float, at: str) 
 
     def read(job: tuple[Site, dict[str, Listing]]) -> tuple[Site, Reading, dict[str, Kept]]:
         site, detailed = job
+        _cache_file(site, outside).unlink(missing_ok=True)  # so that it stays due until recorded
         with host_locks[site_of(site.source.url)]:
             return site, *crawl(site.source, site.reader, last[site.source.url].pages, detailed)
 
