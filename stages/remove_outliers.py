@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stages.models.features import spread
-from stages.models.outliers import expected_prices
+from stages.models.outliers import MISTAKE, expected_prices
 from stages.spec.errors import FairAskError
 from stages.spec.stage import Outputs
 from stages.spec.valuing import OutlierSettings
@@ -78,11 +78,11 @@ def _reason(price: float, relative_area: float, ratio: float) -> str:
     size = f"{ratio:,.0f} times" if ratio > 1 else f"1/{1 / ratio:,.0f} of"
     digits = f"{price:.0f}"
     if (ratio < 1 and relative_area > 5) or (ratio > 1 and relative_area < 0.2):
-        cause = "the area is probably wrong, or is that of the plot"
+        cause = "a wrong area, such as that of the plot"
     elif ratio < 1e-4 or (len(digits) > 3 and (len(set(digits)) == 1 or digits in "1234567890")):
-        cause = "probably a placeholder"
+        cause = "a placeholder"
     elif 1 / 500 < ratio < 1 / 80:
-        cause = "probably a monthly rent"
+        cause = "a monthly rent"
     else:
-        cause = "probably a slip in the price or the area"
-    return f"price is {size} what such a home costs here: {cause}"
+        cause = "a slip in the price or the area"
+    return f"price is {size} what such a home costs here: {MISTAKE} {cause}"

@@ -5,10 +5,13 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from stages.models.features import representatives
+from stages.models import ensemble, hedonic
+from stages.models.ensemble import Ensemble, Estimates
+from stages.models.features import main_place, representatives, sample
 from stages.models.fit import Fit, Name, simple_spread
-from stages.models.hedonic import Hedonic, cross_validate
+from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear, Terms, fit_linear
 from stages.models.packing import pack
 from stages.models.scaler import SIZE_HINTS, Scaler
@@ -16,56 +19,47 @@ from stages.spec.errors import FairAskError, UsageError, suggestion
 from stages.spec.stage import Outputs
 from stages.spec.valuing import TrainSettings
 
+HEDONIC_COMPETES_UP_TO = 1000  # homes; with more, the ensemble has always been the better
+NEWEST_SHARE, FEWEST_NEWEST, MOST_IN_TEST = 0.2, 20, 25_000
 
+
+# The cores are put to work on separate jobs. Within one, a single thread gives the same bytes on
+# any machine load, and does not stall when another process holds a core.
+@threadpool_limits.wrap(limits=1)
 def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSettings) -> Outputs:
     space = msgspec.convert(scaler, Scaler)
-    trains = features["trains"].to_numpy()
+    column = f"plain:{_line_column(space, settings.column)}"
+    line, by_line = _fit_line(features, column, settings)
+    linear, by_linear = _fit_linear(features, column, settings)
     known = features.iloc[representatives(features)]
 
-    column = f"plain:{_line_column(space, settings.column)}"
-    drawn = trains & features[column].notna().to_numpy()
-    schedule = (settings.learning_rate, settings.steps)
-    line, by_line = fit_linear(
-        features, drawn, Terms.of(features[[column]][drawn], [column], {}), *schedule
-    )
-    linear, by_linear = fit_linear(
-        features,
-        trains,
-        Terms.affordable(features, column),
-        *(schedule if settings.model == "linear" else ()),
-    )
-    candidates: dict[Name, np.ndarray] = {
-        "line": space.log_price(space.plain_money(by_line)),
-        "linear": space.log_price(space.plain_money(by_linear)),
+    alike = simple_spread(features)
+    candidates: dict[Name, Estimates] = {
+        "line": Estimates(space.log_price(space.plain_money(by_line)), alike),
+        "linear": Estimates(space.log_price(space.plain_money(by_linear)), alike),
     }
-    if settings.model == "auto":
-        candidates["hedonic"] = cross_validate(features, known)
-    errors = {
-        n: np.abs(x - features["log_price"].to_numpy())[trains] for n, x in candidates.items()
-    }
-    chosen = (
-        min(errors, key=lambda n: errors[n].mean()) if settings.model == "auto" else settings.model
-    )
+    rich = None
+    if settings.model == "auto" and len(known) <= HEDONIC_COMPETES_UP_TO:
+        candidates["hedonic"] = Estimates(hedonic.cross_validate(features, known), alike)
+    if settings.model == "auto" and len(known) >= ensemble.FEWEST_HOMES:
+        rich, candidates["ensemble"] = Ensemble.fit(features)
+
+    errors = {name: _errors(features, found.log_price) for name, found in candidates.items()}
+    chosen = _simplest_of_the_best(errors) if settings.model == "auto" else settings.model
     fit = Fit(
-        line,
-        linear,
-        Hedonic.fit(known),
-        chosen,
-        settings.model,
-        {n: float(100 * np.expm1(np.median(e))) for n, e in errors.items()},
+        line=line,
+        linear=linear,
+        hedonic=Hedonic.fit(known),
+        ensemble=rich if chosen == "ensemble" else None,
+        chosen=chosen,
+        asked=settings.model,
+        errors={name: float(100 * np.median(np.abs(np.expm1(e)))) for name, e in errors.items()},
     )
-    estimates = pd.DataFrame(
-        {
-            "log_price": candidates[chosen],
-            "spread": simple_spread(features),
-            "line": np.where(features[column].isna(), np.nan, by_line),
-            "linear": by_linear,
-            "forecast": np.nan,
-            "forecast_spread": np.nan,
-        }
+    estimates = pd.DataFrame(candidates[chosen]._asdict()).assign(
+        line=np.where(features[column].isna(), np.nan, by_line), linear=by_linear
     )
     return {
-        "estimates.parquet": estimates,
+        "estimates.parquet": estimates.join(_forecasts(features, fit, space)),
         "cost_history.csv": _cost_history(line),
         "fit.msgpack": pack(fit),
     }
@@ -74,23 +68,78 @@ def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSetting
 def _line_column(scaler: Scaler, asked: str | None) -> str:
     if asked is not None and asked not in scaler.columns:
         raise UsageError(
-            f"train.column: '{asked}' is not among the features. {suggestion(asked, scaler.numbers)}"
+            f"train.column: '{asked}' is not a feature. {suggestion(asked, scaler.numbers)}"
         )
     wanted = asked or ("area" if "area" in scaler.columns else None)
     for name in [wanted] if wanted else [*SIZE_HINTS, *scaler.numbers]:
         if name in scaler.numbers and scaler.numbers[name].least < scaler.numbers[name].most:
             return name
-    cause = f"every priced home has the same {wanted}" if wanted else "no home has an area"
-    fix = "Add other homes" if wanted else "Map the area under the source's `columns:`"
+    if wanted is None:
+        cause, fix = "no home has an area", "Map it under the source's `columns:`"
+    elif wanted in scaler.categories or wanted in scaler.texts:
+        cause, fix = f"{wanted} does not hold numbers", "Remove the setting"
+    else:
+        cause, fix = f"every priced home has the same {wanted}", "Add homes that differ"
     raise FairAskError(
-        f"No line can be fitted: {cause}, so nothing shows how the price changes with it. "
-        f"{fix}, or name a column of numbers that varies in `train: {{column: ...}}`."
+        f"No line can be fitted: {cause}, so nothing shows a slope. "
+        f"{fix}, or name a column of numbers in `train: {{column: ...}}`."
     )
 
 
-def _cost_history(line: Linear) -> pd.DataFrame:
-    path = line.descent.path
-    cost = line.moments.cost(path)
+def _fit_line(
+    features: pd.DataFrame, column: str, settings: TrainSettings
+) -> tuple[Linear, np.ndarray]:
+    drawn = (features["trains"] & features[column].notna()).to_numpy()
+    terms = Terms.of(features.loc[drawn, [column]], [column], levels={})
+    return fit_linear(features, drawn, terms, settings.learning_rate, settings.steps)
+
+
+def _fit_linear(
+    features: pd.DataFrame, column: str, settings: TrainSettings
+) -> tuple[Linear, np.ndarray]:
+    # A rate that suits the line may diverge here, so it applies only if this model was asked for.
+    schedule = (settings.learning_rate, settings.steps) if settings.model == "linear" else ()
+    terms = Terms.affordable(features, column)
+    return fit_linear(features, features["trains"].to_numpy(), terms, *schedule)
+
+
+def _errors(features: pd.DataFrame, log_price: np.ndarray) -> np.ndarray:
+    return (log_price - features["log_price"].to_numpy())[features["trains"]]
+
+
+def _simplest_of_the_best(errors: dict[Name, np.ndarray]) -> Name:
+    """The candidates come simplest first. A richer one must be better by more than rounding."""
+    sizes = {name: np.abs(error).clip(max=1).mean() for name, error in errors.items()}
+    return next(name for name, size in sizes.items() if size <= min(sizes.values()) + 1e-4)
+
+
+def _forecasts(features: pd.DataFrame, fit: Fit, scaler: Scaler) -> pd.DataFrame:
+    """The newest rows as valued by the chosen model when it learns only from older ones."""
+    homes = _part_of_the_market(features)
+    cutoff = homes["years"].quantile(1 - NEWEST_SHARE, "higher")
+    newest = homes[homes["years"] >= cutoff]
+    older = homes[(homes["years"] < cutoff) & homes["trains"] & ~homes["home"].isin(newest["home"])]
+    if len(newest) < FEWEST_NEWEST or older["home"].nunique() < max(FEWEST_NEWEST, len(newest) / 2):
+        return pd.DataFrame(columns=["forecast", "forecast_spread", "years_ahead"], dtype=float)
+    found = fit.refitted(older).predict(newest, older.iloc[representatives(older)], scaler)
+    ahead = newest["years"] - older["years"].max()
     return pd.DataFrame(
-        {"step": line.descent.path_steps, "cost": cost, "w": path[:, 0], "b": path[:, 1]}
+        {"forecast": found.log_price, "forecast_spread": found.spread, "years_ahead": ahead}
+    )
+
+
+def _part_of_the_market(features: pd.DataFrame) -> pd.DataFrame:
+    """The priced rows; of a huge market, those of some whole areas, which keeps their density."""
+    priced = features["log_price"].notna()
+    area = features.get(main_place(features) or "cell")
+    if area is not None and priced.sum() > MOST_IN_TEST:
+        sizes = area[priced].value_counts(sort=False).sample(frac=1, random_state=0)
+        priced &= area.isin(sizes.index[sizes.cumsum() - sizes < MOST_IN_TEST])
+    return features.iloc[sample(np.flatnonzero(priced), 2 * MOST_IN_TEST)]
+
+
+def _cost_history(line: Linear) -> pd.DataFrame:
+    steps, path = line.descent.path_steps, line.descent.path
+    return pd.DataFrame(
+        {"step": steps, "cost": line.moments.cost(path), "w": path[:, 0], "b": path[:, 1]}
     )

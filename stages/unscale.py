@@ -13,6 +13,7 @@ from stages.models.comparables import COUNT, Familiarity, Likeness, Matches
 from stages.models.features import FOLDS, main_place, representatives
 from stages.models.fit import Fit
 from stages.models.packing import pack, unpack
+from stages.models.places import walk
 from stages.models.ranges import Ranges
 from stages.models.scaler import Scaler
 from stages.models.summary import summary
@@ -36,7 +37,7 @@ def unscale(
     effects = model.hedonic.parts(features)
     hedonic = effects.sum(axis=1)
 
-    likeness = Likeness.fit(known)
+    likeness = Likeness(walk(known))
     own = pd.Index(known["home"]).get_indexer(features["home"])
     matches = likeness.match(likeness.points(features), known, own)
     familiarity = Familiarity.fit(matches)
@@ -45,11 +46,16 @@ def unscale(
     spreads = estimates["spread"].to_numpy() * familiarity.widening(matches)
     priced = listings["price"].notna().to_numpy()
     ranges = Ranges.fit((log_price - features["log_price"].to_numpy())[priced], spreads[priced])
+    if len(tests := estimates.dropna(subset="forecast")):
+        errors = tests["forecast"] - features["log_price"][tests.index]
+        ranges = ranges.tested(
+            *(x.to_numpy() for x in (errors, tests["forecast_spread"], tests["years_ahead"]))
+        )
 
     shown = listings[list(SHOWN)].iloc[rows].assign(hedonic=hedonic[rows])
     valuer = Valuer(market, space, model, ranges, likeness, familiarity, known, shown)
 
-    half_width = valuer.half_width(features, spreads)
+    half_width = ranges.half_width(spreads)
     prices = valuer.prices(log_price, half_width)
     today = valuer.prices(log_price + _until_today(effects, valuer), half_width)
     table = pd.concat(
@@ -64,9 +70,10 @@ def unscale(
         axis=1,
     )
 
-    description = summary(valuer) | {"newest": _newest(listings, features, estimates, valuer)}
+    description = summary(valuer)
+    description["newest"] = _newest(listings, features, tests, valuer)
     if model.asked == "auto" and model.chosen != "ensemble":
-        log.info(description["model"]["why"])
+        log.info("Using the {label}. {why}".format_map(description["model"]))
     for warning in description["warnings"]:
         log.warning(warning)
     return {"estimates.parquet": table, "model.json": description, "valuer.msgpack": pack(valuer)}
@@ -113,19 +120,16 @@ def _comparables(rows: np.ndarray, matches: Matches, adjusted: np.ndarray) -> pd
 
 
 def _newest(
-    listings: pd.DataFrame, features: pd.DataFrame, estimates: pd.DataFrame, valuer: Valuer
+    listings: pd.DataFrame, features: pd.DataFrame, tests: pd.DataFrame, valuer: Valuer
 ) -> dict[str, Any] | None:
-    """How a model fitted to the older rows did on the newest."""
-    tested = estimates["forecast"].notna()
-    if not tested.any():
+    """How the model did on the newest rows, when it had learned only from the older ones."""
+    if tests.empty:
         return None
-    years = features["years"]
-    older = features["trains"] & (years < years[tested].min())
-    ahead = (years[tested] - years[older].max()).to_numpy()
-    half_width = valuer.ranges.half_width(estimates["forecast_spread"][tested].to_numpy(), ahead)
-    prices = valuer.prices(estimates["forecast"][tested].to_numpy(), half_width)
+    forecast, spreads, ahead = tests[["forecast", "forecast_spread", "years_ahead"]].to_numpy().T
+    prices = valuer.prices(forecast, valuer.ranges.half_width(spreads, ahead))
+    since = listings["date"][tests.index].min()
     return {
-        "since": f"{listings['date'][tested].min():%Y-%m-%d}",
-        "trained_on": int(older.sum()),
-        **accuracy(listings["price"][tested], *prices.to_numpy().T),
+        "since": f"{since:%Y-%m-%d}",
+        "trained_on": int((features["trains"] & (listings["date"] < since)).sum()),
+        **accuracy(listings["price"][tests.index], *prices.to_numpy().T),
     }

@@ -1,11 +1,11 @@
 """How close estimates are to prices, in the statistician's measures and the assessor's (IAAO)."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-Column = pd.Series | np.ndarray
+Column: TypeAlias = pd.Series | np.ndarray
 
 MEASURES = ("mdape", "mape", "within10", "within20", "r2", "median_ratio", "cod", "prd", "prb")
 

@@ -7,7 +7,7 @@ import pandas as pd
 from msgspec import Struct
 from scipy.spatial import KDTree
 
-from stages.models.features import main_place, sample
+from stages.models.features import main_place, without_own
 from stages.models.scaler import Scaler
 
 COUNT = 5
@@ -29,15 +29,6 @@ class Likeness(Struct):
     """A space in which homes that an appraiser would compare lie close together."""
 
     walk: float  # km that count for 1
-
-    @classmethod
-    def fit(cls, known: pd.DataFrame) -> "Likeness":
-        if "east" not in known:
-            return cls(1.0)
-        some = known[["east", "north"]].to_numpy()[sample(np.arange(len(known)), 20_000)]
-        neighbours = min(max(60 * len(some) // len(known), 2), len(some) // 2 + 1)
-        reach = KDTree(some).query(some[::10], [neighbours])[0]
-        return cls(float(max(np.median(reach), 0.3)))
 
     def points(self, features: pd.DataFrame) -> np.ndarray:
         """The first two coordinates are the position, where the market has positions."""
@@ -71,9 +62,8 @@ class Likeness(Struct):
         slack = 0.0 if len(points) < 50_000 else 0.7
         distances[order], homes[order] = tree.query(points[order], COUNT + 1, slack, workers=-1)
 
-        others = np.argsort(homes == own[:, None], axis=1, kind="stable")[:, :COUNT]
-        homes, distances = (np.take_along_axis(x, others, 1) for x in (homes, distances))
-        homes[(homes == len(known)) | (homes == own[:, None])] = -1
+        distances, homes = without_own(distances, homes, own)
+        homes[homes == len(known)] = -1
         km = np.zeros(homes.shape)
         if "east" in known:
             km = self.walk * np.hypot(*(targets[homes, k] - points[:, [k]] for k in (0, 1)))
@@ -81,7 +71,7 @@ class Likeness(Struct):
 
 
 def _directions(codes: pd.Series, dimensions: int) -> np.ndarray:
-    """A point on a sphere for each level, so that any two levels lie well apart. -1 is its centre."""
+    """A point on a sphere for each level, so that any two lie well apart. -1 is its centre."""
     count = max(int(codes.max()) + 1, 1)
     if dimensions == 2:
         turns = 2.4 * np.arange(count)  # the golden angle

@@ -63,3 +63,11 @@ def sample(rows: np.ndarray, most: int) -> np.ndarray:
 def spread(values: np.ndarray) -> float:
     """The standard deviation that the middle of the values implies, whatever their tails do."""
     return float(1.4826 * np.median(np.abs(values - np.median(values))))
+
+
+def without_own(
+    distances: np.ndarray, neighbours: np.ndarray, own: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A search's results less one for each row: the row's own home if it is there, or the last."""
+    kept = np.argsort(neighbours == own[:, None], axis=1, kind="stable")[:, :-1]
+    return np.take_along_axis(distances, kept, 1), np.take_along_axis(neighbours, kept, 1)

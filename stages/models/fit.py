@@ -5,8 +5,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stages.models.breakdown import breakdown, in_money
+from stages.models.ensemble import Ensemble, Estimates
 from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear
 from stages.models.scaler import Scaler
@@ -25,18 +27,27 @@ class Fit(Struct):
     line: Linear
     linear: Linear
     hedonic: Hedonic
+    ensemble: Ensemble | None  # only if it was chosen
     chosen: Name
     asked: str
     errors: dict[str, float]  # each candidate's median error in percent, out of sample
 
-    def predict(
-        self, features: pd.DataFrame, known: pd.DataFrame, scaler: Scaler
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Log prices, and how uncertain each is beside the others."""
-        if self.chosen == "hedonic":
-            return self.hedonic.predict(features), simple_spread(features)
-        scaled = getattr(self, self.chosen).predict(features)
-        return scaler.log_price(scaler.plain_money(scaled)), simple_spread(features)
+    def predict(self, features: pd.DataFrame, known: pd.DataFrame, scaler: Scaler) -> Estimates:
+        """Log prices of homes that it has not seen, and how uncertain each is beside the rest."""
+        if self.ensemble:
+            return self.ensemble.predict(features, known)
+        estimate = self._explainer.predict(features)
+        if isinstance(self._explainer, Linear):
+            estimate = scaler.log_price(scaler.plain_money(estimate))
+        return Estimates(estimate, simple_spread(features))
+
+    def refitted(self, homes: pd.DataFrame) -> "Fit":
+        """The chosen model, learned again from these rows. The kernel's scales are kept."""
+        if self.ensemble:
+            return replace(self, ensemble=self.ensemble.refitted(homes))
+        if isinstance(self._explainer, Linear):
+            return replace(self, **{self.chosen: self._explainer.refitted(homes)})
+        return replace(self, hedonic=Hedonic.fit(homes))
 
     def parts(self, features: pd.DataFrame) -> np.ndarray:
         """The parts of the breakdown, in the units of the model that explains the estimates."""

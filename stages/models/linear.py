@@ -6,6 +6,7 @@ from operator import add
 import numpy as np
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stages.models.breakdown import GROUPS, groups_of
 from stages.models.descent import Descent, Moments, descend
@@ -79,6 +80,16 @@ class Linear(Struct):
     def typical(self) -> float:
         return float(self.average.sum() + self.descent.weights[-1])
 
+    def redescend(self, moments: Moments) -> Descent:
+        """The same descent on other rows. One that stopped short is judged as it is."""
+        if self.descent.converged:
+            return descend(moments)
+        return descend(moments, self.descent.learning_rate, self.descent.steps)
+
+    def refitted(self, homes: pd.DataFrame) -> "Linear":
+        moments = self.terms.design(homes).moments(homes["price"].to_numpy())
+        return replace(self, moments=moments, descent=self.redescend(moments))
+
 
 def fit_linear(
     features: pd.DataFrame,
@@ -98,11 +109,9 @@ def fit_linear(
     model = Linear(terms, moments, descend(moments, learning_rate, steps, kept), np.zeros(1))
     model.average = model.parts(needed.iloc[sample(np.flatnonzero(trains), 50_000)]).mean(axis=0)
 
-    # A fit that stopped short is judged as it is. Otherwise each fold finds its own safe rate.
-    schedule = (None, None) if model.descent.converged else (model.descent.learning_rate, steps)
     estimates = np.empty(len(features))
     for number, fold in enumerate(folds):
         others = reduce(add, sums[:number] + sums[number + 1 :])
-        weights = descend(others, *schedule).weights if others.rows else model.descent.weights
+        weights = (model.redescend(others) if others.rows else model.descent).weights
         estimates[fold] = terms.design(needed.loc[fold]).apply(weights)
     return model, estimates

@@ -1,4 +1,4 @@
-"""What a home of this size, place and type would roughly cost, by medians that typos cannot move."""
+"""What a home of this size, place and type roughly costs, by medians that typos cannot move."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pandas as pd
 from stages.models.features import sample, spread
 
 FEWEST_IN_GROUP = 5
+MISTAKE = "probably"  # the word by which a reason says that the data is wrong, not just extreme
 
 
 def expected_prices(homes: pd.DataFrame) -> pd.Series:

@@ -104,6 +104,16 @@ def _centres(
     return table.fillna({0: 0, 1: 0, "extent": 2 * radius}).round(3).to_numpy().tolist()
 
 
+def walk(known: pd.DataFrame) -> float:
+    """The km within which a typical home has 60 others: the size of a neighbourhood here."""
+    if "east" not in known:
+        return 1.0
+    some = known[["east", "north"]].to_numpy()[sample(np.arange(len(known)), 100_000)]
+    neighbours = min(max(60 * len(some) // len(known), 2), len(some) // 2 + 1)
+    reach = KDTree(some, balanced_tree=False).query(some[:: len(some) // 500 + 1], [neighbours])[0]
+    return float(max(np.median(reach), 0.2))
+
+
 def split(points: np.ndarray, most: int) -> list[np.ndarray]:
     """Row numbers of compact groups of about equal size, by cutting across the widest extent."""
     groups, waiting = [], [np.arange(len(points))]

@@ -1,5 +1,6 @@
 """The fitted model in words and figures, for people: what model.json holds."""
 
+from datetime import date
 from typing import Any
 
 from stages.models.breakdown import LABELS as PARTS
@@ -41,19 +42,20 @@ def prices_in_words(price_kind: str, market: dict[str, Any]) -> str:
 
 def _why(fit: Fit, homes: int) -> str:
     if fit.asked != "auto":
-        return f"The settings ask for the {LABELS[fit.chosen]}."
+        return "The settings ask for it."
     if fit.chosen == "ensemble":
         return "It was the most accurate on homes that it had not seen."
-    return (
-        f"With {homes:,} homes to learn from, the {LABELS[fit.chosen]} did as well on unseen "
-        "homes as any richer model, so it is used."
-    )
+    return f"With {homes:,} homes to learn from, no richer model did better on unseen homes."
 
 
 def _meaning(valuer: Valuer) -> dict[str, Any]:
     scaler = valuer.scaler
     sentence = f"Estimates are {prices_in_words(scaler.price_kind, valuer.market)}s"
-    sentence += f" as of {scaler.date}." if scaler.date else "; the listings carry no dates."
+    if scaler.date:
+        day = date.fromisoformat(scaler.date)
+        sentence += f" as of {day.day} {day:%B %Y}."
+    else:
+        sentence += "; the listings carry no dates."
     premium = None
     if scaler.both_kinds and scaler.price_kind == "sold":
         premium = asking_premium(valuer.fit.hedonic, valuer.known)
@@ -71,9 +73,10 @@ def _warnings(fit: Fit, line: dict[str, Any], homes: int) -> list[str]:
     warnings = []
     remedy = "Raise train.steps or train.learning_rate, or remove both."
     if not line["converged"]:
+        slope, best = _figure(line["slope"]), _figure(line["best"]["slope"])
         warnings.append(
-            f"The line has not converged after {line['steps']:,} steps: its slope is "
-            f"{_figure(line['slope'])} and was heading for {_figure(line['best']['slope'])}. {remedy}"
+            f"The line has not converged after {line['steps']:,} steps: "
+            f"its slope is {slope} and was heading for {best}. {remedy}"
         )
     if fit.chosen == "linear" and not (descent := fit.linear.descent).converged:
         cost, least = (fit.linear.moments.cost(w) for w in (descent.weights, descent.best))
@@ -87,10 +90,6 @@ def _warnings(fit: Fit, line: dict[str, Any], homes: int) -> list[str]:
 
 
 def _figure(slope: float) -> str:
-    return (
-        f"{slope:,.1f}"
-        if abs(slope) >= 10
-        else f"{slope:.2g}"
-        if abs(slope) < 0.1
-        else f"{slope:.3g}"
-    )
+    if abs(slope) >= 10:
+        return f"{slope:,.1f}"
+    return f"{slope:.3f}" if abs(slope) >= 0.01 else f"{slope:.2g}"

@@ -34,12 +34,6 @@ class Valuer(Struct):
             {k: self.scaler.money(log_price + to).round(2) for k, to in ends.items()}
         )
 
-    def half_width(
-        self, features: pd.DataFrame, spreads: np.ndarray, doubt: np.ndarray | float = 0
-    ) -> np.ndarray:
-        years, knots = features["years"].to_numpy(), self.fit.hedonic.knots
-        return self.ranges.half_width(spreads, np.abs(years - years.clip(knots[0], 0)), doubt)
-
     def adjusted_prices(self, hedonic: np.ndarray, matches: Matches) -> np.ndarray:
         """What each match would have cost with this home's size, place, features and date."""
         price, theirs = (

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from stages.models.outliers import MISTAKE
 from stages.models.ranges import RANGE_IN_DEVIATIONS
 
 # A price this many times off, and this far outside its range, is a slip more often than a find.
@@ -14,7 +15,9 @@ def verdicts(
 ) -> pd.DataFrame:
     """`verdict`, `gap`, `unusualness`, `bargain_rank` and `overpriced_rank` for each listing."""
     table = judge(listings["price"], estimates)
-    table.loc[listings["outlier"].notna() & listings["price"].notna(), "verdict"] = "suspect"
+    # A z-score marks mansions as well as mistakes, so there the model's own estimate decides.
+    mistaken = listings["outlier"].astype("str").str.contains(MISTAKE, regex=False)
+    table.loc[mistaken, "verdict"] = "suspect"
 
     on_offer = listings["status"].fillna("active").eq("active") & listings["price_kind"].ne("sold")
     if off_market is not None:

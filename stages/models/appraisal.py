@@ -1,0 +1,129 @@
+"""Values homes that are not among the listings, from as much or as little as is said of them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from stages.models.assumptions import assumed, complete, unstated
+from stages.models.breakdown import LABELS
+from stages.models.comparables import Matches
+from stages.models.features import PLACES
+from stages.models.valuer import SHOWN, Valuer
+from stages.models.verdicts import judge
+
+
+class Appraisal(NamedTuple):
+    values: pd.DataFrame  # estimate, low, high, line_estimate, flag
+    features: pd.DataFrame
+    lacking: pd.DataFrame
+    completions: pd.DataFrame
+    matches: Matches
+
+
+@threadpool_limits.wrap(limits=1)
+def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisal:
+    """`homes` are typed like clean listings. `offered` names the columns that the user gave."""
+    scaler, known = valuer.scaler, valuer.known
+    homes = homes.reset_index(drop=True).assign(price_kind=scaler.price_kind)
+    features = scaler.transform(homes)
+    lacking = unstated(homes, features, known, offered)
+    completions = complete(features, lacking, known, valuer.likeness.walk)
+
+    answers = valuer.fit.predict(completions, known, scaler)
+    by_home = pd.DataFrame(answers._asdict(), completions.index).groupby(level=0)
+    points = _mean_by_home(valuer.likeness.points(completions), completions)
+    matches = valuer.likeness.match(points, known, own=np.full(len(homes), -1))
+
+    years = features["years"].to_numpy()
+    half_width = valuer.ranges.half_width(
+        spreads=by_home["spread"].mean().to_numpy() * valuer.familiarity.widening(matches),
+        years_outside=np.abs(years - years.clip(valuer.fit.hedonic.knots[0], 0)),
+        doubt=by_home["log_price"].var().fillna(0).to_numpy(),
+    )
+    half_width *= np.where(years >= 0, valuer.ranges.caution, 1)
+    line = scaler.plain_money(valuer.fit.line.predict(features)).round(2)
+    flags = valuer.familiarity.flags(features, matches, scaler)
+    values = valuer.prices(by_home["log_price"].mean().to_numpy(), half_width).assign(
+        line_estimate=np.where(features[valuer.fit.line.terms.columns[0]].isna(), np.nan, line),
+        flag=flags.fillna(_unknown_places(homes, features)),
+    )
+    return Appraisal(values, features, lacking, completions, matches)
+
+
+def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, Any]:
+    """All there is to say about one home, as plain data."""
+    appraisal = appraise(valuer, home, offered)
+    values, scaler = appraisal.values.iloc[0], valuer.scaler
+    parts = _mean_by_home(valuer.fit.parts(appraisal.completions), appraisal.completions)
+    amounts = valuer.fit.breakdown(parts, np.array([values["estimate"]]), scaler).iloc[0]
+    facts = _plain(home.iloc[0].drop(["price_kind", "currency", "deal"], errors="ignore").dropna())
+    judged = judge(home["price"].reset_index(drop=True), appraisal.values)
+    return {
+        **_plain(values.drop("flag")),
+        "price_kind": scaler.price_kind,
+        "date": facts.get("date", scaler.date) if scaler.date else None,
+        "currency": valuer.market.get("currency"),
+        "area_unit": valuer.market.get("area_unit"),
+        "model": valuer.fit.chosen,
+        "home": facts,
+        "assumed": _most_telling_first(valuer, appraisal),
+        "placed_by": _placed_by(appraisal.features.iloc[0]),
+        "flags": appraisal.values["flag"].dropna().tolist(),
+        "verdict": _plain(judged.iloc[0])["verdict"],
+        "breakdown": [{"part": LABELS[part], "amount": x} for part, x in amounts.items() if x],
+        "comparables": _comparables(valuer, appraisal),
+    }
+
+
+def _mean_by_home(values: np.ndarray, completions: pd.DataFrame) -> np.ndarray:
+    return pd.DataFrame(values).groupby(completions.index).mean().to_numpy()
+
+
+def _unknown_places(homes: pd.DataFrame, features: pd.DataFrame) -> pd.Series:
+    """A flag for a home that names a place, when nothing about it can be placed."""
+    flags = pd.Series(index=homes.index, dtype="str")
+    placed = (features.filter([f"category:{name}" for name in PLACES[:-1]]) >= 0).any(axis=1)
+    if "vagueness" in features:
+        placed |= features["vagueness"] == 0
+    for name in ("postal_code", "neighborhood", "city"):
+        if f"category:{name}" in features:
+            unknown = homes[name].notna() & (features[f"category:{name}"] < 0)
+            flags[unknown & (~placed | (name == "city"))] = (
+                f"The data has no home in that {name.replace('_', ' ')}: "
+                "it may be misspelt, or outside the area covered."
+            )
+    return flags
+
+
+def _placed_by(home: pd.Series) -> str | None:
+    if home.get("vagueness") == 0:
+        return None
+    return next((name for name in PLACES if home.get(f"category:{name}", -1) >= 0), None)
+
+
+def _most_telling_first(valuer: Valuer, appraisal: Appraisal) -> dict[str, Any]:
+    facts = assumed(appraisal.completions, appraisal.lacking.iloc[0], valuer.scaler)
+    # The standard columns come first and are those that people know; the area matters most.
+    return dict(sorted(facts.items(), key=lambda fact: fact[0] not in ("area", *PLACES)))
+
+
+def _comparables(valuer: Valuer, appraisal: Appraisal) -> list[dict[str, Any]]:
+    matches = appraisal.matches
+    hedonic = valuer.fit.hedonic.parts(appraisal.completions).sum(axis=1).mean(keepdims=True)
+    located = appraisal.features.iloc[0].get("vagueness") == 0
+    table = valuer.shown.iloc[matches.homes[0]][list(SHOWN)].assign(
+        adjusted_price=valuer.adjusted_prices(hedonic, matches)[0],
+        distance_km=matches.km[0].round(2) if located else None,
+    )
+    return [_plain(row) for _, row in table[matches.homes[0] >= 0].iterrows()]
+
+
+def _plain(row: pd.Series) -> dict[str, Any]:
+    def value(cell: Any) -> Any:
+        if isinstance(cell, pd.Timestamp):
+            return f"{cell:%Y-%m-%d}"
+        return None if pd.isna(cell) else cell.item() if isinstance(cell, np.generic) else cell
+
+    return {str(name): value(cell) for name, cell in row.items()}

@@ -1,0 +1,126 @@
+"""Fills in what was not said about a home, from the known homes most like it.
+
+A home is completed several times, once from each of those homes. The completions' mean estimate
+is the answer, and their disagreement is what not knowing adds to the range.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from stages.models.features import PLACES, matrix, names, origin, sample
+from stages.models.scaler import Scaler
+
+DONORS = 20
+NEARBY, MOST_CANDIDATES = 300, 3000
+FEWEST_IN_PLACE = 4
+PINPOINTED = 0.3  # km of vagueness within which a position needs no help
+POSITION = ["east", "north", "vagueness", "cell"]
+
+
+def unstated(
+    listings: pd.DataFrame, features: pd.DataFrame, known: pd.DataFrame, offered: set[str]
+) -> pd.DataFrame:
+    """Which facts each home lacks. A blank in an `offered` column may be a gap the model knows."""
+    lacking = {}
+    for name in [*names(features, "number"), *names(features, "category")]:
+        column = origin(name)
+        if column in ("address", "street"):  # another home's would be no help
+            continue
+        usual = f"gap:{column}" in known and known[f"gap:{column}"].mean() > 0.005
+        usual = usual or (name.startswith("category:") and (known[name] < 0).mean() > 0.005)
+        blank = listings[column].isna() if column in listings else features[name] < 0
+        lacking[column] = blank.to_numpy() & (column not in offered or not usual)
+    if "vagueness" in features:
+        usual = "latitude" in offered and (known["vagueness"] > 0).mean() > 0.005
+        lacking["position"] = features["vagueness"].to_numpy() > (np.inf if usual else PINPOINTED)
+    return pd.DataFrame(lacking)
+
+
+class Donors:
+    """Finds the known homes that agree best with what was said about a home."""
+
+    def __init__(self, known: pd.DataFrame, walk: float) -> None:
+        self.known, self.walk = known, walk
+        self.numbers, self.categories = names(known, "number"), names(known, "category")
+        self.values, self.codes = matrix(known, self.numbers), known[self.categories].to_numpy()
+        self.everywhere = sample(np.arange(len(known)), MOST_CANDIDATES)
+        price = known["log_price"].to_numpy()[self.everywhere]
+        # The numbers are standardised, so this is how strongly each goes with the price.
+        self.weights = np.abs((price - price.mean()) @ self.values[self.everywhere])
+        self.weights *= np.where(np.array(self.numbers) == "number:area", 2.5, 1)
+        self.weights /= len(price) * (price.std() or 1)
+        self.places = [
+            self.categories.index(f"category:{n}") for n in PLACES if f"category:{n}" in known
+        ]
+        self.map = (
+            KDTree(known[["east", "north"]], balanced_tree=False) if "east" in known else None
+        )
+
+    def of(self, homes: pd.DataFrame) -> np.ndarray:
+        """A row of donors for each home."""
+        plain = homes[[f"plain:{origin(name)}" for name in self.numbers]].to_numpy()
+        values = np.where(np.isnan(plain), np.nan, homes[self.numbers].to_numpy())
+        positions = homes.reindex(columns=POSITION[:3]).to_numpy()
+        facts = zip(values, homes[self.categories].to_numpy(), positions, strict=True)
+        return np.array([self._best(*home) for home in facts])
+
+    def _best(self, values: np.ndarray, codes: np.ndarray, position: np.ndarray) -> np.ndarray:
+        rows, km = self._candidates(codes, position)
+        said, named = ~np.isnan(values), codes >= 0
+        distance = np.square((self.values[rows][:, said] - values[said]) * self.weights[said]).sum(
+            1
+        )
+        distance += (
+            0.3 * (self.codes[rows][:, named] != codes[named]).sum(1) + (km / self.walk) ** 2
+        )
+        return np.resize(rows[np.argsort(distance, kind="stable")[:DONORS]], DONORS)
+
+    def _candidates(self, codes: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Homes nearby, or in the narrowest named place that has a few, and the km to each."""
+        if self.map and position[2] <= PINPOINTED:
+            km, rows = self.map.query(position[:2], min(NEARBY, len(self.known)))
+            return rows, km
+        for place in self.places:
+            if codes[place] >= 0:
+                rows = np.flatnonzero(self.codes[:, place] == codes[place])
+                if len(rows) >= FEWEST_IN_PLACE:
+                    return sample(rows, MOST_CANDIDATES), np.zeros(1)
+        return self.everywhere, np.zeros(1)
+
+
+def complete(
+    features: pd.DataFrame, lacking: pd.DataFrame, known: pd.DataFrame, walk: float
+) -> pd.DataFrame:
+    """One row for a complete home and several for any other, indexed by the home's row."""
+    incomplete = lacking.any(axis=1).to_numpy()
+    if not incomplete.any():
+        return features
+    copies = np.where(incomplete, DONORS, 1)
+    owner = np.repeat(np.arange(len(features)), copies)
+    donor = np.zeros(len(owner), int)
+    donor[incomplete[owner]] = Donors(known, walk).of(features[incomplete]).ravel()
+
+    columns = {}
+    for name in features.columns:
+        fact = "position" if name in POSITION else origin(name)
+        columns[name] = features[name].array.take(owner)
+        if fact in lacking and name not in ("text", "years", "asking"):
+            borrowed = known[name].to_numpy()[donor]
+            columns[name] = np.where(lacking[fact].to_numpy()[owner], borrowed, columns[name])
+    return pd.DataFrame(columns, index=owner)
+
+
+def assumed(completions: pd.DataFrame, lacking: pd.Series, scaler: Scaler) -> dict[str, Any]:
+    """For one home, the middle value of each fact that its completions borrowed."""
+    facts: dict[str, Any] = {}
+    for column in (name for name in scaler.columns if lacking.get(name, False)):
+        if column in scaler.numbers:
+            middle = completions[f"plain:{column}"].quantile(0.5, "nearest")
+            if not np.isnan(middle):
+                facts[column] = round(float(scaler.numbers[column].plain.real(middle)), 2) + 0.0
+        elif (code := completions[f"category:{column}"].mode().iloc[0]) >= 0:
+            facts[column] = scaler.categories[column].levels[code]
+    return facts

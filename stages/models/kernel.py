@@ -1,0 +1,155 @@
+"""How alike two homes' prices are expected to be, and the gradient that tunes that belief.
+
+The covariance is a sum of four terms. Each is a row of `scales`: first its amplitude, then a
+scale for each column and each pairwise layer of the encoding.
+
+    LINEAR   each feature adds its own effect, as does each shared street, district or word
+    SMOOTH   homes with similar features are priced alike (Matérn 3/2)
+    PLACE    so are homes that stand close together (exponential)
+    TWIN     and most of all those that are both close and similar (exponential, short range)
+
+Single precision is enough, as the noise keeps the matrices well conditioned, and twice as fast.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+from scipy.linalg import lapack
+
+from stages.models.traits import Encoding, Traits
+
+LINEAR, SMOOTH, PLACE, TWIN = range(4)
+LEAST_NOISE = 0.005
+BLUR = 1e-4  # added to squared distances: it hides rounding, and the root's infinite slope at 0
+
+
+class Term(NamedTuple):
+    row: int
+    covariance: np.ndarray
+    decay: np.ndarray
+    distance: np.ndarray
+
+
+class Kernel(Struct):
+    encoding: Encoding
+    scales: np.ndarray
+    noise_weights: np.ndarray  # of the log deviation: a constant, then one for each number
+
+    def noise(self, homes: Traits) -> np.ndarray:
+        numbers = homes.dense[:, : len(self.encoding.numbers)]
+        log_deviation = self.noise_weights[0] + (numbers @ self.noise_weights[1:]).clip(-1.5, 1.5)
+        return (np.exp(2 * log_deviation) + LEAST_NOISE).astype(np.float32)
+
+    def variance(self, homes: Traits) -> np.ndarray:
+        """Each home's covariance with itself."""
+        dense, shared = self._split(LINEAR)
+        amplitudes = np.square(self.scales[:, 0]) * [1, 1, *[np.exp(-(BLUR**0.5))] * 2]
+        return np.square(homes.dense * dense).sum(axis=1) + shared.sum() + amplitudes.sum()
+
+    def covariance(self, homes: Traits, others: Traits) -> tuple[np.ndarray, np.ndarray]:
+        """The covariance of each pair, and the distance that the TWIN term sees between them."""
+        differences = homes.differences(others)
+        total = self._linear(homes, others, differences)
+        for term in self._terms(homes, others, differences):
+            total += term.covariance
+        return total, term.distance
+
+    def _split(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """A term's scale for each dense coordinate, and its squared scale for each layer."""
+        scales, width = self.scales[row, 1:], len(self.encoding.columns)
+        return scales[self.encoding.column_of], np.square(scales[width:])
+
+    def _linear(self, homes: Traits, others: Traits, differences: np.ndarray) -> np.ndarray:
+        dense, shared = self._split(LINEAR)
+        total = (homes.dense * dense**2) @ others.dense.T
+        total += self.scales[LINEAR, 0] ** 2 + shared.sum()
+        if shared.any():
+            total -= _weighted(differences, shared)
+        return total
+
+    def _terms(self, homes: Traits, others: Traits, differences: np.ndarray) -> Iterator[Term]:
+        for row in np.flatnonzero(self.scales[:, 0])[1:]:
+            dense, layers = self._split(row)
+            distance = _weighted(differences, layers)
+            if dense.any():
+                distance += _squared_distances(homes.dense * dense, others.dense * dense)
+            distance += np.float32(BLUR)
+            np.sqrt(np.abs(distance, out=distance), out=distance)
+            decay = np.subtract(2 * np.log(self.scales[row, 0]), distance)
+            np.exp(decay, out=decay)
+            yield Term(row, decay + decay * distance if row == SMOOTH else decay, decay, distance)
+
+    def gradient(
+        self, homes: Traits, target: np.ndarray, distrust: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of the log likelihood, by the log scales and the noise weights; and the new distrust."""
+        differences = homes.differences(homes)
+        terms, noise = list(self._terms(homes, homes, differences)), self.noise(homes)
+        total = sum((term.covariance for term in terms), self._linear(homes, homes, differences))
+        precision = invert(total, noise + distrust)
+        error, variance, updated = leave_one_out(precision, target, distrust)
+
+        # A price newly found to be odd must not pull on this step either.
+        belief = np.sqrt((variance + distrust) / (variance + np.maximum(distrust, updated)))
+        weights = precision @ (target - error * (1 - belief))
+        pull = np.outer(weights, weights) - precision  # twice the derivative by each covariance
+
+        def by_column(values: np.ndarray) -> np.ndarray:
+            return np.bincount(self.encoding.column_of, values, len(self.encoding.columns))
+
+        x, layers = homes.dense, differences.reshape(len(differences), pull.size)
+        slopes = np.zeros(self.scales.shape)
+        by_dense = by_column(((pull @ x) * x).sum(axis=0))
+        slopes[LINEAR] = [pull.sum(), *by_dense, *(pull.sum() - layers @ pull.ravel())]
+        for term in terms:
+            fall = pull * (term.decay if term.row == SMOOTH else term.decay / term.distance)
+            np.fill_diagonal(fall, 0)
+            by_dense = by_column(((fall @ x) * x).sum(axis=0) - fall.sum(axis=0) @ (x * x))
+            by_amplitude = np.vdot(pull, term.covariance) / self.scales[term.row, 0] ** 2
+            slopes[term.row] = [by_amplitude, *by_dense, *(layers @ fall.ravel() / -2)]
+
+        by_noise = pull.diagonal() * (noise - LEAST_NOISE)
+        by_numbers = by_noise @ x[:, : len(self.encoding.numbers)]
+        return np.r_[(slopes * self.scales**2).ravel(), by_noise.sum(), by_numbers], updated
+
+
+def cholesky(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The lower factor of the covariance with the noise on its diagonal."""
+    jitter = 0.0
+    for _ in range(8):  # rounding can tip a matrix of near copies over the edge
+        noisy = covariance.copy()
+        np.einsum("ii->i", noisy)[:] += noise + jitter
+        factor, failed_at = lapack.spotrf(noisy.T, lower=True, overwrite_a=True)
+        if not failed_at:
+            return factor
+        jitter = 10 * jitter or 0.01
+    raise np.linalg.LinAlgError("the covariance is not positive definite")
+
+
+def invert(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    lower = lapack.spotri(cholesky(covariance, noise), lower=True, overwrite_c=True)[0]
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse.T
+
+
+def leave_one_out(
+    precision: np.ndarray, target: np.ndarray, distrust: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each price's error and variance given the others, and the noise to add if it is odd."""
+    error = precision @ target / precision.diagonal()
+    variance = np.maximum(1 / precision.diagonal() - distrust, LEAST_NOISE)
+    return error, variance, np.maximum(error**2 - 4 * variance, 0) / 2
+
+
+def _weighted(layers: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.einsum("k,kij->ij", weights, layers)
+
+
+def _squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """|a|² − 2ab + |b|² as one product."""
+    left = np.column_stack([a, np.square(a).sum(axis=1), np.ones(len(a), np.float32)])
+    right = np.column_stack([-2 * b, np.ones(len(b), np.float32), np.square(b).sum(axis=1)])
+    return left @ right.T

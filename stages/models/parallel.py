@@ -1,0 +1,27 @@
+"""Spreads independent jobs over the cores, with results that do not depend on how many."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from stages.spec.progress import progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 8
+
+
+def each(work: Callable[[Job], Result], jobs: Sequence[Job], task: str) -> list[Result]:
+    """Threads are enough: numpy and LightGBM let go of the interpreter while they compute."""
+    results = []
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
+    try:
+        with progress(task, len(jobs)) as advance:
+            for result in pool.map(work, jobs):
+                results.append(result)
+                advance()
+    finally:
+        pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole queue
+    return results

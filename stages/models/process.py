@@ -1,0 +1,140 @@
+"""A Gaussian process: a home's price as a weighted sum of the prices of homes like it.
+
+It is solved in blocks of neighbouring homes, each with a halo of outsiders, so that time grows
+in step with the market. A known home is left out of its own estimate exactly, by algebra.
+"""
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+from scipy.spatial import KDTree
+
+from stages.models.block import Block
+from stages.models.features import main_place, matrix, names, spread
+from stages.models.hedonic import Hedonic
+from stages.models.kernel import Kernel
+from stages.models.parallel import each
+from stages.models.places import split
+from stages.models.traits import Encoding
+from stages.models.tuning import tune
+
+TUNING_BLOCK = 400
+LARGE_MARKET = 5000
+BLOCK, BLOCK_IN_LARGE_MARKET = 2000, 1300  # with the halo
+CORE_SHARE = 0.54
+HOMES_AT_ONCE = 2000
+
+
+class Process(Struct):
+    base: Hedonic  # the process models what this leaves over
+    unit: float  # the spread of those residuals
+    kernel: Kernel
+    residuals: np.ndarray  # of each known home, in units
+    distrust: np.ndarray  # the noise added to each known price for being odd
+    block_of: np.ndarray
+    blocks: list[np.ndarray]
+
+    @classmethod
+    def fit(
+        cls, known: pd.DataFrame, learns: np.ndarray | None = None, kernel: Kernel | None = None
+    ) -> "Process":
+        """The market-wide parameters see only the homes marked in `learns`, if it is given."""
+        teachers = known if learns is None else known[learns]
+        base = _base(teachers)
+        residuals = known["log_price"].to_numpy() - base.predict(known)
+        unit = max(spread(residuals), 0.02)
+        residuals = (residuals / unit).astype(np.float32)
+        if kernel is None:
+            target = residuals if learns is None else residuals[learns]
+            kernel = tune(
+                Encoding.fit(known), teachers, target, split(_layout(teachers), TUNING_BLOCK)
+            )
+
+        distrust = (_distrust(known) / unit**2).astype(np.float32)
+        return cls(base, unit, kernel, residuals, distrust, *_blocks(_layout(known)))
+
+    def evidence(
+        self, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray, is_known: np.ndarray
+    ) -> pd.DataFrame:
+        """The estimate, its deviation, and what the likest homes cost, in log price.
+
+        `own` is the known home that each row is a listing of, or -1. `is_known` marks the rows
+        that stand for their homes in `known`.
+        """
+        nearest = own.copy()
+        if (own < 0).any():
+            tree = KDTree(_layout(known), balanced_tree=False)
+            nearest[own < 0] = tree.query(_layout(features)[own < 0])[1]
+        groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
+
+        def solve(group: tuple[int, np.ndarray]) -> pd.DataFrame:
+            members, rows = self.blocks[group[0]], group[1]
+            homes = known.iloc[members].assign(
+                residual=self.residuals[members], distrust=self.distrust[members]
+            )
+            block = Block(self.kernel, homes, leaves_out=bool((own[rows] >= 0).any()))
+            places = pd.Index(members).get_indexer(own[rows])
+            inside, outside = np.flatnonzero(is_known[rows]), np.flatnonzero(~is_known[rows])
+            answers = (
+                [block.of_members(places[inside]).set_axis(rows[inside])] if len(inside) else []
+            )
+            for start in range(0, len(outside), HOMES_AT_ONCE):
+                some = outside[start : start + HOMES_AT_ONCE]
+                answers.append(
+                    block.of_others(features.iloc[rows[some]], places[some]).set_axis(rows[some])
+                )
+            return pd.concat(answers)
+
+        table = pd.concat(each(solve, groups, "comparing homes")).sort_index()
+        base = self.base.predict(features)
+        estimate = base + self.unit * table["lift"]
+        return table.assign(
+            base=base,
+            process=estimate,
+            deviation=self.unit * table["deviation"],
+            twin_price=table["twin_price"] - estimate,
+        )
+
+
+def _base(homes: pd.DataFrame) -> Hedonic:
+    """A block cannot learn what is true of a whole large market; a small one needs no help."""
+    if len(homes) > LARGE_MARKET:
+        return Hedonic.fit(homes, homes_per_level=40)
+    return Hedonic.fit(homes.filter(["number:area", "asking", "years", "log_price"]))
+
+
+def _layout(features: pd.DataFrame) -> np.ndarray:
+    """Points that blocks are cut from: positions, or else places; within either, sizes."""
+    size = matrix(
+        features, ["number:area"] if "number:area" in features else names(features, "number")[:1]
+    )
+    if "east" in features:
+        return np.column_stack([features["east"], features["north"], 0.02 * size])
+    place = main_place(features)
+    return np.column_stack([5.0 * features[place], size]) if place else size.astype(float)
+
+
+def _distrust(known: pd.DataFrame) -> np.ndarray:
+    """The variance to add to each price for being odd.
+
+    The market as a whole is the judge. If its neighbours were, each of them would have a say in
+    how much this price counts toward their own estimates.
+    """
+    errors = known["log_price"].to_numpy() - Hedonic.fit(known, homes_per_level=10).predict(known)
+    return np.maximum(errors**2 - 6 * max(spread(errors), 0.03) ** 2, 0) / 2
+
+
+def _blocks(layout: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Each home's block, and each block's members: its own homes, then the nearest others."""
+    size = BLOCK_IN_LARGE_MARKET if len(layout) > LARGE_MARKET else BLOCK
+    cores = split(layout, size if len(layout) <= size else int(CORE_SHARE * size))
+    tree = KDTree(layout, balanced_tree=False)
+    block_of, blocks = np.empty(len(layout), np.int32), []
+    for number, core in enumerate(cores):
+        block_of[core] = number
+        points = layout[core]
+        around = np.setdiff1d(tree.query(points.mean(axis=0), min(4 * size, len(layout)))[1], core)
+        outside = layout[around] - layout[around].clip(points.min(axis=0), points.max(axis=0))
+        halo = around[np.argsort(np.square(outside).sum(axis=1), kind="stable")[: size - len(core)]]
+        blocks.append(np.union1d(core, halo).astype(np.int32))
+    return block_of, blocks

@@ -1,0 +1,91 @@
+"""Homes as the Gaussian process sees them: coordinates, and differences between pairs."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+from scipy import sparse
+
+from stages.models.features import PLACES, matrix, names, origin
+from stages.models.words import Vocabulary
+
+MOST_DUMMIES = 30  # a category with more levels is compared pair by pair
+MOST_PAIRWISE = 10
+
+
+class Traits(NamedTuple):
+    dense: np.ndarray
+    position: np.ndarray | None  # east, north, vagueness
+    codes: np.ndarray
+    words: sparse.csr_array | None
+
+    def differences(self, others: "Traits") -> np.ndarray:
+        """Squared distances between each pair: on the map, in each large category, in wording."""
+        layers = []
+        if self.position is not None and others.position is not None:
+            ours, theirs = self.position.T[:, :, None], others.position.T
+            apart = np.square(ours[0] - theirs[0])
+            apart += np.square(ours[1] - theirs[1])
+            apart += np.square(ours[2])  # a vague position is near no other, not even its own copy
+            apart += np.square(theirs[2])
+            layers.append(apart)
+        for codes, other_codes in zip(self.codes.T, others.codes.T, strict=True):
+            layers.append(np.where(codes < 0, -2, codes)[:, None] != other_codes)
+        if self.words is not None and others.words is not None:
+            layers.append(np.maximum(1 - self.words @ others.words.T.toarray(order="C"), 0))
+        stack = np.array(layers, np.float32).reshape(-1, len(self.dense), len(others.dense))
+        if others is self:
+            np.einsum("kii->ki", stack)[:] = 0
+        return stack
+
+
+class Encoding(Struct):
+    numbers: list[str]
+    dummies: dict[str, int]  # category -> its number of levels
+    located: bool
+    pairwise: list[str]
+    vocabulary: Vocabulary | None
+
+    @classmethod
+    def fit(cls, known: pd.DataFrame) -> "Encoding":
+        numbers = [*names(known, "number"), *names(known, "gap"), "years", "asking"]
+        levels = {name: int(known[name].max()) + 1 for name in names(known, "category")}
+        dummies = {n: k for n, k in levels.items() if k <= MOST_DUMMIES and origin(n) not in PLACES}
+        large = sorted(levels.keys() - dummies.keys(), key=lambda n: (origin(n) not in PLACES, n))
+        return cls(
+            numbers=[name for name in numbers if known[name].min() < known[name].max()],
+            dummies=dummies,
+            located="east" in known,
+            pairwise=large[:MOST_PAIRWISE],
+            vocabulary=Vocabulary.fit(known["text"]) if "text" in known else None,
+        )
+
+    @property
+    def columns(self) -> list[str]:
+        """What the dense coordinates come from. A category's levels share one entry."""
+        return [*self.numbers, *self.dummies]
+
+    @property
+    def layers(self) -> list[str]:
+        """What the pairwise differences come from."""
+        return ["position"] * self.located + self.pairwise + ["text"] * bool(self.vocabulary)
+
+    @property
+    def column_of(self) -> np.ndarray:
+        """For each dense coordinate, its entry in `columns`."""
+        widths = [1] * len(self.numbers) + list(self.dummies.values())
+        return np.repeat(np.arange(len(widths)), widths)
+
+    def traits(self, features: pd.DataFrame) -> Traits:
+        apart = np.float32(0.5**0.5)  # so that two levels lie 1 apart
+        codes = features[list(self.dummies)].to_numpy().T[:, :, None]
+        dummies = [
+            apart * (c == np.arange(k)) for c, k in zip(codes, self.dummies.values(), strict=True)
+        ]
+        return Traits(
+            dense=np.hstack([matrix(features, self.numbers), *dummies]),
+            position=matrix(features, ["east", "north", "vagueness"]) if self.located else None,
+            codes=features[self.pairwise].to_numpy(np.int32),
+            words=self.vocabulary.vectors(features["text"]) if self.vocabulary else None,
+        )
