@@ -73,6 +73,7 @@ def _scrapy(url: str, folder: Path) -> tuple[float, pd.DataFrame]:
 
 
 def _comparable(rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.assign(rooms=rows["rooms"].str.removesuffix(" Zimmer"))
     return rows[["url", "price", "area", "rooms", "address"]].sort_values("url", ignore_index=True)
 
 

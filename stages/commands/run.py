@@ -13,7 +13,8 @@ import logging
 
 from stages.commands.digest import announce
 from stages.commands.terminal import aligned, held_notes, plain, progress_bars
-from stages.runner.pipeline import Outcome, forecast, only_run, run
+from stages.runner.lock import only_run
+from stages.runner.pipeline import Outcome, forecast, run
 from stages.spec.config import Config, load_config
 
 SOURCE_FAILED = 3

@@ -29,7 +29,7 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     )
     write_manifest(manifest, config.artifacts)  # as unfinished, in case this process dies
 
-    inputs = {key: load(config.locate(name)) for key, name in stage.inputs.items()}
+    inputs = {key: load(config.root_of(name) / name) for key, name in stage.inputs.items()}
     record.rows_in = _row_count(inputs.values())
     if stage.collects:
         inputs["outside"] = Outside(

@@ -1,6 +1,7 @@
 """What each stage was last made from, and the content digests that tell when that changes."""
 
 import hashlib
+import os
 import stat
 import time
 from pathlib import Path
@@ -34,24 +35,25 @@ class Manifest(Struct):
     stages: dict[str, Record] = {}
     known_files: dict[str, tuple[str, str]] = {}  # path -> stat signature, digest
 
-    def digest(self, path: Path) -> str | None:
+    def digest(self, root: Path, name: str) -> str | None:
         """A file's content, or a folder's list of names, hashed once for as long as it stays."""
+        path = os.path.join(root, name)  # pathlib would be a tenth of an up-to-date run
         try:
-            status = path.stat()
+            status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         # An edit can restore the size and mtime, but never the ctime.
         signature = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        known_signature, digest = self.known_files.get(str(path), ("", ""))
+        known_signature, digest = self.known_files.get(path, ("", ""))
         if signature == known_signature:
             return digest
         if stat.S_ISDIR(status.st_mode):
-            digest = digest_of(sorted(child.name for child in path.iterdir()))
+            digest = digest_of(sorted(os.listdir(path)))
         else:
-            with path.open("rb") as file:
+            with open(path, "rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
         if time.time_ns() - status.st_ctime_ns > SETTLED_NS:
-            self.known_files[str(path)] = signature, digest
+            self.known_files[path] = signature, digest
         return digest
 
 

@@ -1,16 +1,11 @@
 """Walks the stages in order, running those that are out of date."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
-
-from filelock import FileLock, Timeout
 
 from stages.runner.manifest import Record, read_manifest, write_manifest
 from stages.runner.staleness import reason_to_run, reasons
 from stages.spec.config import Config
-from stages.spec.errors import BusyError
 from stages.spec.progress import progress
 from stages.spec.stage import Stage
 
@@ -19,18 +14,6 @@ class Outcome(NamedTuple):
     stage: str
     reason: str | None  # None if the stage was up to date
     record: Record
-
-
-@contextmanager
-def only_run(artifacts: Path) -> Iterator[None]:
-    """Hold a lock that the operating system lets go of when this process dies."""
-    artifacts.mkdir(exist_ok=True)
-    try:
-        lock = FileLock(artifacts / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise BusyError(f"Another run is using {artifacts}. Try again when it ends.") from None
-    with lock:
-        yield
 
 
 def run(config: Config, stages: list[Stage], forced: Collection[str]) -> Iterator[Outcome]:

@@ -24,18 +24,18 @@ def settings_digests(stage: Stage) -> dict[str, str]:
 
 
 def code_digests(files: Iterable[str], config: Config, manifest: Manifest) -> Digests:
-    return {file: manifest.digest(code_root(file, config.folder) / file) for file in files}
+    return {file: manifest.digest(code_root(file, config.folder), file) for file in files}
 
 
 def input_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
-    paths = {name: config.locate(name) for name in stage.inputs.values()}
+    roots = {name: config.root_of(name) for name in stage.inputs.values()}
     for pattern in stage.watches:
-        paths |= {name: config.folder / name for name in matching_files(pattern, config.folder)}
-    return {name: manifest.digest(path) for name, path in paths.items()}
+        roots |= dict.fromkeys(matching_files(pattern, config.folder), config.folder)
+    return {name: manifest.digest(root, name) for name, root in roots.items()}
 
 
 def output_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
-    return {name: manifest.digest(config.artifacts / stage.name / name) for name in stage.outputs}
+    return {name: manifest.digest(config.artifacts / stage.name, name) for name in stage.outputs}
 
 
 def reason_to_run(stage: Stage, config: Config, manifest: Manifest) -> str | None:

@@ -41,10 +41,10 @@ class Config(Struct, frozen=True, kw_only=True):
         _require(name, list(by_name), "a stage")
         return by_name[name]
 
-    def locate(self, input_name: str) -> Path:
+    def root_of(self, input_name: str) -> Path:
         """An input is an artifact if it starts with a stage's name, and else the user's file."""
         is_artifact = any(input_name.startswith(f"{stage.name}/") for stage in self.stages)
-        return (self.artifacts if is_artifact else self.folder) / input_name
+        return self.artifacts if is_artifact else self.folder
 
 
 def load_config(path: str | Path) -> Config:

@@ -15,10 +15,10 @@ INSTALL_ROOT = Path(__file__).parents[2]
 
 def matching_files(pattern: str, folder: Path) -> list[str]:
     """The files that a path or a glob names, spelled as the pattern spells them."""
-    pattern = os.path.expanduser(pattern)  # noqa: PTH111
+    pattern = os.path.expanduser(pattern)
     if (folder / pattern).is_file():  # "homes [2026].csv" is a name, not a pattern
         return [pattern]
-    found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+    found = glob.glob(pattern, root_dir=folder, recursive=True)
     # Excel keeps a "~$name" file beside each open workbook.
     return sorted(f for f in found if (folder / f).is_file() and not Path(f).name.startswith("~$"))
 
