@@ -6,6 +6,8 @@ block. The real listings, with their own look-alikes, count as distinct homes.
 """
 
 import sys
+from collections.abc import Iterable
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -24,7 +26,7 @@ DEGREES_PER_METRE = 1 / 111_200
 
 
 def retold(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """As another broker would: rounded areas, a shifted map pin, gaps, sometimes another price."""
+    """As another broker would: rounded areas, a shifted map pin, gaps, slips, another price."""
 
     def some(share: float) -> np.ndarray:
         return random.random(len(homes)) < share
@@ -35,17 +37,23 @@ def retold(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
     for name in homes.columns.intersection(["latitude", "longitude"]):
         shift = random.normal(0, np.where(some(0.3), 60, 8)) * DEGREES_PER_METRE
         homes[name] += shift * (homes[name] != 0)
-    for name in homes.columns.intersection(["floor", "year_built", "bathrooms", "postal_code"]):
+    for name in homes.columns.intersection(
+        ["floor", "year_built", "bathrooms", "postal_code", "lot_area", "monthly_fee"]
+    ):
         homes[name] = homes[name].mask(some(0.2))
     for name in homes.columns.intersection(["neighborhood", "street"]):
         homes[name] = homes[name].mask(some(0.5), homes[name].str.upper())
+    for name in homes.columns.drop([*STANDARD, "home", "source"], errors="ignore"):
+        homes[name] = homes[name].mask(some(0.01), random.permutation(homes[name])).mask(some(0.2))
     return homes
 
 
 def next_door(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """The same plan on another floor, at a price of its own."""
+    """The same plan on another floor or lot, at a price of its own."""
     prices = (homes["price"] * random.lognormal(0, 0.06, len(homes))).round(-3)
     neighbours = retold(homes, random).assign(price=prices, home=-1 - homes["home"])
+    if "lot_area" in homes:
+        neighbours["lot_area"] *= random.lognormal(0, 0.1, len(homes))
     if "floor" in homes:
         neighbours["floor"] += random.integers(1, 4, len(homes))
     return neighbours.assign(source=random.choice(["a", "b"], len(homes)))
@@ -61,8 +69,8 @@ def planted(homes: pd.DataFrame) -> pd.DataFrame:
     return listings.assign(id="ref" + listings.index.astype(str), source_row=listings.index + 1)
 
 
-def home_ids(listings: pd.DataFrame) -> pd.DataFrame:
-    columns = [*STANDARD, *PROVENANCE, "street"]
+def home_ids(listings: pd.DataFrame, extras: Iterable[str] = ()) -> pd.DataFrame:
+    columns = list(dict.fromkeys([*STANDARD, *PROVENANCE, "street", *extras]))
     raw = listings.reindex(columns=columns).astype("str").assign(source_row=listings["source_row"])
     layouts = {name: {"kind": "file", "units": {}} for name in "ab"}
     kept = clean(raw, layouts, raw[:0], CleanSettings(), Market())["listings.parquet"]
@@ -80,18 +88,23 @@ def main() -> None:
     if not files:
         show("matching", "skipped: name a CSV of real homes under the standard headers")
         return
-    totals = np.zeros(3)
-    for file in files:
-        homes = pd.read_csv(file, dtype={"postal_code": str})
-        table = home_ids(planted(homes))
-        found, true = pairs(table, "home_id"), pairs(table, "home")
-        totals += (counts := (len(found & true), len(found), len(true)))
-        show(f"{file.parent.name}: {len(true):,} twins", scores(*counts))
-    show("all markets", scores(*totals))
+    markets = [pd.read_csv(file, dtype={"postal_code": str}) for file in files]
+    markets = [homes.rename(columns={"condo_fee": "monthly_fee"}) for homes in markets]
+    for columns in ("all columns", "standard columns only"):
+        totals, unplanted = np.zeros(3), 0
+        for file, homes in zip(files, markets, strict=True):
+            table = home_ids(planted(homes), homes.columns if columns == "all columns" else ())
+            found, true = pairs(table, "home_id"), pairs(table, "home")
+            totals += (counts := (len(found & true), len(found), len(true)))
+            real = set(table["source_row"][table["home"] >= 0])
+            unplanted += sum(real.issuperset(pair) for pair in found - true)
+            show(f"{file.parent.name}, {len(true):,} twins, {columns}", scores(*counts))
+        show(f"all markets, {columns}", scores(*totals))
+        show("wrong pairs of two real listings", f"{unplanted} of {totals[1] - totals[0]:.0f}")
     for copies in (1, 10):  # of the last market, each copy in a town of its own
         towns = [homes.assign(longitude=homes["longitude"] + n) for n in range(copies)]
         listings = planted(pd.concat(towns, ignore_index=True))
-        cost = time_call(lambda listings=listings: home_ids(listings))
+        cost = time_call(partial(home_ids, listings))
         show(f"clean and match {len(listings):,} listings", f"{cost.cpu:.2f} s")
 
 

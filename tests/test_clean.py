@@ -17,7 +17,7 @@ def column(tmp_path, name, cells, **market):
     rows = [f"{n}000000;{cell}" for n, cell in enumerate(cells, 1)]
     header = "price;" + name if name != "price" else "id;price"
     result = cleaned(tmp_path, "\n".join([header, *rows]), **market)
-    return values(result.homes[name]), result.market["warnings"][name != "area" :]
+    return values(result.homes[name]), result.market["warnings"][name != "area" :]  # but "no area"
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,7 @@ def test_extra_columns_are_typed(tmp_path):
         ({"country": "PL"}, ["500 000", "610 000", "120 000 €"], {3: "other currency: EUR"}),
         ({}, ["500 000", "610 000", "120 000 €"], {3: "other currency: EUR"}),
         ({}, ["500 000", "610 000", "520 000 €"], {}),
+        ({"currency": "CAD"}, ["$500,000", "$610,000", "€400,000"], {3: "other currency: EUR"}),
         (
             {"country": "AR"},
             ["USD 95.000", "USD 120.000", "110.000", "$ 90.000.000"],
@@ -217,6 +218,11 @@ def test_a_date_in_the_file_s_name_ranks_undated_exports(tmp_path):
 def test_row_numbers_in_two_files_are_no_shared_references(tmp_path):
     files = {"a.csv": "id,price,area\n1,200000,80", "b.csv": "id,price,area\n1,350000,80"}
     assert cleaned(tmp_path, files).homes["home_id"].nunique() == 2
+
+
+def test_a_search_page_s_link_and_a_zone_s_code_make_no_two_rows_one(tmp_path):
+    rows = [f"https://a.example/search,Z1,{200000 + n},{80 + n % 3}" for n in range(9)]
+    assert cleaned(tmp_path, "\n".join(["url,code,price,area", *rows])).homes["home_id"].is_unique
 
 
 def test_a_home_sold_twice_keeps_both_sales(tmp_path):

@@ -34,6 +34,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
         ("BR", "R$ 469.000Cond. R$ 250", 469_000, "BRL"),
         ("BR", "Venda R$ 450.000 Aluguel R$ 2.000", 450_000, "BRL"),
         ("BR", "Rua Azul 300 R$ 450.000", 450_000, "BRL"),
+        ("BR", "R$ 450.000 ano 2010", 450_000, "BRL"),
         ("US", "$1.2M", 1_200_000, "USD"),
         ("US", "$450k", 450_000, "USD"),
         ("US", "Est. $2,000/mo $310,000", 310_000, "USD"),

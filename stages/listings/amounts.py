@@ -186,7 +186,7 @@ def _tabulate(
     rows = group_of[places]
     table = pd.DataFrame({"value": value[places], "aside": aside[places]})
     for name, column in zip(names, zip(*facts, [None] * len(names), strict=True), strict=True):
-        table[name] = pd.Categorical(pd.array(column, "str")).take(rows)
+        table[name] = pd.array(pa.array(column, pa.large_string()).take(rows), "str")
     scales = [group.reading.quantity.scale if group.reading.quantity else 1 for group in groups]
     table["is_scaled"] = (np.abs([*scales, 1]) != 1)[rows]
     return table

@@ -75,7 +75,7 @@ class Cells:
 
     def blank(self, name: str, where: pd.Series, reason: str | pd.Series) -> None:
         if name in self.raw and where.any():
-            why = reason if isinstance(reason, str) else reason[where].astype("str")
+            why = reason if isinstance(reason, str) else reason[where]
             texts = self.raw.loc[where, name].str.slice(0, 200)
             entry = {"row": texts.index, "column": name, "text": texts, "reason": why}
             self.blanked.append(pd.DataFrame(entry))

@@ -77,6 +77,8 @@ def _holds(field: str, cells: list[str], is_vague: bool, country: str | None) ->
         return share(lambda cell: _is_a(kind, cell, is_vague or kind == "area", country)) > enough
     if field in ("date", "sold_date", "updated"):
         return share(lambda cell: read_date(cell, country=country)) > 0.5
+    if field == "id":  # a zone's or an agency's code is shared by many homes
+        return len(set(cells)) > len(cells) / 5
     if field == "neighborhood" and is_vague:
         is_repeated = len(cells) < 30 or len(set(cells)) < 0.9 * len(cells)
         return share(_has_letters) > 0.5 and (is_repeated or share(_has_digits) < 0.5)

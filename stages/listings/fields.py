@@ -115,8 +115,8 @@ def read_money(cells: Cells, name: str, layout: dict[str, Any]) -> pd.DataFrame:
     cells.blank(name, money["value"] == 0, "zero")
     money["value"] = cells.within(name, money["value"].replace(0, np.nan), 0, _LARGEST)
     for fact in ("unit", "period"):
-        stated = money[fact].astype("str")
-        money[fact] = stated.fillna(header[fact]) if fact in header else stated
+        if fact in header:
+            money[fact] = money[fact].fillna(header[fact])
     return money
 
 
@@ -153,13 +153,13 @@ def _prices(cells: Cells, layout: dict[str, Any], known: Fields) -> Fields:
 def _fee(cells: Cells, layout: dict[str, Any]) -> pd.Series:
     fee = cells.amounts("monthly_fee", "monthly_fee")
     header = layout.get("units", {}).get("monthly_fee", {})
-    period = _first(fee["period"].astype("str"), _meaning(cells, "fee_period", meanings.period))
+    period = _first(fee["period"], _meaning(cells, "fee_period", meanings.period))
     values = cells.within("monthly_fee", fee["value"], 0, _LARGEST) * header.get("scale", 1)
     return _monthly(values, period.fillna(header.get("period", "month")))
 
 
 def _monthly(values: pd.Series, period: pd.Series) -> pd.Series:
-    times = map_distinct(period.astype("str"), PER_YEAR.get, "float64")
+    times = map_distinct(period, PER_YEAR.get, "float64")
     return values * (times.fillna(12) / 12)
 
 
@@ -177,13 +177,13 @@ def _areas(cells: Cells, units: dict[str, Any]) -> Fields:
     for name, area in (("area", floor), ("lot_area", lot)):
         cells.blank(name, area["value"] == 0, "zero")
         area["value"] = cells.within(name, area["value"].replace(0, np.nan), 0, _LARGEST)
-    plot_unit = floor["aside_unit"].astype("str").where(lot["value"].isna())
+    plot_unit = floor["aside_unit"].where(lot["value"].isna())
     return {
         "area": floor["value"],
-        "_area_unit": _first(floor["unit"].astype("str"), floor_unit),
+        "_area_unit": _first(floor["unit"], floor_unit),
         "lot_area": _first(lot["value"], floor["aside"]),
         # A file that gives floors in square feet gives its lots in them too.
-        "_lot_area_unit": _first(lot["unit"].astype("str"), plot_unit, lot_unit, floor_unit),
+        "_lot_area_unit": _first(lot["unit"], plot_unit, lot_unit, floor_unit),
     }
 
 

@@ -139,11 +139,12 @@ def _sets_apart(column: Column) -> bool:
 
 def _weakness(column: Column) -> tuple[Any, ...]:
     label = column.label or Label("")
-    # Of two types, the finer: it has more values, or else a longer name (PropertySubType).
-    is_type = label.field == "property_type"
-    variety = len(set(column.cells)) + len(column.header) / 1000 if is_type else 0
+    variety = len(set(column.cells)) if label.field == "property_type" else 0
     filled = round(len(column.cells) / (len(column.sample) or 1), 1)
-    return not column.cells, label.doubt >= 2, label.doubt, -variety, -filled, not label.unit
+    # The longer name is the more exact one: "living area", "PropertySubType".
+    exactness = len(column.header) if label.field in ("area", "property_type") else 0
+    doubts = not column.cells, label.doubt >= 2, label.doubt
+    return *doubts, -variety, -filled, not label.unit, -exactness
 
 
 def _refuse_a_tie(best: Column, rivals: list[Column]) -> None:

@@ -19,14 +19,17 @@ from stages.listings.keys import (
     name_codes,
     same_key_pairs,
 )
-from stages.listings.repeats import listing_groups
+from stages.listings.repeats import listing_groups, own_links
 from stages.listings.texts import map_distinct
+from stages.spec.columns import RESERVED
 
 _WINDOW = 6  # neighbours in each order
-_AREA_TOLERANCE = 0.01
-_SAME_SPOT, _NEARBY = 30, 250  # metres; brokers blur a home's place on their maps
+_AREA_TOLERANCE = 0.005
+_SAME_SPOT, _NEARBY = 30, 150  # metres; brokers blur a home's place on their maps
 _RELISTED_WITHIN = np.timedelta64(180, "D")
-_COUNTS = ("rooms", "bedrooms", "bathrooms", "floor", "year_built")
+_TOLERANCES = {"lot_area": 0.03, "monthly_fee": 0.15}
+_PRICE_TOLERANCE = 0.03
+_COUNTS = ("rooms", "bedrooms", "bathrooms", "parking", "floor", "year_built")
 
 
 def home_ids(table: pd.DataFrame) -> pd.Series:
@@ -43,7 +46,7 @@ def home_ids(table: pd.DataFrame) -> pd.Series:
 
 def _homes(table: pd.DataFrame) -> np.ndarray:
     facts = Facts(table)
-    link = combined(codes(table["url"]), codes(table["area"]), codes(table["floor"]) + 1)
+    link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
     # Twice in one source under different references, a link is that of a whole development.
     is_first = ~pd.Series(combined(link, facts.source)).duplicated().to_numpy()
     links = [same_key_pairs(listing_groups(table)), same_key_pairs(np.where(is_first, link, -1))]
@@ -63,7 +66,7 @@ class Facts:
         self.address = address_keys(table["address"])
         self.has_history = table["first_seen"].notna().any()
         self.may_have_twins = self.has_history or self.source.max(initial=0) > 0
-        numbers = ("price", "area", "latitude", "longitude", *_COUNTS)
+        numbers = ("price", "area", "latitude", "longitude", *_COUNTS, *_TOLERANCES)
         self.values = {name: table[name].to_numpy() for name in numbers}
         keys = {name: name_codes(table[name]) for name in ("neighborhood", "city", "postal_code")}
         keys |= {"kind": codes(table["_kind"]), "street": self.address.any}
@@ -74,6 +77,9 @@ class Facts:
             keys[name] = np.where(np.bincount(key + 1)[key + 1] <= 3, key, -1)
         self.keys = keys
         self.values |= {name: np.where(key < 0, np.nan, key) for name, key in keys.items()}
+        own = table.drop(columns=list(RESERVED), errors="ignore").select_dtypes("float")
+        # The user's flags and small counts: a lift, a pool, a grade.
+        self.traits = [column.to_numpy() for _, column in own.items() if _is_trait(column)]
         self.is_house = (table["_kind"] == "house").to_numpy()
         self.sold_on = table["date"].where(table["price_kind"] == "sold").to_numpy()
         self.first_seen, self.gone_on = table["first_seen"].to_numpy(), table["gone_on"].to_numpy()
@@ -111,8 +117,13 @@ class Facts:
         for name in (*_COUNTS, "kind", "number", "city"):
             differs = np.abs(self.values[name][a] - self.values[name][b]) > 0.5
             a, b = a[~differs], b[~differs]
-        is_far = self.metres(a, b) > _NEARBY
-        return a[~is_far], b[~is_far]
+        for name, tolerance in _TOLERANCES.items():
+            some, others = self.values[name][a], self.values[name][b]
+            differs = np.abs(some - others) > tolerance * np.maximum(some, others)
+            a, b = a[~differs], b[~differs]
+        quarrels = sum(np.abs(trait[a] - trait[b]) > 0 for trait in self.traits)
+        is_apart = (self.metres(a, b) > _NEARBY) | (quarrels > 1)  # one may be a slip
+        return a[~is_apart], b[~is_apart]
 
     def metres(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         latitude, longitude = self.values["latitude"], self.values["longitude"]
@@ -120,8 +131,13 @@ class Facts:
         return 111_200 * np.hypot(latitude[a] - latitude[b], east)
 
 
+def _is_trait(column: pd.Series) -> bool:
+    return bool(column.dropna().isin(range(15)).all())
+
+
 def _alike(some: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.abs(some - others) <= np.maximum(_AREA_TOLERANCE * some, 0.5)
+    """As two brokers might round one area."""
+    return np.abs(some - others) < np.maximum(_AREA_TOLERANCE * some, 1)
 
 
 class Comparison:
@@ -176,16 +192,16 @@ class Comparison:
         return is_match & ~(first_seen[new] >= next_ends)
 
     def is_twin(self) -> np.ndarray:
-        """The same home at another broker."""
+        """The same home at another broker. At another price, more must agree."""
         a, b = self.pairs
         is_house = self.facts.is_house[a] & self.facts.is_house[b]
-        is_pinned = self.same_words | (self.same_building & (self.same["floor"] | is_house))
-        at_one_price = self.same["price"] & (
-            self.same_building | self.same_words | (self.same_district & (self.shared_counts > 0))
-        )
-        at_like_prices = is_pinned & (np.abs(np.log(self.price_ratio)) < 0.05)
+        is_same_lot = np.abs(np.subtract(*self.facts.values["lot_area"][self.pairs])) < 1
+        is_sure = self.same_building & (self.same["floor"] | is_same_lot)
+        is_sure |= self.same_words | (self.same["address"] & is_house)
+        is_likely = is_sure | self.same_building | (self.same_district & (self.shared_counts > 0))
+        is_priced_alike = np.abs(np.log(self.price_ratio)) < _PRICE_TOLERANCE
         is_apart = self.in_one_source | self.other_unit | self.other_district | self.sold_apart
-        return (at_one_price | at_like_prices) & ~is_apart
+        return ((is_likely & self.same["price"]) | (is_sure & is_priced_alike)) & ~is_apart
 
 
 def _unrivalled(pairs: Pairs, strength: np.ndarray, home: np.ndarray, facts: Facts) -> Pairs:

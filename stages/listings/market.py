@@ -5,6 +5,7 @@ import pandas as pd
 from stages.listings.fields import PER_YEAR
 from stages.listings.texts import map_distinct
 from stages.parse.countries import customs
+from stages.parse.meanings import share_a_sign
 from stages.spec.settings import Market
 
 _OTHER_DEAL = {"sale": "rent", "rent": "sale"}
@@ -17,7 +18,11 @@ def with_implied_terms(listings: pd.DataFrame, market: Market) -> pd.DataFrame:
     price = listings["price"]
     currency = listings["currency"]
     implied = market.currency or customs(market.country).currency
-    if stated := commonest(currency):
+    stated = commonest(currency)
+    if stated and market.currency and share_a_sign(stated, market.currency) and not market.country:
+        # Without a country, "$" was read as the best-known dollar.
+        currency = currency.replace(stated, market.currency)
+    elif stated:
         is_usual = currency.notna().sum() >= price.notna().sum() / 2
         is_alike = _gap(price[currency == stated], price[currency.isna()]) < _CURRENCY_GAP
         implied = stated if is_usual or (is_alike and not implied) else implied

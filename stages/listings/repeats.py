@@ -40,8 +40,8 @@ def _copies(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
 
 def listing_groups(table: pd.DataFrame) -> np.ndarray:
     """A number for each row, shared by the rows that are certainly one advertisement."""
-    reference, link, area = codes(table["id"]), codes(table["url"]), codes(table["area"]) + 1
-    if max(_sharing(reference), _sharing(link)) == 0:
+    reference, link, area = codes(table["id"]), own_links(table), codes(table["area"]) + 1
+    if not _is_shared(reference) and not _is_shared(link):
         return np.arange(len(table))
     # A small whole number is a row's place in its own file, and means nothing in another.
     is_short = table["id"].str.fullmatch(r"\d{1,9}")
@@ -57,8 +57,17 @@ def listing_groups(table: pd.DataFrame) -> np.ndarray:
     return groups(len(table), [same_key_pairs(key) for key in keys])
 
 
-def _sharing(key: np.ndarray) -> int:
-    return int((key >= 0).sum() - (key.max(initial=-1) + 1))
+def own_links(table: pd.DataFrame) -> np.ndarray:
+    """Codes of the links, but for those that lead to homes of many sizes, as a search page does."""
+    link = codes(table["url"])
+    if not _is_shared(link):
+        return link
+    sizes = table["area"].groupby(link).transform("nunique")
+    return np.where(sizes > 2, -1, link)
+
+
+def _is_shared(key: np.ndarray) -> bool:
+    return bool(np.bincount(key[key >= 0]).max(initial=0) > 1)
 
 
 def _superseded(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:

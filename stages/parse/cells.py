@@ -137,6 +137,8 @@ def stray_word(field: str, text: str, quantity: Quantity) -> str | None:
 
 def is_missing(text: str) -> bool:
     """Whether the text is a way to leave a cell empty: `N/A`, `null`, `-`."""
+    if len(text) == 2 and text.isalpha() and text.isupper():  # a state's code is not "n.c."
+        return text == "NA"
     word = look_up(text, "answer")
     return word.meaning == "missing" if word else not any(map(str.isalnum, text))
 

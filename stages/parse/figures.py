@@ -163,11 +163,17 @@ class FigureReader:
                 figure.role, figure.per = "per_area", means["area_unit"]
             elif "area_rate" in means and not figure.per:
                 figure.role, figure.per = "per_area", means["area_rate"]
-            elif "period" in means and (is_per or figure.unit) and not figure.period:
+            elif "period" in means and not figure.period and (is_per or self._is_adverb(figure)):
                 figure.period = means["period"]
             else:
                 return
             figure.kind, figure.last = "money", at + is_per
+
+    def _is_adverb(self, figure: Quantity) -> bool:
+        """As in "£900 monthly", but not in "R$ 450.000 ano 2010"."""
+        following = self.terms[figure.last + 2]
+        is_year = is_number(following) and len(following.text) == 4
+        return bool(figure.unit) and not is_year and following.text != ":"
 
     def _decimal_for(self, figure: Quantity) -> str | None:
         """Settle `1.250` where the caller has no better evidence, such as a whole column."""

@@ -2,7 +2,7 @@
 
 from stages.parse.labels import split_words
 from stages.parse.scanner import scan
-from stages.parse.vocabulary import lexicon, look_up, mentions, tokens
+from stages.parse.vocabulary import lexicon, look_up, mentions, tokens, words
 
 HOMES = ("apartment", "house")
 _TITLE_REACH = 200  # characters
@@ -65,6 +65,12 @@ def currency(text: str, country: str | None = None) -> str | None:
     code = text.strip()
     known = next((found for found, _ in mentions(code[:_TITLE_REACH], "currency", country)), None)
     return known or (code if len(code) == 3 and code.isalpha() and code.isupper() else None)
+
+
+def share_a_sign(code: str, other: str) -> bool:
+    """Whether two currencies can be written alike, as with `$` or `kr`."""
+    signs = {(word.text, word.meaning) for word in words("currency")}
+    return any((sign, other) in signs for sign, meaning in signs if meaning == code)
 
 
 def area_unit(text: str, country: str | None = None) -> str | None:

@@ -14,13 +14,14 @@ from stages.sources.tables import read_grid
 from stages.spec.errors import SourceError, UsageError
 
 MAX_CELL = 100_000  # characters
+_TYPED = r"^(-?\d+\.\d+)e0$"
 _SAMPLE = 300  # cells of a column that show what it holds
 
 
 class Table(NamedTuple):
     rows: pd.DataFrame  # raw text under standard and extra names, and `source_row`
     layout: dict[str, Any]  # what the headers said
-    original: pd.DataFrame  # the same rows as the file has them
+    original: pd.DataFrame  # of homes to be valued, the same rows as the file has them
 
 
 def read_table(
@@ -43,9 +44,13 @@ def read_table(
     if len(grid.overlong_rows):
         rows[OVERLONG] = pd.Series("yes", list(grid.overlong_rows), "str")
     rows["source_row"] = np.arange(1, count + 1)
-    original = pd.concat([_series(column[:count]) for column in grid.columns], axis=1)
-    original.columns = pd.Index(grid.headers)
-    return Table(rows, {**layout, "notes": [*grid.notes, *layout["notes"]]}, original)
+    layout["notes"] = [*grid.notes, *layout["notes"]]
+    return Table(rows, layout, pd.DataFrame() if priced else _original(grid, count))
+
+
+def _original(grid: Grid, count: int) -> pd.DataFrame:
+    untyped = (pc.replace_substring_regex(cells[:count], _TYPED, r"\1") for cells in grid.columns)
+    return pd.concat(map(_series, untyped), axis=1).set_axis(grid.headers, axis=1)
 
 
 def _cells(grid: Grid) -> list[pa.Array]:

@@ -1,5 +1,6 @@
 """What every kind of file is read into: headers over columns of text."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -12,6 +13,7 @@ from stages.parse.numbers import typed
 
 HEADER_WITHIN = 100  # rows from the top
 MAX_COLUMNS = 2000
+_LARGE = re.compile(r"\d{5}|\d+[.,\s]\d{3}")
 
 
 class Grid(NamedTuple):
@@ -22,7 +24,7 @@ class Grid(NamedTuple):
 
 
 class Header(NamedTuple):
-    names: int  # how many of its cells name a column that we know
+    names: int  # how many of its cells name a column that we know; the user's count more
     width: int
     row: int
 
@@ -33,10 +35,11 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Iterable[str]) -> Header:
     candidates = [Header(0, 0, 0)]
     for number, row in enumerate(rows[:HEADER_WITHIN]):
         cells = {cell.strip() for cell in row[:MAX_COLUMNS]} - {""}
+        names = sum(4 * (cell.casefold() in mapped) or bool(read_label(cell)) for cell in cells)
         # Data can read like a header ("garage", "garden"), but it comes with figures.
-        figures = sum(cell[0].isdecimal() for cell in cells)
-        names = sum(cell.casefold() in mapped or read_label(cell) is not None for cell in cells)
-        candidates.append(Header(names if 3 * figures < len(cells) else 0, len(cells), number))
+        figures = [cell for cell in cells if cell[0].isdecimal()]
+        is_data = 3 * len(figures) >= len(cells) or any(map(_LARGE.match, figures))
+        candidates.append(Header(0 if is_data else names, len(cells), number))
         if candidates[-1].names >= 4:
             break
     return max(candidates, key=lambda header: (header.names, header.width > 1, -header.row))
