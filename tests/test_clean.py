@@ -89,10 +89,11 @@ def test_an_impossible_value_blanks_its_field_only(tmp_path):
     assert set(result.blanked["reason"]) == {"impossible"}
 
 
-def test_fees_and_plots_get_their_own_columns(tmp_path):
-    text = "price;area\nR$ 469.000Cond. R$ 250 | IPTU R$ 90;Living 96 m², plot 410 m²"
+def test_what_else_a_cell_states_gets_its_own_column(tmp_path):
+    text = "price;area;rooms\nR$ 469.000Cond. R$ 250;Living 96 m², plot 410 m²;5 rooms (4 beds)"
     home = cleaned(tmp_path, text).homes.iloc[0]
     assert list(home[["price", "monthly_fee", "area", "lot_area"]]) == [469_000, 250, 96, 410]
+    assert list(home[["rooms", "bedrooms"]]) == [5, 4]
 
 
 def test_extra_columns_are_typed(tmp_path):

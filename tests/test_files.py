@@ -142,6 +142,11 @@ def test_cells_overrule_a_misleading_header(tmp_path):
     assert list(table.rows)[:-1] == names
 
 
+def test_cells_alone_can_show_the_deal_and_the_type(tmp_path):
+    table = read(tmp_path, "price,a,b\n185000,Sell,Flat\n900,Rent,House\n")
+    assert table.layout["columns"] == {"price": "price", "deal": "a", "property_type": "b"}
+
+
 def test_units_in_headers(tmp_path):
     text = "Price (lakhs),Size (sq ft),Lot (acres),Annual HOA\n85,1000,0.25,1200\n1.2 Cr,90 m²,,\n"
     homes = cleaned(tmp_path, text, area_unit="m2").homes

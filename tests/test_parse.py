@@ -57,7 +57,10 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
         ("ID", "Rp 1,5 M", 1_500_000_000, "IDR"),
         ("EG", "٢٥٠٬٠٠٠", 250_000, None),
         ("FR", "T3 85 m2 350 000 €", 350_000, "EUR"),
-        (None, "1.25E+06", 1_250_000, None),
+        (None, "1.225e+006", 1_225_000, None),
+        (None, "1,25E+06", 1_250_000, None),
+        ("ES", "335.000€ Garaje opc. 20.000 €", 335_000, "EUR"),
+        ("FR", "850 € charges comprises", 850, "EUR"),
     ],
 )
 def test_prices(country, text, value, currency):
@@ -81,6 +84,7 @@ def test_prices(country, text, value, currency):
         ("price", "Hausgeld 250 €", "a fee"),
         ("price", "250. 000", "unreadable"),
         ("price", "12.34.56", "unreadable"),
+        ("price", "33,6.3,2.917", "unreadable"),
         ("price", "N/A", None),
         ("price", "9" * (MAX_CELL + 1), f"longer than {MAX_CELL} characters"),
         ("area", "52 - 79 m²", "a range"),

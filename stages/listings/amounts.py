@@ -15,7 +15,8 @@ from stages.parse.countries import customs
 from stages.parse.figures import Quantity
 from stages.parse.numbers import decimal_mark, is_ambiguous, other_mark
 
-_ASIDE = {"price": "fee", "area": "plot"}  # what a cell may also state, and is worth keeping
+# What a cell may also state that is worth keeping, by its role or kind.
+_ASIDE = {"price": "fee", "area": "plot", "rooms": "bedrooms"}
 _SIZED = ("price", "monthly_fee", "area", "lot_area")
 _LARGEST_USUAL_AREA = 10_000
 
@@ -92,7 +93,9 @@ def _speaks_for_its_shape(group: _Group) -> bool:
     if len({(quantity.kind, quantity.role) for quantity in found}) < len(found):
         return False
     if group.reading.quantity is None:
-        return all(quantity.kind != "number" or quantity.role != "range" for quantity in found)
+        # A range of bare numbers is one only if they are in order.
+        is_kept = any({q.role, q.kind} & {*_ASIDE.values()} for q in found)
+        return not is_kept and all(q.kind != "number" or q.role != "range" for q in found)
     return all(quantity.is_plain and _written(group.text, quantity) for quantity in found)
 
 
@@ -176,7 +179,9 @@ def _tabulate(
     for number, group in enumerate(groups):
         group_of[group.places] = number
         main = group.reading.quantity
-        other = next((q for q in group.reading.others if q.role == _ASIDE.get(field, "")), None)
+        other = next(
+            (q for q in group.reading.others if _ASIDE.get(field, "") in (q.role, q.kind)), None
+        )
         if main:
             value[group.places] = _values(texts, group, main)
         if other:
@@ -198,7 +203,7 @@ def _facts(quantity: Quantity | None) -> tuple[str | None, ...]:
 
 def _values(texts: pa.Array, group: _Group, quantity: Quantity) -> np.ndarray | float:
     """Cut the number from the same place in each text of the group."""
-    if len(group.places) == 1:
+    if len(group.places) == 1 or not quantity.digits:
         return quantity.value
     start, written = quantity.digits_at, _written(group.text, quantity)
     numbers = pc.utf8_slice_codeunits(texts.take(group.places), start, start + len(written))

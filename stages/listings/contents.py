@@ -30,12 +30,24 @@ def labelled(column: Column, country: str | None) -> Column:
     if label is None and parent and (label := read_label(key, country)):  # "address.city"
         label = label._replace(doubt=label.doubt + 1) if label.doubt < 2 else None
     if label is None:
-        return column
+        return column._replace(label=_by_cells_alone(column.cells, country))
     for field in (label.field, *_MISTAKEN_FOR.get(label.field, ())):
         if _holds(field, column.cells, label.doubt >= 2 or field != label.field, country):
             doubt = label.doubt if field == label.field else 4
             return column._replace(label=label._replace(field=field, doubt=doubt))
     return column
+
+
+def _by_cells_alone(cells: list[str], country: str | None) -> Label | None:
+    """A column of "Sell" and "Rent", or of "Flat" and "House", needs no known header."""
+    for field, section, telling in (
+        ("deal", "deal", "rent"),
+        ("property_type", "type", "apartment"),
+    ):
+        found = [word.meaning for cell in cells if (word := look_up(cell[:40], section, country))]
+        if telling in found and len(set(found)) > 1 and len(found) > 0.8 * len(cells):
+            return Label(field, 4)
+    return None
 
 
 def hints_at(field: str, column: Column, country: str | None) -> bool:
@@ -90,6 +102,8 @@ def _holds(field: str, cells: list[str], is_vague: bool, country: str | None) ->
         "deal": lambda cell: meanings.deal(cell, country),
         "currency": lambda cell: meanings.currency(cell, country),
         "property_type": lambda cell: not (is_vague and look_up(cell[:100], "deal", country)),
+        "address": _has_letters,
+        "street": _has_letters,
         "url": lambda cell: "/" in cell,
         "unit": lambda cell: not meanings.area_unit(cell, country),
     }

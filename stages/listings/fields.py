@@ -193,7 +193,10 @@ def _counts(cells: Cells) -> Fields:
             return cells.no_number
         return cells.within(name, cells.amounts(name, field)["value"], *_POSSIBLE[field])
 
-    fields = {name: count(name, name) for name in _POSSIBLE}
+    fields = {name: count(name, name) for name in _POSSIBLE if name != "rooms"}
+    rooms = cells.amounts("rooms", "rooms")  # "5 rooms (4 bedrooms)"
+    fields["rooms"] = cells.within("rooms", rooms["value"], *_POSSIBLE["rooms"])
+    fields["bedrooms"] = _first(fields["bedrooms"], rooms["aside"])
     full, half = count("full_baths", "bathrooms"), count("half_baths", "bathrooms")
     # The parts come first: RESO's total counts a half bath as a whole one.
     summed = full + half.fillna(0) / 2

@@ -71,7 +71,9 @@ def name_columns(
 
 def plain_name(header: str, at: int = 0) -> str:
     """`Lot Frontage (ft)` becomes `lot_frontage_ft`, which can be typed on a command line."""
-    spelled = split_words(header).replace("$/", "price per ").replace("/", " per ")
+    spelled = (
+        split_words(header).replace("$/", "price per ").replace("/", " per ").replace("²", "2")
+    )
     latin = "".join(fold(letter) if fold(letter).isascii() else letter for letter in spelled)
     return "_".join(re.findall(r"[^\W_]+", latin.lower()))[:80] or f"column_{at + 1}"
 
@@ -139,12 +141,11 @@ def _sets_apart(column: Column) -> bool:
 
 def _weakness(column: Column) -> tuple[Any, ...]:
     label = column.label or Label("")
-    variety = len(set(column.cells)) if label.field == "property_type" else 0
     filled = round(len(column.cells) / (len(column.sample) or 1), 1)
     # The longer name is the more exact one: "living area", "PropertySubType".
     exactness = len(column.header) if label.field in ("area", "property_type") else 0
     doubts = not column.cells, label.doubt >= 2, label.doubt
-    return *doubts, -variety, -filled, not label.unit, -exactness
+    return *doubts, filled < 0.3, not label.unit, -filled, -exactness
 
 
 def _refuse_a_tie(best: Column, rivals: list[Column]) -> None:

@@ -68,7 +68,7 @@ class FigureReader:
         if value is None:
             return None
         figure.value = scaled(value, figure.scale) + rest
-        figure.decimal = "." if "e" in number.text else decimal
+        figure.decimal = ("," if "," in number.text else ".") if "e" in number.text else decimal
         figure.is_plain = figure.is_plain and not rest
         figure.start, figure.end = self.terms[figure.first].start, self.terms[figure.last].end
         return figure

@@ -5,7 +5,7 @@ import re
 MAX_DIGITS = 30
 
 NUMBER = (
-    r"\d+(?:\.\d+)?[eE][+-]?\d{1,2}(?![\dA-Za-z])"  # written by `typed`, or by a spreadsheet
+    r"\d+(?:[.,]\d+)?[eE][+-]?0?\d{1,2}(?![\dA-Za-z])"  # from `typed`, or from a spreadsheet
     r"|\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?"
     r"|\d+(?:[.,]\d+)*"
     r"|(?<![^\s(])\.\d+"
@@ -45,10 +45,11 @@ def read_number(digits: str, decimal: str | None = None) -> float | None:
     if len(digits) > MAX_DIGITS:
         return None
     if digits.isdecimal() or "e" in digits.lower():
-        return float(digits)
+        return float(digits.replace(",", "."))
     mark = decimal_mark(digits) or decimal
     whole, _, fraction = digits.partition(mark) if mark else (digits, "", "")
-    if ("." in whole or "," in whole) and not _GROUPED.fullmatch(whole):
+    is_grouped = "." in whole or "," in whole
+    if (is_grouped and not _GROUPED.fullmatch(whole)) or "." in fraction or "," in fraction:
         return None
     whole = whole.replace(".", "").replace(",", "").replace(" ", "").replace("'", "")
     return float(f"0{whole}.{fraction}")

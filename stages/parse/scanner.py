@@ -148,6 +148,11 @@ def _label_after(quantity: Quantity, terms: list[Term]) -> int:
     heads_next_value = terms[at + 1].text == ":" or role == "old"
     if quantity.kind == "number" and kind in ("money", "area"):
         return 0
+    # "£300,000 fees apply" and "850 € charges comprises" are prices.
+    if role in ("fee", "cost") and (
+        quantity.value >= 10_000 or terms[at + 1].means.get("cue") == "included"
+    ):
+        return 0
     return at if kind and not heads_next_value else 0
 
 
