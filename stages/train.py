@@ -9,18 +9,20 @@ from threadpoolctl import threadpool_limits
 
 from stages.models import ensemble, hedonic
 from stages.models.ensemble import Ensemble, Estimates
-from stages.models.features import main_place, representatives, sample
+from stages.models.features import representatives
 from stages.models.fit import Fit, Name, simple_spread
 from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear, Terms, fit_linear
 from stages.models.packing import pack
+from stages.models.places import some_regions
 from stages.models.scaler import SIZE_HINTS, Scaler
 from stages.spec.errors import FairAskError, UsageError, suggestion
 from stages.spec.stage import Outputs
 from stages.spec.valuing import TrainSettings
 
 HEDONIC_COMPETES_UP_TO = 1000  # homes; with more, the ensemble has always been the better
-NEWEST_SHARE, FEWEST_NEWEST, MOST_IN_TEST = 0.2, 20, 25_000
+NEWEST_SHARE, FEWEST_NEWEST, MOST_IN_TEST = 0.2, 20, 6000
+FORECAST = ["forecast", "forecast_spread", "years_ahead"]
 
 
 # The cores are put to work on separate jobs. Within one, a single thread gives the same bytes on
@@ -114,28 +116,19 @@ def _simplest_of_the_best(errors: dict[Name, np.ndarray]) -> Name:
 
 
 def _forecasts(features: pd.DataFrame, fit: Fit, scaler: Scaler) -> pd.DataFrame:
-    """The newest rows as valued by the chosen model when it learns only from older ones."""
-    homes = _part_of_the_market(features)
+    """The newest rows as valued by the chosen model when it learns only from the `older` ones."""
+    table = pd.DataFrame({"older": False}, features.index)
+    table[FORECAST] = np.nan
+    homes = some_regions(features, features["log_price"].notna().to_numpy(), MOST_IN_TEST)
     cutoff = homes["years"].quantile(1 - NEWEST_SHARE, "higher")
     newest = homes[homes["years"] >= cutoff]
     older = homes[(homes["years"] < cutoff) & homes["trains"] & ~homes["home"].isin(newest["home"])]
-    if len(newest) < FEWEST_NEWEST or older["home"].nunique() < max(FEWEST_NEWEST, len(newest) / 2):
-        return pd.DataFrame(columns=["forecast", "forecast_spread", "years_ahead"], dtype=float)
-    found = fit.refitted(older).predict(newest, older.iloc[representatives(older)], scaler)
-    ahead = newest["years"] - older["years"].max()
-    return pd.DataFrame(
-        {"forecast": found.log_price, "forecast_spread": found.spread, "years_ahead": ahead}
-    )
-
-
-def _part_of_the_market(features: pd.DataFrame) -> pd.DataFrame:
-    """The priced rows; of a huge market, those of some whole areas, which keeps their density."""
-    priced = features["log_price"].notna()
-    area = features.get(main_place(features) or "cell")
-    if area is not None and priced.sum() > MOST_IN_TEST:
-        sizes = area[priced].value_counts(sort=False).sample(frac=1, random_state=0)
-        priced &= area.isin(sizes.index[sizes.cumsum() - sizes < MOST_IN_TEST])
-    return features.iloc[sample(np.flatnonzero(priced), 2 * MOST_IN_TEST)]
+    if min(len(newest), older["home"].nunique()) >= max(FEWEST_NEWEST, len(homes) / 10):
+        found = fit.refitted(older).predict(newest, older.iloc[representatives(older)], scaler)
+        ahead = newest["years"] - older["years"].max()
+        table.loc[newest.index, FORECAST] = np.column_stack([*found, ahead])
+        table.loc[older.index, "older"] = True
+    return table
 
 
 def _cost_history(line: Linear) -> pd.DataFrame:

@@ -71,7 +71,7 @@ def unscale(
     )
 
     description = summary(valuer)
-    description["newest"] = _newest(listings, features, tests, valuer)
+    description["newest"] = _newest(listings, estimates, valuer)
     if model.asked == "auto" and model.chosen != "ensemble":
         log.info("Using the {label}. {why}".format_map(description["model"]))
     for warning in description["warnings"]:
@@ -120,9 +120,10 @@ def _comparables(rows: np.ndarray, matches: Matches, adjusted: np.ndarray) -> pd
 
 
 def _newest(
-    listings: pd.DataFrame, features: pd.DataFrame, tests: pd.DataFrame, valuer: Valuer
+    listings: pd.DataFrame, estimates: pd.DataFrame, valuer: Valuer
 ) -> dict[str, Any] | None:
-    """How the model did on the newest rows, when it had learned only from the older ones."""
+    """How the model did on the newest rows, when it had learned only from older ones."""
+    tests = estimates.dropna(subset="forecast")
     if tests.empty:
         return None
     forecast, spreads, ahead = tests[["forecast", "forecast_spread", "years_ahead"]].to_numpy().T
@@ -130,6 +131,6 @@ def _newest(
     since = listings["date"][tests.index].min()
     return {
         "since": f"{since:%Y-%m-%d}",
-        "trained_on": int((features["trains"] & (listings["date"] < since)).sum()),
+        "trained_on": int(estimates["older"].sum()),
         **accuracy(listings["price"][tests.index], *prices.to_numpy().T),
     }

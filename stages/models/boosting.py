@@ -19,6 +19,7 @@ COMMON = {
     "seed": 0,
     "verbosity": -1,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 10_000,
     "feature_pre_filter": False,
     "feature_fraction": 0.4,
     "min_data_in_leaf": 10,

@@ -21,8 +21,9 @@ from scipy.linalg import lapack
 from stages.models.traits import Encoding, Traits
 
 LINEAR, SMOOTH, PLACE, TWIN = range(4)
+ROWS_IN_CACHE = 48  # a strip of this many rows stays in the processor's cache through all terms
 LEAST_NOISE = 0.005
-BLUR = 1e-4  # added to squared distances: it hides rounding, and the root's infinite slope at 0
+BLUR = 1e-4  # the least squared distance: it hides rounding, and the root's infinite slope at 0
 
 
 class Term(NamedTuple):
@@ -50,11 +51,19 @@ class Kernel(Struct):
 
     def covariance(self, homes: Traits, others: Traits) -> tuple[np.ndarray, np.ndarray]:
         """The covariance of each pair, and the distance that the TWIN term sees between them."""
-        differences = homes.differences(others)
-        total = self._linear(homes, others, differences)
-        for term in self._terms(homes, others, differences):
-            total += term.covariance
-        return total, term.distance
+        covariance, closeness = np.empty((2, len(homes.dense), len(others.dense)), np.float32)
+        targets = self._targets(others)
+        for start in range(0, len(covariance), ROWS_IN_CACHE):
+            rows = slice(start, start + ROWS_IN_CACHE)
+            some = homes.some(rows)
+            differences = some.differences(others)
+            covariance[rows] = self._linear(some, others, differences)
+            for term in self._terms(some, targets, differences):
+                covariance[rows] += term.covariance
+            closeness[rows] = term.distance
+        if others is homes:
+            np.fill_diagonal(covariance, self.variance(homes))
+        return covariance, closeness
 
     def _split(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """A term's scale for each dense coordinate, and its squared scale for each layer."""
@@ -66,17 +75,32 @@ class Kernel(Struct):
         total = (homes.dense * dense**2) @ others.dense.T
         total += self.scales[LINEAR, 0] ** 2 + shared.sum()
         if shared.any():
-            total -= _weighted(differences, shared)
+            total -= np.tensordot(shared, differences, 1)
         return total
 
-    def _terms(self, homes: Traits, others: Traits, differences: np.ndarray) -> Iterator[Term]:
+    def _targets(self, others: Traits) -> dict[int, np.ndarray]:
+        """For each term in use, the right side of |a|² − 2ab + |b|² written as one product."""
+        targets = {}
         for row in np.flatnonzero(self.scales[:, 0])[1:]:
+            b = (others.dense * self._split(row)[0]).T
+            targets[row] = np.vstack(
+                [-2 * b, np.ones(b.shape[1], np.float32), np.square(b).sum(axis=0)]
+            )
+        return targets
+
+    def _terms(
+        self, homes: Traits, targets: dict[int, np.ndarray], differences: np.ndarray
+    ) -> Iterator[Term]:
+        for row, right in targets.items():
             dense, layers = self._split(row)
-            distance = _weighted(differences, layers)
+            distance = np.tensordot(layers, differences, 1)
             if dense.any():
-                distance += _squared_distances(homes.dense * dense, others.dense * dense)
-            distance += np.float32(BLUR)
-            np.sqrt(np.abs(distance, out=distance), out=distance)
+                a = homes.dense * dense
+                distance += (
+                    np.column_stack([a, np.square(a).sum(axis=1), np.ones(len(a), np.float32)])
+                    @ right
+                )
+            np.sqrt(np.maximum(distance, BLUR, out=distance), out=distance)
             decay = np.subtract(2 * np.log(self.scales[row, 0]), distance)
             np.exp(decay, out=decay)
             yield Term(row, decay + decay * distance if row == SMOOTH else decay, decay, distance)
@@ -86,7 +110,10 @@ class Kernel(Struct):
     ) -> tuple[np.ndarray, np.ndarray]:
         """Of the log likelihood, by the log scales and the noise weights; and the new distrust."""
         differences = homes.differences(homes)
-        terms, noise = list(self._terms(homes, homes, differences)), self.noise(homes)
+        terms, noise = (
+            list(self._terms(homes, self._targets(homes), differences)),
+            self.noise(homes),
+        )
         total = sum((term.covariance for term in terms), self._linear(homes, homes, differences))
         precision = invert(total, noise + distrust)
         error, variance, updated = leave_one_out(precision, target, distrust)
@@ -142,14 +169,3 @@ def leave_one_out(
     error = precision @ target / precision.diagonal()
     variance = np.maximum(1 / precision.diagonal() - distrust, LEAST_NOISE)
     return error, variance, np.maximum(error**2 - 4 * variance, 0) / 2
-
-
-def _weighted(layers: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.einsum("k,kij->ij", weights, layers)
-
-
-def _squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """|a|² − 2ab + |b|² as one product."""
-    left = np.column_stack([a, np.square(a).sum(axis=1), np.ones(len(a), np.float32)])
-    right = np.column_stack([-2 * b, np.ones(len(b), np.float32), np.square(b).sum(axis=1)])
-    return left @ right.T

@@ -5,10 +5,11 @@ import pandas as pd
 from msgspec import Struct
 from scipy.spatial import KDTree
 
-from stages.models.features import PLACES, sample
+from stages.models.features import PLACES, main_place, matrix, names, sample
 
 KM_PER_DEGREE = 111.2
 FEWEST_LOCATED = 5
+REGIONS = 6
 HOMES_PER_CELL, MOST_CELLS = 40, 800
 
 
@@ -112,6 +113,26 @@ def walk(known: pd.DataFrame) -> float:
     neighbours = min(max(60 * len(some) // len(known), 2), len(some) // 2 + 1)
     reach = KDTree(some, balanced_tree=False).query(some[:: len(some) // 500 + 1], [neighbours])[0]
     return float(max(np.median(reach), 0.2))
+
+
+def layout(features: pd.DataFrame) -> np.ndarray:
+    """Points by which a market is cut into parts: positions, or else places; within them, sizes."""
+    sizes = ["number:area"] if "number:area" in features else names(features, "number")[:1]
+    size = matrix(features, sizes).astype(float)
+    if "east" in features:
+        return np.column_stack([features["east"], features["north"], 0.02 * size])
+    place = main_place(features)
+    return np.column_stack([5.0 * features[place], size]) if place else size
+
+
+def some_regions(features: pd.DataFrame, wanted: np.ndarray, most: int) -> pd.DataFrame:
+    """About `most` of the wanted rows, in whole regions so as to be as dense as the market."""
+    rows = np.flatnonzero(wanted)
+    if len(rows) > most:
+        regions = split(layout(features)[rows], most // REGIONS)
+        chosen = np.linspace(0, len(regions), 2 * REGIONS + 1)[1::2].astype(int)
+        rows = rows[np.sort(np.concatenate([regions[number] for number in chosen]))]
+    return features.iloc[rows]
 
 
 def split(points: np.ndarray, most: int) -> list[np.ndarray]:

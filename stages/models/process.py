@@ -10,11 +10,11 @@ from msgspec import Struct
 from scipy.spatial import KDTree
 
 from stages.models.block import Block
-from stages.models.features import main_place, matrix, names, spread
+from stages.models.features import spread
 from stages.models.hedonic import Hedonic
 from stages.models.kernel import Kernel
 from stages.models.parallel import each
-from stages.models.places import split
+from stages.models.places import layout, split
 from stages.models.traits import Encoding
 from stages.models.tuning import tune
 
@@ -47,11 +47,11 @@ class Process(Struct):
         if kernel is None:
             target = residuals if learns is None else residuals[learns]
             kernel = tune(
-                Encoding.fit(known), teachers, target, split(_layout(teachers), TUNING_BLOCK)
+                Encoding.fit(known), teachers, target, split(layout(teachers), TUNING_BLOCK)
             )
 
         distrust = (_distrust(known) / unit**2).astype(np.float32)
-        return cls(base, unit, kernel, residuals, distrust, *_blocks(_layout(known)))
+        return cls(base, unit, kernel, residuals, distrust, *_blocks(layout(known)))
 
     def evidence(
         self, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray, is_known: np.ndarray
@@ -63,8 +63,8 @@ class Process(Struct):
         """
         nearest = own.copy()
         if (own < 0).any():
-            tree = KDTree(_layout(known), balanced_tree=False)
-            nearest[own < 0] = tree.query(_layout(features)[own < 0])[1]
+            tree = KDTree(layout(known), balanced_tree=False)
+            nearest[own < 0] = tree.query(layout(features)[own < 0])[1]
         groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
 
         def solve(group: tuple[int, np.ndarray]) -> pd.DataFrame:
@@ -103,17 +103,6 @@ def _base(homes: pd.DataFrame) -> Hedonic:
     return Hedonic.fit(homes.filter(["number:area", "asking", "years", "log_price"]))
 
 
-def _layout(features: pd.DataFrame) -> np.ndarray:
-    """Points that blocks are cut from: positions, or else places; within either, sizes."""
-    size = matrix(
-        features, ["number:area"] if "number:area" in features else names(features, "number")[:1]
-    )
-    if "east" in features:
-        return np.column_stack([features["east"], features["north"], 0.02 * size])
-    place = main_place(features)
-    return np.column_stack([5.0 * features[place], size]) if place else size.astype(float)
-
-
 def _distrust(known: pd.DataFrame) -> np.ndarray:
     """The variance to add to each price for being odd.
 
@@ -124,17 +113,17 @@ def _distrust(known: pd.DataFrame) -> np.ndarray:
     return np.maximum(errors**2 - 6 * max(spread(errors), 0.03) ** 2, 0) / 2
 
 
-def _blocks(layout: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+def _blocks(points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each home's block, and each block's members: its own homes, then the nearest others."""
-    size = BLOCK_IN_LARGE_MARKET if len(layout) > LARGE_MARKET else BLOCK
-    cores = split(layout, size if len(layout) <= size else int(CORE_SHARE * size))
-    tree = KDTree(layout, balanced_tree=False)
-    block_of, blocks = np.empty(len(layout), np.int32), []
+    size = BLOCK_IN_LARGE_MARKET if len(points) > LARGE_MARKET else BLOCK
+    cores = split(points, size if len(points) <= size else int(CORE_SHARE * size))
+    tree = KDTree(points, balanced_tree=False)
+    block_of, blocks = np.empty(len(points), np.int32), []
     for number, core in enumerate(cores):
         block_of[core] = number
-        points = layout[core]
-        around = np.setdiff1d(tree.query(points.mean(axis=0), min(4 * size, len(layout)))[1], core)
-        outside = layout[around] - layout[around].clip(points.min(axis=0), points.max(axis=0))
-        halo = around[np.argsort(np.square(outside).sum(axis=1), kind="stable")[: size - len(core)]]
+        inside = points[core]
+        around = np.setdiff1d(tree.query(inside.mean(axis=0), min(4 * size, len(points)))[1], core)
+        beyond = points[around] - points[around].clip(inside.min(axis=0), inside.max(axis=0))
+        halo = around[np.argsort(np.square(beyond).sum(axis=1), kind="stable")[: size - len(core)]]
         blocks.append(np.union1d(core, halo).astype(np.int32))
     return block_of, blocks

@@ -19,22 +19,27 @@ class Traits(NamedTuple):
     position: np.ndarray | None  # east, north, vagueness
     codes: np.ndarray
     words: sparse.csr_array | None
+    words_in_columns: np.ndarray | None  # the same, transposed and dense, for fast products
+
+    def some(self, rows: slice) -> "Traits":
+        position, words = (None if x is None else x[rows] for x in (self.position, self.words))
+        return Traits(self.dense[rows], position, self.codes[rows], words, None)
 
     def differences(self, others: "Traits") -> np.ndarray:
         """Squared distances between each pair: on the map, in each large category, in wording."""
-        layers = []
+        count = (self.position is not None) + self.codes.shape[1] + (self.words is not None)
+        stack = np.empty((count, len(self.dense), len(others.dense)), np.float32)
+        layers = iter(stack)
         if self.position is not None and others.position is not None:
-            ours, theirs = self.position.T[:, :, None], others.position.T
-            apart = np.square(ours[0] - theirs[0])
+            ours, theirs, apart = self.position.T[:, :, None], others.position.T, next(layers)
+            np.square(ours[0] - theirs[0], out=apart)
             apart += np.square(ours[1] - theirs[1])
             apart += np.square(ours[2])  # a vague position is near no other, not even its own copy
             apart += np.square(theirs[2])
-            layers.append(apart)
         for codes, other_codes in zip(self.codes.T, others.codes.T, strict=True):
-            layers.append(np.where(codes < 0, -2, codes)[:, None] != other_codes)
-        if self.words is not None and others.words is not None:
-            layers.append(np.maximum(1 - self.words @ others.words.T.toarray(order="C"), 0))
-        stack = np.array(layers, np.float32).reshape(-1, len(self.dense), len(others.dense))
+            next(layers)[:] = np.where(codes < 0, -2, codes)[:, None] != other_codes
+        if self.words is not None:
+            np.subtract(1, self.words @ others.words_in_columns, out=next(layers))
         if others is self:
             np.einsum("kii->ki", stack)[:] = 0
         return stack
@@ -83,9 +88,11 @@ class Encoding(Struct):
         dummies = [
             apart * (c == np.arange(k)) for c, k in zip(codes, self.dummies.values(), strict=True)
         ]
+        words = self.vocabulary.vectors(features["text"]) if self.vocabulary else None
         return Traits(
             dense=np.hstack([matrix(features, self.numbers), *dummies]),
             position=matrix(features, ["east", "north", "vagueness"]) if self.located else None,
             codes=features[self.pairwise].to_numpy(np.int32),
-            words=self.vocabulary.vectors(features["text"]) if self.vocabulary else None,
+            words=words,
+            words_in_columns=None if words is None else words.T.toarray(order="C"),
         )
