@@ -16,7 +16,7 @@ _DATA_FIELDS = {*COUNTS, "price", "area", "latitude", "longitude", "coordinates"
 _DATA_FIELDS |= {"address", "city", "neighborhood", "postal_code", "property_type", "status"}
 _ICON_FILE = re.compile(r"([\w-]+)(?:\.\w+)?\.svg|ico\w*[/_-]([\w-]+)\.(?:png|gif)|#([\w-]+)$")
 _QUOTED_LINK = re.compile(r"""(?:location(?:\.href)?\s*=|open\(|assign\()\s*['"]([^'"]+)""")
-_MAX_HINT = 60
+_MAX_HINT, _MAX_CAPTION = 60, 40  # characters
 
 OLD_PRICE = Label("old_price")
 
@@ -42,19 +42,40 @@ def role_of(name: str, country: str | None) -> Role:
     return Role("hint")
 
 
-@lru_cache(maxsize=16384)
-def label_in(kind: str, value: str, country: str | None) -> Label | None:
+def label_of(name: str, value: str, country: str | None) -> Label | None:
     """The field that an attribute gives its element. Class names come with more doubt."""
+    kind = role_of(name, country).kind
+    # Most values are unique to a card, such as a photo's address, and are not worth a closer look.
+    if kind == "icon":
+        return _icon(value[-_MAX_HINT:], country) if is_icon(value) else None
+    if kind == "style":
+        return OLD_PRICE if "line-through" in value else None
     if kind == "hint":
-        return OLD_PRICE if says(value[:200], "struck") else field_of_hint(value, country)
+        is_unique = name != "class" and (len(value) > _MAX_HINT or value[-1:].isdecimal())
+        return None if is_unique else _hint(value[:200], country)
+    if len(value) > _MAX_CAPTION:
+        return None
     if kind == "property":
         label = field_of_name(value, country)
         return label._replace(doubt=0) if label else None
-    if kind == "style":
-        return OLD_PRICE if "line-through" in value else None
-    if kind == "icon":
-        name = _ICON_FILE.search(value[-_MAX_HINT:])
-        return field_of_hint(name[name.lastindex or 0], country) if name else None
+    return _caption(value, country) if kind == "caption" else None
+
+
+def is_icon(source: str) -> bool:
+    return "svg" in source or "ico" in source or source.startswith("#")
+
+
+def _icon(source: str, country: str | None) -> Label | None:
+    name = _ICON_FILE.search(source)
+    return field_of_hint(name[name.lastindex or 0], country) if name else None
+
+
+@lru_cache(maxsize=16384)
+def _hint(value: str, country: str | None) -> Label | None:
+    return OLD_PRICE if says(value, "struck") else field_of_hint(value, country)
+
+
+def _caption(value: str, country: str | None) -> Label | None:
     reading = read_text(value, country)
     if len(reading.figures) == 1 and reading.figures[0].field and reading.is_terse:
         return Label(reading.figures[0].field, 1)  # aria-label="3 bedrooms"

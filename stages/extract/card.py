@@ -10,12 +10,13 @@ from stages.extract.links import Site
 from stages.extract.names import PRICES
 from stages.extract.outline import Box, Outline
 from stages.extract.page import Find, Listing
-from stages.extract.statements import PLAIN, WORDY, Statement, believe, statements_in
+from stages.extract.statements import PLAIN, WORDY, believe, statements_in
 from stages.extract.words import is_phrase
 from stages.parse import meanings
 
 SURE = 2  # votes for a link
-_DIGITS = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
+_LETTERED = re.compile(r"[A-Z]{1,5}-?\d+")
+NUMBER_AT_END = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -29,14 +30,21 @@ def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
     outline.add(node)
     statements = statements_in(outline)
     url, weight = main_link(outline, outline.links, site)
-    claims = believe([s for s in statements if s.field != "id" or _is_reference(s, url)], country)
+    claims = believe(
+        [
+            s
+            for s in statements
+            if s.field != "id" or is_reference(s.text) or (s.doubt < PLAIN and not s.text.isalpha())
+        ],
+        country,
+    )
     if url:
         claims["url"] = (0, url)
-        number = _DIGITS.search(node.id or "")
+        number = NUMBER_AT_END.search(node.id or "")
         if number and number[0] in url:
             claim(claims, "id", WORDY, number[0])
     _add_title(claims, outline, url, site)
-    prices = sum(statement.field in PRICES for statement in statements)
+    prices = sum(s.field in PRICES and s.doubt <= PLAIN for s in statements)
     return CardFind(
         complete(claims, country), "cards", is_link_sure=weight >= SURE, node=node, prices=prices
     )
@@ -51,16 +59,9 @@ def complete(claims: Claims, country: str | None) -> Listing:
     return settle(claims, country)
 
 
-def _is_reference(statement: Statement, url: str | None) -> bool:
-    """A reference is shown as one, or is too long to be the card's position on the page."""
-    text = statement.text
-    if not any(map(str.isdecimal, text)):
-        return False
-    return (
-        statement.doubt < PLAIN
-        or (len(text) > 3 and text in (url or ""))
-        or sum(map(str.isdecimal, text)) > 4
-    )
+def is_reference(text: str) -> bool:
+    """Whether an attribute's value is too long or too lettered to be a position on the page."""
+    return sum(map(str.isdecimal, text)) > 3 or _LETTERED.fullmatch(text) is not None
 
 
 def main_link(

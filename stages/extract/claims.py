@@ -84,7 +84,7 @@ def _settle_place(found: Listing, country: str | None) -> None:
         number, street = found.get("house_number", ""), found["street"]
         found["address"] = street if number in street else f"{street} {number}"
     elif "address" in found:
-        for field, text in split_place(found.pop("address"), country):
+        for field, text in split_place(found.pop("address"), country).items():
             if field == "address" or text not in (found.get("city"), found.get("neighborhood")):
                 found.setdefault(field, text)
     if "latitude" in found or "longitude" in found:

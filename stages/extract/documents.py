@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any, NoReturn
 from xml.parsers import expat
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from stages.spec.errors import SourceError
@@ -65,8 +65,9 @@ def parse_html(text: str) -> LexborHTMLParser:
         )
     if tags > _FEW_TAGS:
         _refuse_deep_markup(text)
-    # React splits a text with empty comments wherever it fills in a value.
-    return LexborHTMLParser(text.replace("<!-- -->", ""))
+    # Both would split a figure in two. React leaves an empty comment wherever it fills in a value.
+    whole = text.replace("<!-- -->", "").replace("<sup>2</sup>", "²")
+    return LexborHTMLParser(whole, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _refuse_deep_markup(text: str) -> None:

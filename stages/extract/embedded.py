@@ -12,40 +12,37 @@ from selectolax.lexbor import LexborHTMLParser
 from stages.extract.javascript import Script
 
 LINKED_DATA = "JSON-LD"
+STREAMED = "streamed JSON"
 EMBEDDED = "embedded JSON"
 
 _ATTRIBUTE = re.compile(r"""=(?:"(\[?\{[^"]{40,}+)"|'(\[?\{[^']{40,}+)')""")
+_JSON_IN_ATTRIBUTE = re.compile(r"""\{(?:&(?:quot|#)|"(?:(?<='\{")|(?<='\[\{")))""")  # a quick look
 _FLIGHT_CHUNK = re.compile(r'\.push\(\[\s*1\s*,\s*("(?:[^"\\]++|\\.)*+")')
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]{1,8}):(?:T([0-9a-f]{1,8}),|([^\n]*+))")
 _WRAPPED = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")
 _SHORTEST = 40  # characters that could hold a listing
 
 
-def embedded_data(tree: LexborHTMLParser, text: str) -> Iterator[tuple[str, Any]]:
-    """Each piece of data with the name of its origin."""
+def scripts_in(tree: LexborHTMLParser, text: str) -> Iterator[tuple[str, str]]:
+    """(origin, source) of each script, and each attribute, that may hold data."""
     flight = []
     for script in tree.tags("script"):
         source = script.text().strip()
         if "__next_f" in source[:60]:
             flight += _FLIGHT_CHUNK.findall(source)
         elif len(source) >= _SHORTEST:
-            origin = LINKED_DATA if "ld+json" in script.attrs.sget("type") else EMBEDDED
-            yield from ((origin, value) for value in _data_in(source))
+            yield LINKED_DATA if "ld+json" in script.attrs.sget("type") else EMBEDDED, source
     if flight:
-        yield EMBEDDED, _flight_rows("".join(_load(chunk) or "" for chunk in flight))
-    for double_quoted, single_quoted in _ATTRIBUTE.findall(text):
-        source = html.unescape(double_quoted or single_quoted)
-        yield from ((EMBEDDED, value) for value in _data_in(source))
+        yield STREAMED, "".join(_load(chunk) or "" for chunk in flight)
+    if _JSON_IN_ATTRIBUTE.search(text):
+        for double_quoted, single_quoted in _ATTRIBUTE.findall(text):
+            yield EMBEDDED, html.unescape(double_quoted or single_quoted)
 
 
-def _load(text: str | bytes) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _data_in(source: str) -> Iterator[Any]:
+def data_in(origin: str, source: str) -> Iterator[Any]:
+    if origin == STREAMED:
+        yield _flight_rows(source)
+        return
     source = source.removeprefix("<!--").removesuffix("-->")
     if source.startswith("{&q;"):  # Angular's own escaping
         source = source.replace("&q;", '"').replace("&s;", "'").replace("&a;", "&")
@@ -53,8 +50,45 @@ def _data_in(source: str) -> Iterator[Any]:
     for value in Script(source).literals() if whole is None else [whole]:
         if isinstance(value, str):
             value = _load(unquote(value) if value.startswith("%") else value)
-        if isinstance(value, dict | list):
-            yield _from_table(value) if _is_table(value) else value
+        if _is_table(value):
+            yield _from_table(value)
+        elif isinstance(value, dict | list):
+            yield _relinked(value) if "__ref" in source or "@id" in source else value
+
+
+def _relinked(data: Any) -> Any:
+    """Apollo's `{"__ref": key}` and JSON-LD's `{"@id": name}` stand for an object elsewhere."""
+    slots = list(_slots_in([data]))
+    targets = {
+        key: node for _, key, node in slots if isinstance(node, dict) and "__typename" in node
+    }
+    targets |= {
+        str(node["@id"]): node
+        for _, _, node in slots
+        if isinstance(node, dict) and "@id" in node and len(node) > 2
+    }
+    for holder, key, node in slots:
+        if isinstance(node, dict) and len(node) == 1:
+            holder[key] = targets.get(str(node.get("__ref") or node.get("@id")), node)
+    return data
+
+
+def _slots_in(roots: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
+    """(holder, key, value) for every value in these trees."""
+    pending = [roots]
+    while pending:
+        holder: Any = pending.pop()
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if isinstance(value, dict | list):
+                pending.append(value)
+            yield holder, key, value
+
+
+def _load(text: str | bytes) -> Any:
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _is_table(value: Any) -> bool:
@@ -93,17 +127,9 @@ def _flight_rows(stream: str) -> list[Any]:
             rows[name] = data[row.end() : position].decode(errors="replace")
         else:
             rows[name] = _load(row[3])
-    pending = [value for value in rows.values() if isinstance(value, dict | list)]
-    roots = list(pending)
-    while pending:
-        node = pending.pop()
-        for key, value in node.items() if isinstance(node, dict) else enumerate(node):
-            if isinstance(value, dict | list):
-                pending.append(value)
-            elif isinstance(value, str) and value.startswith("$"):
-                node[key] = value[2:] if value[1:2] == "D" else _dollar(value, rows)
+    roots = [value for value in rows.values() if isinstance(value, dict | list)]
+    for holder, key, value in _slots_in(roots):
+        if isinstance(value, str) and value.startswith("$"):
+            escaped = {"$": value[1:], "D": value[2:]}  # a dollar sign, a date
+            holder[key] = escaped.get(value[1:2]) or rows.get(value)
     return roots
-
-
-def _dollar(value: str, rows: dict[str, Any]) -> Any:
-    return value[1:] if value.startswith("$$") else rows.get(value)

@@ -17,13 +17,14 @@ _TOKEN = re.compile(
 # An object, an array of them, or JSON inside a string, wherever a value may start.
 _DATA_START = re.compile(
     r"""(?:\A|[=(,:]|\breturn)\s*+(?=\{\s*+["']?[\w$@-]++["']?\s*+:|\{\s*+"|\[\s*+\{"""
-    r"""|["'`](?:[\[{]|%7B))|(?P<call>\bfunction\s*+\((?P<names>[\w$,]*+)\)\s*+\{)(?=return|\w+[.\[])"""
+    r"""|["'`](?:[\[{]|%7B))|(?P<call>\bfunction\s*+\((?P<names>[\w$,]*+)\)\s*+\{)(?=return\s*[\[{]|\w+[.\[])"""
 )
 _RETURN = re.compile(r"\breturn\s*+(?=[\[{])")
 _ARGUMENTS = re.compile(r";?\}\)?\(")
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 _JSON = json.JSONDecoder(strict=False)
+_MAX_PREAMBLE = 500_000  # characters between a function's start and its `return`
 _MAX_FALSE_STARTS = 50  # each costs a pass over the script
 
 
@@ -47,7 +48,7 @@ class Script:
     def _call(self, parameters: list[str]) -> Any:
         """`function(a,b){return {price:a}}(100,2)`, as state is packed by Nuxt and SvelteKit."""
         body = self.position
-        if result := _RETURN.search(self.source, body):
+        if result := _RETURN.search(self.source, body, body + _MAX_PREAMBLE):
             self.position = result.end()
             self._value(0)
             if arguments := _ARGUMENTS.match(self.source, self.position):

@@ -10,7 +10,7 @@ from stages.extract.calibration import calibrate
 from stages.extract.claims import settle, value_of
 from stages.extract.links import Site, absolute, place, references_in
 from stages.extract.page import Find, Listing
-from stages.extract.records import RecordFinder, is_home
+from stages.extract.records import Group, is_home
 from stages.extract.words import says
 from stages.parse.meanings import type_in_title
 
@@ -43,23 +43,16 @@ class Batch:
         return sum(len(find.values) for find in self.finds if "price" in find.values)
 
 
-def batches_in(
-    documents: Iterable[tuple[str, Any]], site: Site, country: str | None
-) -> list[Batch]:
+def batches_in(groups: Iterable[tuple[str, Group]], site: Site, country: str | None) -> list[Batch]:
     batches: dict[tuple[str, tuple[str, ...]], Batch] = {}
-    for origin, data in documents:
-        for group in RecordFinder(country).search(data):
-            batch = batches.setdefault((origin, group.path), Batch([], group.path, group.is_aside))
-            for claims in group.records:
-                values = settle(claims, country)
-                if "url" in values:
-                    values["url"] = absolute(values["url"], site.base) or ""
-                find = Find({name: text for name, text in values.items() if text}, origin)
-                find.slug = claims["slug"][1] if "slug" in claims else ""
-                batch.finds.append(find)
-                batch.homes += is_home(claims) or (
-                    "price" in values and _names_a_home(values, country)
-                )
+    for origin, group in groups:
+        batch = batches.setdefault((origin, group.path), Batch([], group.path, group.is_aside))
+        for claims in group.records:
+            values = settle(claims, country)
+            if link := absolute(values.pop("url", None), site.base):
+                values["url"] = link
+            batch.finds.append(Find(values, origin, slug=claims.get("slug", (0, ""))[1]))
+            batch.homes += is_home(claims) or ("price" in values and _names_a_home(values, country))
     return list(batches.values())
 
 

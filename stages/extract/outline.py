@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.attributes import OLD_PRICE, label_in, link_in_script, role_of
+from stages.extract.attributes import OLD_PRICE, is_icon, label_of, link_in_script, role_of
 from stages.extract.documents import MAX_DEPTH, too_deep
 from stages.extract.texts import WORDS, Text, read_text
 from stages.parse.labels import Label
@@ -81,13 +81,9 @@ class Outline:
         return box
 
     def _add_text(self, box: Box, text: str, depth: int) -> None:
-        text, pieces = " ".join(text.split()), self.pieces
-        if box.tag == "sup" and text == "2" and pieces:
-            pieces[-1].text += "²"
-            pieces[-1].reading = read_text(pieces[-1].text, self.country)
-        elif text:
+        if text := " ".join(text.split()):
             reading = read_text(text, self.country)
-            pieces.append(Piece(text, reading, box, len(pieces), self._closeness))
+            self.pieces.append(Piece(text, reading, box, len(self.pieces), self._closeness))
             self._closeness = depth
 
     def _read_attributes(self, box: Box, attributes: dict[str, str | None]) -> None:
@@ -106,8 +102,8 @@ class Outline:
                 self._add_data(box, data_label, value)
             elif kind == "script":
                 self._add_data(box, Label("url"), link_in_script(value))
-            elif name == "class" or _is_worth_reading(kind, name, value, attributes):
-                label = label_in(kind, value, self.country)
+            elif name != "alt" or is_icon(attributes.get("src") or ""):  # a photo may be of a bath
+                label = label_of(name, value, self.country)
                 if label and (box.label is None or label.doubt < box.label.doubt):
                     box.label = label
                 if label and kind == "property":
@@ -125,16 +121,6 @@ class Outline:
         return separator.join(
             piece.text for piece in self.pieces[box.start : box.end] if piece.text
         )
-
-
-def _is_worth_reading(kind: str, name: str, value: str, attributes: dict[str, str | None]) -> bool:
-    """Most values are unique to a card, such as a photo's address, and name no field."""
-    if kind == "icon" or name == "alt":
-        source = value if kind == "icon" else attributes.get("src") or ""
-        return ".svg" in source or "ico" in source or name == "xlink:href" or "image/svg" in source
-    if kind == "hint":
-        return len(value) < 60 and not value[-1].isdecimal()
-    return kind == "style" or len(value) < 40
 
 
 def label_columns(tree: LexborHTMLParser) -> None:

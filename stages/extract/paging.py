@@ -13,6 +13,7 @@ from stages.extract.words import is_phrase, listed, says
 
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
+_TAGS = re.compile(r"<[^<>]*+>|&\w+;")
 _NEAR = 4  # levels between a pager and its links
 
 
@@ -21,6 +22,8 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     numbered: dict[str, dict[int, tuple[LexborNode, str]]] = {}
     onward: list[tuple[float, str]] = []
     for link in tree.css("a[href], link[rel~=next]"):
+        if not _may_page(link.html or ""):
+            continue
         text = " ".join(link.text().split())[:60]
         attributes = link.attributes
         number, doubt = _page_number(text), _doubt_of_next(text, attributes, link)
@@ -46,6 +49,14 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
         onward, key=lambda pair: (not site.owns(pair[1]), pair[0]), default=(0, None)
     )[1]
     page.page_links = list(later.values()) if page.next_page else []
+
+
+@lru_cache(maxsize=4096)
+def _may_page(link: str) -> bool:
+    """Rules out at a glance the menus that every page repeats."""
+    text = " ".join(_TAGS.sub(" ", link).split())[:60]
+    is_worded = len(text) > 2 and not _page_number(text) and not any(map(str.isdecimal, text))
+    return not is_worded or says(text, "next") or says(link[:600].partition(">")[0], "next")
 
 
 @lru_cache(maxsize=4096)

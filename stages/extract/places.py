@@ -1,14 +1,17 @@
 """A line such as `12 Elm St, Northside, Ames, IA 50010`, taken apart where that is safe."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
+from stages.extract.names import SIZES
+from stages.extract.texts import read_text
 from stages.extract.words import is_phrase, says
 from stages.parse.meanings import deal, type_in_title
 from stages.parse.vocabulary import look_up
 
 MAX_PLACE = 140
-_SEPARATOR = re.compile(r"\s*[,;|·•()]\s*|\s+[-–—/]\s+|/(?=[A-Z]{2}$)")
+_SEPARATOR = re.compile(r"[,;|·•()]| [-–—/] |/(?=[A-Z]{2}$)")
 _POSTAL_CODE = (
     r"\d{5}-\d{3,4}|\d{4}-\d{3}|\d\d-\d{3}|\d{4} ?[A-Z]{2}(?![\w.])|\d{3} \d\d|\d{4,6}"
     r"|[A-Z]\d[A-Z] ?\d[A-Z]\d|[A-Z]{1,2}\d[A-Z\d]?(?: \d[A-Z]{2})?"
@@ -29,53 +32,61 @@ _NUMBER_FIRST = {"US", "CA", "GB", "IE", "AU", "NZ", "ZA", "IN", "SG", "MY", "PH
 
 
 @lru_cache(maxsize=4096)
-def split_place(text: str, country: str | None) -> tuple[tuple[str, str], ...]:
-    """(field, text) pairs. There is an address only if the line names more than a district."""
+def split_place(text: str, country: str | None) -> Mapping[str, str]:
+    """The fields in a line. There is an address only if it names more than a district."""
     if len(text) > MAX_PLACE:
-        return ()
-    if japanese := _JAPANESE.fullmatch(text):
-        return (("address", text), ("city", japanese[1]), ("neighborhood", japanese[2]))
+        return {}
+    if not text.isascii() and (japanese := _JAPANESE.fullmatch(text)):
+        return {"address": text, "city": japanese[1], "neighborhood": japanese[2]}
     found: dict[str, str] = {}
     names: list[str] = []
     ends_with_region = False
-    for part in filter(None, _SEPARATOR.split(text)):
-        if says(part, "street"):
+    for part in _SEPARATOR.split(text):
+        kind, name, stated = _read_part(part.strip(), country)
+        found.update(stated)
+        if kind in ("street", "number"):
             found["address"] = text
+        if kind == "street":
             names.clear()  # what stands before a street is a building
-        elif _take_postal_code(part, found, names, country) or _REGION_CODE.fullmatch(part):
-            ends_with_region = bool(names)
-        elif any(map(str.isdecimal, part)):
-            found["address"] = text
-        elif _is_name(part, country):
-            names.append(part)
+        if name:
+            names.append(name)
+        ends_with_region |= kind == "code" and bool(names)
     if country in _TOWN_FIRST and "," not in text:
         names.reverse()
-    if "city" not in found and names:
-        is_alone = len(names) == 1 and "address" not in found
-        if ends_with_region or (len(names) <= 2 and not is_alone):
-            found["city"] = names.pop()
+    is_alone = len(names) == 1 and "address" not in found
+    if "city" not in found and names and (ends_with_region or (len(names) <= 2 and not is_alone)):
+        found["city"] = names.pop()
     if names and names[0] != found.get("city"):
         found["neighborhood"] = names[0]
     if len(names) > 1:
         found["address"] = text
-    return tuple(found.items())
+    return found
 
 
-def _take_postal_code(
-    part: str, found: dict[str, str], names: list[str], country: str | None
-) -> bool:
+@lru_cache(maxsize=16384)
+def _read_part(part: str, country: str | None) -> tuple[str, str, dict[str, str]]:
+    """What lies between two commas: its kind, the name of a place in it, and any sure fields."""
+    if says(part.strip("0123456789 "), "street"):
+        return "street", "", {}
+    if _REGION_CODE.fullmatch(part):
+        return "code", "", {}
+    if not any(map(str.isdecimal, part)):
+        return "name", part if part and _is_name(part, country) else "", {}
     match = _WITH_CODE.fullmatch(part)
-    if match is None or (match["after"] and (match["before"] or country in _NUMBER_FIRST)):
-        return False
-    is_short = match["code"].isdecimal() and len(match["code"]) < 5
-    if match["before"] and is_short and country not in ("AU", "NZ", "ZA"):
-        return False  # "Corrientes 1450" is a street and a house
-    found["postal_code"] = match["code"]
+    if match is None or _is_house_number(match, country):
+        return "number", "", {}
     if match["after"]:
-        found["city"] = match["after"]
-    elif match["before"] and not _REGION_CODE.fullmatch(match["before"]):
-        names.append(match["before"])
-    return True
+        return "code", "", {"postal_code": match["code"], "city": match["after"]}
+    name = match["before"] or ""
+    return "code", "" if _REGION_CODE.fullmatch(name) else name, {"postal_code": match["code"]}
+
+
+def _is_house_number(match: re.Match[str], country: str | None) -> bool:
+    """As in "1200 Broadway" and "Corrientes 1450"."""
+    if match["after"]:
+        return bool(match["before"]) or country in _NUMBER_FIRST
+    is_short = match["code"].isdecimal() and len(match["code"]) < 5
+    return bool(match["before"]) and is_short and country not in ("AU", "NZ", "ZA")
 
 
 def _is_name(part: str, country: str | None) -> bool:
@@ -100,7 +111,7 @@ def looks_like_place(text: str, country: str | None) -> bool:
     """For a line that nothing marks as one."""
     if not _COMMA_OR_DIGIT.search(text) or not is_mostly_names(text):
         return bool(_JAPANESE.fullmatch(text))
-    fields = dict(split_place(text, country))
+    fields = split_place(text, country)
     is_coded = "city" in fields and not _YEAR.fullmatch(fields.get("postal_code", "2000"))
     is_named = {"city", "neighborhood"} <= fields.keys() and "," in text
     is_placed = is_coded or is_named or says(text, "street") or _TOWN.fullmatch(text)
@@ -108,12 +119,10 @@ def looks_like_place(text: str, country: str | None) -> bool:
 
 
 def _is_title(text: str, country: str | None) -> bool:
-    lead = text.partition(",")[0]
-    return (
-        " " in lead
-        and type_in_title(" ".join(lead.split()[:4]), country) is not None
-        and not lead[0].isdecimal()
-        or says(text, "not_place")
-        and " in " in text
-        or bool(deal(text, country))
-    )
+    """Such as "3 bedroom house in Elm Street, Leeds"."""
+    if any(figure.field in SIZES for figure in read_text(text, country).figures) or deal(
+        text, country
+    ):
+        return True
+    lead = text.partition(",")[0].split()[:4]
+    return len(lead) > 2 and lead[0][0].isalpha() and bool(type_in_title(" ".join(lead), country))

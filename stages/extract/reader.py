@@ -1,11 +1,12 @@
 """One fetched document in, raw listings out."""
 
 from collections.abc import Mapping
+from threading import Lock
 
 from selectolax.lexbor import LexborNode
 
 from stages.extract import documents
-from stages.extract.card import CardFind, read_card
+from stages.extract.card import CardFind
 from stages.extract.cards import find_cards
 from stages.extract.detail import MainHome
 from stages.extract.joining import Batch, batches_in, join
@@ -15,8 +16,10 @@ from stages.extract.obstacles import says_no_results
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
 from stages.extract.page import Find, Listing, Page
 from stages.extract.paging import add_data_paging
+from stages.extract.records import RecordFinder
 from stages.extract.runs import wrap_runs
 from stages.extract.sections import add_from_buildings, split_cards, without_adverts
+from stages.extract.stencils import CardReader
 from stages.extract.survey import Survey
 from stages.extract.webpage import WebPage
 
@@ -35,6 +38,8 @@ class PageReader:
         self.parser = parser
         self.is_told = bool(selectors or parser)
         self.layout: Layout | None = None
+        self.card_reader = CardReader(country)
+        self.lock = Lock()
 
     def read(self, body: bytes | str, url: str, content_type: str | None = None) -> Page:
         """`url` may be empty for a saved page, whose own canonical link is then used."""
@@ -57,7 +62,8 @@ class PageReader:
     def _read_data(self, text: str, url: str, form: str) -> Page:
         data = documents.parse_json(text) if form == "JSON" else documents.parse_xml(text)
         site = Site(url, url)
-        page = Page.of(join([], batches_in([(form, data)], site, self.country), self.country))
+        groups = ((form, group) for group in RecordFinder(self.country).search(data))
+        page = Page.of(join([], batches_in(groups, site, self.country), self.country))
         add_data_paging(page, data, site)
         return page
 
@@ -118,7 +124,8 @@ class PageReader:
         return page
 
     def _cards(self, web: WebPage, nodes: list[LexborNode]) -> list[CardFind]:
-        return [read_card(node, web.site, self.country) for node in nodes]
+        with self.lock:
+            return [self.card_reader.read(node, web.site) for node in nodes]
 
     def _listings(self, web: WebPage, cards: list[CardFind], records: list[Batch]) -> list[Find]:
         is_selected = bool(self.selectors.card or self.selectors.fields)

@@ -226,18 +226,18 @@ def _the_price(prices: list[Statement], claims: Claims, country: str | None) -> 
 
 def _complete_place(claims: Claims, statements: list[Statement], country: str | None) -> None:
     """The street and the town are often on two lines."""
-    lines = [statement for statement in statements if statement.field == "address"]
-    if len(lines) < 2:
-        return
-    best = min(lines, key=lambda line: line.doubt)
-    nearby = (line for line in lines if abs(line.at - best.at) <= 2 and line.text not in best.text)
-    other = min(nearby, key=lambda line: line.doubt, default=None)
-    if other and best.text not in other.text:
-        first, second = sorted(
-            (best, other),
-            key=lambda line: ("address" not in dict(split_place(line.text, country)), line.at),
-        )
-        if "address" not in dict(split_place(second.text, country)) or "postal_code" in dict(
-            split_place(second.text, country)
+    lines = sorted((s for s in statements if s.field == "address"), key=lambda line: line.doubt)
+    for other in lines[1:8]:
+        best = lines[0]
+        if (
+            abs(other.at - best.at) <= 2
+            and other.text not in best.text
+            and best.text not in other.text
         ):
-            claims["address"] = (best.doubt, f"{first.text}, {second.text}")
+            for street, town in ((best.text, other.text), (other.text, best.text)):
+                is_town = split_place(town, country).keys() & {"address", "postal_code"} != {
+                    "address"
+                }
+                if is_town and split_place(street, country).keys() == {"address"}:
+                    claims["address"] = (best.doubt, f"{street}, {town}")
+                    return

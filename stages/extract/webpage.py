@@ -1,18 +1,24 @@
 """One HTML page, parsed, with the steps that do not depend on how its cards were found."""
 
+from functools import lru_cache
+
 from selectolax.lexbor import LexborNode
 
 from stages.extract.documents import parse_html
-from stages.extract.embedded import embedded_data
+from stages.extract.embedded import data_in, scripts_in
+from stages.extract.gists import masked
 from stages.extract.joining import Batch, batches_in
 from stages.extract.links import Site, base_of, stated_address
 from stages.extract.obstacles import obstacle_in
 from stages.extract.outline import label_columns
 from stages.extract.page import Find, Page
 from stages.extract.paging import add_paging
+from stages.extract.records import Group, RecordFinder
 from stages.extract.texts import read_text
 from stages.extract.totals import stated_total
 from stages.parse import meanings
+
+_SHARED_SCRIPT = 100_000  # characters; smaller scripts are often the same on every page
 
 
 class WebPage:
@@ -25,7 +31,14 @@ class WebPage:
         label_columns(self.tree)
 
     def records(self) -> list[Batch]:
-        return batches_in(embedded_data(self.tree, self.text), self.site, self.country)
+        groups = (
+            (origin, group)
+            for origin, source in scripts_in(self.tree, self.text)
+            for group in (_groups_in if len(source) > _SHARED_SCRIPT else _remembered)(
+                origin, source, self.country
+            )
+        )
+        return batches_in(groups, self.site, self.country)
 
     def lines_outside(self, cards: list[LexborNode]) -> list[str]:
         """Take the cards and scripts out of the page, and give the text that is left."""
@@ -34,7 +47,7 @@ class WebPage:
         self.tree.strip_tags(["script", "style", "select", "template"])
         root = self.tree.root
         texts = root.text(separator="\0", strip=True, skip_empty=True) if root else ""
-        return [" ".join(text.split()) for text in texts.split("\0") if text]
+        return list(filter(None, " ".join(texts.split()).split("\0")))
 
     def results(self, finds: list[Find], lines: list[str]) -> Page:
         self._add_deal(finds)
@@ -49,9 +62,25 @@ class WebPage:
     def _add_deal(self, finds: list[Find]) -> None:
         """Under "Flats to rent" the cards need not say so again."""
         heading = self.tree.css_first("h1")
-        deal = heading and meanings.deal(heading.text(separator=" "), self.country)
-        for find in finds if deal else ():
-            figures = read_text(find.values.get("price", ""), self.country).figures
-            is_periodic = any(figure.is_periodic for figure in figures)
-            if deal and "deal" not in find.values and (deal == "rent" or not is_periodic):
+        if not (deal := heading and meanings.deal(heading.text(separator=" "), self.country)):
+            return
+        for find in finds:
+            price = masked(find.values.get("price", ""))
+            if "deal" not in find.values and (
+                deal == "rent" or not _is_periodic(price, self.country)
+            ):
                 find.take("deal", deal, "the page's heading")
+
+
+def _groups_in(origin: str, source: str, country: str | None) -> list[Group]:
+    return [
+        group for data in data_in(origin, source) for group in RecordFinder(country).search(data)
+    ]
+
+
+_remembered = lru_cache(maxsize=256)(_groups_in)
+
+
+@lru_cache(maxsize=1024)
+def _is_periodic(price: bytes, country: str | None) -> bool:
+    return any(figure.is_periodic for figure in read_text(price.decode(), country).figures)

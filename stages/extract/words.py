@@ -5,10 +5,14 @@ import tomllib
 from functools import cache, lru_cache
 from pathlib import Path
 
-from stages.parse.vocabulary import fold
+from stages.parse.vocabulary import fold, tokens, words
 
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
+_PARSED = (
+    "area_unit", "area_rate", "currency", "magnitude", "period", "cue", "field", "filler", "layout",
+    "phrase", "type", "deal", "status", "on_request", "answer",
+)  # fmt: skip
 _LONGEST_PHRASE = 10  # words
 
 
@@ -59,10 +63,15 @@ def is_phrase(text: str, key: str) -> bool:
 @lru_cache(maxsize=16384)
 def says(text: str, key: str) -> bool:
     """Whether the text uses one of the list's phrases."""
-    words = words_of(text)
-    if not phrases(key).isdisjoint(runs_of(words)):
+    parts = words_of(text)
+    if not _first_words(key).isdisjoint(parts) and not phrases(key).isdisjoint(runs_of(parts)):
         return True
-    return bool(_endings(key)) and any(word.endswith(_endings(key)) for word in words)
+    return bool(_endings(key)) and any(part.endswith(_endings(key)) for part in parts)
+
+
+@cache
+def _first_words(key: str) -> frozenset[str]:
+    return frozenset(phrase.partition(" ")[0] for phrase in phrases(key))
 
 
 def runs_of(words: list[str], longest: int = _LONGEST_PHRASE) -> list[str]:
@@ -72,3 +81,11 @@ def runs_of(words: list[str], longest: int = _LONGEST_PHRASE) -> list[str]:
         for end in range(len(words), 0, -1)
         for start in range(max(0, end - longest), end)
     ]
+
+
+@cache
+def known_words(country: str | None) -> frozenset[str]:
+    """Every word that could change how a text in a card is read."""
+    parsed = (word.text for section in _PARSED for word in words(section, country))
+    own = (phrase for key in ("details", "not_price", "country") for phrase in listed(key))
+    return frozenset(tokens(" ".join((*parsed, *own, *field_names("key"), *field_names("hint")))))
