@@ -6,11 +6,14 @@ example:
 """
 
 import argparse
+import atexit
 import errno
+import gc
 import importlib
 import io
 import os
 import sys
+from functools import partial
 
 from stages import __version__
 from stages.commands.terminal import plain_lines
@@ -34,6 +37,9 @@ INTERRUPTED = 130
 
 
 def main(argv: list[str] | None = None) -> int:
+    # Libraries and listings make many objects and few cycles: collect seldom, and not on leaving.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # under cron or Windows, not every sign prints
@@ -73,7 +79,7 @@ def _choose_command(argv: list[str]) -> str:
 
 
 def _parser(program: str, description: str | None) -> argparse.ArgumentParser:
-    formatter = argparse.RawDescriptionHelpFormatter
+    formatter = partial(argparse.RawDescriptionHelpFormatter, width=100)
     return argparse.ArgumentParser(program, description=description, formatter_class=formatter)
 
 

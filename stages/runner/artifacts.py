@@ -24,9 +24,6 @@ def load(path: Path) -> Any:
             return pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
         case ".json":
             return json.loads(path.read_bytes())
-        case ".npz":
-            with np.load(path, allow_pickle=False) as arrays:
-                return dict(arrays)
     return path.read_text(encoding="utf-8") if path.suffix in TEXT_SUFFIXES else path.read_bytes()
 
 
@@ -41,8 +38,6 @@ def save(value: Any, path: Path) -> None:
             case ".json":
                 encoded = msgspec.json.encode(value, enc_hook=_plain_data)
                 file.write(msgspec.json.format(encoded) + b"\n")
-            case ".npz":
-                np.savez(file, allow_pickle=False, **value)
             case _:
                 file.write(value.encode() if path.suffix in TEXT_SUFFIXES else value)
         file.flush()

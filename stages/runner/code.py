@@ -36,7 +36,7 @@ def _imports(root: Path, file: str) -> list[str]:
         return []
     package = file.split("/")[:-1]
     modules = []
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -44,6 +44,13 @@ def _imports(root: Path, file: str) -> list[str]:
             base += [node.module] if node.module else []
             modules += [".".join([*base, alias.name]) for alias in node.names]
     return modules
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for statement in getattr(node, block, ()):
+            yield statement
+            yield from _statements(statement)
 
 
 def _data_files(folder: Path) -> Iterator[str]:

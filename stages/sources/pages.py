@@ -130,7 +130,7 @@ def _conditions(document: Document) -> dict[str, str]:
 
 
 def _without_tracking(listing: Listing) -> Listing:
-    if not TRACKING.search(listing.get("url", "")):
+    if "=" not in listing.get("url", ""):
         return listing
     parts = urlsplit(listing["url"])
     query = "&".join(pair for pair in parts.query.split("&") if not TRACKING.match(pair))

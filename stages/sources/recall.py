@@ -61,7 +61,8 @@ def recall(ledgers: list[Ledger], today: str) -> Recalled:
 
 
 def _table(known: list[Known], source: str) -> pd.DataFrame:
-    table = pd.DataFrame([listing.fields for listing in known], dtype="str")
+    names = sorted({name for listing in known for name in listing.fields})
+    table = pd.DataFrame({n: pd.array([one.fields.get(n) for one in known], "str") for n in names})
     dates = {name: pd.array([getattr(one, name) for one in known], "str") for name in HISTORY_DATES}
     return table.assign(source=source, source_row=[listing.id for listing in known], **dates)
 

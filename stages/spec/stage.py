@@ -6,8 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 # What a stage body returns: a value for each declared file name. Its suffix sets the type:
-# a DataFrame for .parquet and .csv, plain data for .json, text for .html and .txt, a dict of
-# arrays for .npz, and else bytes.
+# a DataFrame for .parquet and .csv, plain data for .json, text for .html and .txt, else bytes.
 Outputs = dict[str, Any]
 
 # Beside its files, a stage that collects may return the time at which they go out of date.
