@@ -6,22 +6,22 @@ from threading import Lock
 from selectolax.lexbor import LexborNode
 
 from stages.extract import documents
-from stages.extract.card import CardFind
-from stages.extract.cards import find_cards
-from stages.extract.detail import MainHome
-from stages.extract.joining import Batch, batches_in, join
-from stages.extract.layout import Layout, selector_for
+from stages.extract.data.joining import Batch, batches_in, join
+from stages.extract.data.records import RecordFinder
 from stages.extract.links import Site
-from stages.extract.obstacles import says_no_results
+from stages.extract.markup.card import CardFind
+from stages.extract.markup.cards import find_cards
+from stages.extract.markup.detail import MainHome
+from stages.extract.markup.obstacles import says_no_results
+from stages.extract.markup.paging import add_data_paging
+from stages.extract.markup.runs import wrap_runs
+from stages.extract.markup.sections import add_from_buildings, split_cards, without_adverts
+from stages.extract.markup.survey import Survey
+from stages.extract.markup.webpage import WebPage
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
 from stages.extract.page import Find, Listing, Page
-from stages.extract.paging import add_data_paging
-from stages.extract.records import RecordFinder
-from stages.extract.runs import wrap_runs
-from stages.extract.sections import add_from_buildings, split_cards, without_adverts
-from stages.extract.stencils import CardReader
-from stages.extract.survey import Survey
-from stages.extract.webpage import WebPage
+from stages.extract.quick.layout import Layout, selector_for
+from stages.extract.quick.stencils import CardReader
 
 
 class PageReader:

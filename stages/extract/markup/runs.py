@@ -4,9 +4,9 @@ from collections import Counter
 
 from selectolax.lexbor import LexborNode
 
-from stages.extract.outline import Box
-from stages.extract.statements import WORDY
-from stages.extract.survey import Survey, around, lineage
+from stages.extract.markup.outline import Box
+from stages.extract.markup.statements import WORDY
+from stages.extract.markup.survey import Survey, around, lineage
 
 
 def wrap_runs(survey: Survey) -> bool:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Hashable
 from html import unescape
 from typing import Any
 
-from stages.extract.attributes import label_of, role_of
-from stages.extract.card import is_reference
+from stages.extract.markup.attributes import label_of, role_of
+from stages.extract.markup.card import is_reference
 from stages.extract.places import is_mostly_names, looks_like_place, split_place
 from stages.extract.texts import PROSE, read_text
 from stages.extract.words import known_words, says, words_of

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from stages.extract.card import complete
-from stages.extract.cards import Card
 from stages.extract.claims import Claims, claim, is_bare, value_of
-from stages.extract.joining import SHOWN, Batch
+from stages.extract.data.joining import SHOWN, Batch
 from stages.extract.links import place, references_in
+from stages.extract.markup.card import complete
+from stages.extract.markup.cards import Card
+from stages.extract.markup.outline import Box
+from stages.extract.markup.statements import PLAIN, WORDY, Statement, believe
+from stages.extract.markup.survey import Survey, around, lineage, names_of
 from stages.extract.names import PLACES, PRICES, SIZES
-from stages.extract.outline import Box
 from stages.extract.page import Find, Page
-from stages.extract.statements import PLAIN, WORDY, Statement, believe
-from stages.extract.survey import Survey, around, lineage, names_of
 from stages.extract.words import says, words_of
 
 _NEAR = 15  # pieces from the heading or the price, within which a badge is about this home

@@ -1,7 +1,7 @@
 """Which pieces belong together: a number and its unit, a value and its caption or icon."""
 
+from stages.extract.markup.outline import Outline, Piece
 from stages.extract.names import AREAS, COUNTS, GUESS, NOT_PRICES, PRICES
-from stages.extract.outline import Outline, Piece
 from stages.extract.texts import read_text
 from stages.parse.labels import Label
 

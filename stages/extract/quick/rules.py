@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from stages.extract.card import NUMBER_AT_END
-from stages.extract.gists import masked, plain
 from stages.extract.leaves import claims_of
 from stages.extract.links import Site
+from stages.extract.markup.card import NUMBER_AT_END
 from stages.extract.names import PLACES
 from stages.extract.page import Listing
 from stages.extract.places import split_place
+from stages.extract.quick.gists import masked, plain
 from stages.extract.texts import read_text
 from stages.parse.labels import Label
 

@@ -4,9 +4,9 @@ it would swallow another home."""
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from stages.extract.outline import Box
-from stages.extract.statements import WORDY, Statement
-from stages.extract.survey import Survey, around, is_similar_heading, lineage
+from stages.extract.markup.outline import Box
+from stages.extract.markup.statements import WORDY, Statement
+from stages.extract.markup.survey import Survey, around, is_similar_heading, lineage
 
 ITEMS = ("article", "li", "tr")
 _PAGE_PARTS = ("html", "body", "main")

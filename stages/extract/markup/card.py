@@ -7,10 +7,10 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.claims import Claims, claim, settle
 from stages.extract.links import Site
+from stages.extract.markup.outline import Box, Outline
+from stages.extract.markup.statements import PLAIN, WORDY, believe, statements_in
 from stages.extract.names import PRICES
-from stages.extract.outline import Box, Outline
 from stages.extract.page import Find, Listing
-from stages.extract.statements import PLAIN, WORDY, believe, statements_in
 from stages.extract.words import is_phrase
 from stages.parse import meanings
 

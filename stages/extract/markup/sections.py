@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from stages.extract.card import SURE, CardFind, complete, main_link
-from stages.extract.cards import ITEMS, Card
+from stages.extract.markup.card import SURE, CardFind, complete, main_link
+from stages.extract.markup.cards import ITEMS, Card
+from stages.extract.markup.outline import HEADINGS, Box, Piece
+from stages.extract.markup.statements import believe
+from stages.extract.markup.survey import Survey, is_similar_heading, lineage, names_of
 from stages.extract.names import PLACES, SIZES
-from stages.extract.outline import HEADINGS, Box, Piece
 from stages.extract.page import Find
-from stages.extract.statements import believe
-from stages.extract.survey import Survey, is_similar_heading, lineage, names_of
 from stages.extract.words import says
 
 _DIGITS = re.compile(r"\d+")

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser
 
-from stages.extract.javascript import Script
+from stages.extract.data.javascript import Script
 
 LINKED_DATA = "JSON-LD"
 STREAMED = "streamed JSON"

@@ -9,9 +9,9 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.card import CardFind
+from stages.extract.markup.card import CardFind
+from stages.extract.markup.survey import opens_section
 from stages.extract.names import PRICES
-from stages.extract.survey import opens_section
 from stages.extract.texts import read_text
 from stages.extract.words import says
 

@@ -4,18 +4,18 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from stages.extract.data.embedded import data_in, scripts_in
+from stages.extract.data.joining import Batch, batches_in
+from stages.extract.data.records import Group, RecordFinder
 from stages.extract.documents import parse_html
-from stages.extract.embedded import data_in, scripts_in
-from stages.extract.gists import masked
-from stages.extract.joining import Batch, batches_in
 from stages.extract.links import Site, base_of, stated_address
-from stages.extract.obstacles import obstacle_in
-from stages.extract.outline import label_columns
+from stages.extract.markup.obstacles import obstacle_in
+from stages.extract.markup.outline import label_columns
+from stages.extract.markup.paging import add_paging
+from stages.extract.markup.totals import stated_total
 from stages.extract.page import Find, Page
-from stages.extract.paging import add_paging
-from stages.extract.records import Group, RecordFinder
+from stages.extract.quick.gists import masked
 from stages.extract.texts import read_text
-from stages.extract.totals import stated_total
 from stages.parse import meanings
 
 _SHARED_SCRIPT = 100_000  # characters; smaller scripts are often the same on every page

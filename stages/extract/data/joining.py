@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from stages.extract.calibration import calibrate
 from stages.extract.claims import settle, value_of
+from stages.extract.data.calibration import calibrate
+from stages.extract.data.records import Group, is_home
 from stages.extract.links import Site, absolute, place, references_in
 from stages.extract.page import Find, Listing
-from stages.extract.records import Group, is_home
 from stages.extract.words import says
 from stages.parse.meanings import type_in_title
 

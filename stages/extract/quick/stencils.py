@@ -13,11 +13,11 @@ from operator import getitem, itemgetter
 
 from selectolax.lexbor import LexborNode
 
-from stages.extract.card import CardFind, read_card
-from stages.extract.gists import Gists
 from stages.extract.links import Site
+from stages.extract.markup.card import CardFind, read_card
 from stages.extract.page import Listing
-from stages.extract.rules import Rule, trace
+from stages.extract.quick.gists import Gists
+from stages.extract.quick.rules import Rule, trace
 
 _CUT = re.compile(r'([<>"])')
 _MOST_PARTS = 3000

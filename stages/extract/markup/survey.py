@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser
 
-from stages.extract.card import main_link
 from stages.extract.claims import value_of
 from stages.extract.links import Site
+from stages.extract.markup.card import main_link
+from stages.extract.markup.outline import HEADINGS, Box, Outline, Piece
+from stages.extract.markup.statements import DISOWNED, NAMED, Statement, statements_in
 from stages.extract.names import PRICES, SIZES
-from stages.extract.outline import HEADINGS, Box, Outline, Piece
 from stages.extract.overrides import PRICE_MARK
-from stages.extract.statements import DISOWNED, NAMED, Statement, statements_in
 from stages.extract.words import says
 
 _ENOUGH = 40  # links, prices or pieces by which to judge an element of any size

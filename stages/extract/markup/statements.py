@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stages.extract.captions import MONEY, NUMERIC, connect
 from stages.extract.claims import Claims, claim
 from stages.extract.leaves import claims_of
+from stages.extract.markup.captions import MONEY, NUMERIC, connect
+from stages.extract.markup.outline import Box, Outline, Piece
 from stages.extract.names import AREAS, COUNTS, GUESS, PLACES, PRICES, with_unit
-from stages.extract.outline import Box, Outline, Piece
 from stages.extract.places import is_mostly_names, looks_like_place, split_place
 from stages.extract.texts import PROSE, Figure, read_text
 from stages.parse import meanings

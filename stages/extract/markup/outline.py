@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.attributes import OLD_PRICE, is_icon, label_of, link_in_script, role_of
 from stages.extract.documents import MAX_DEPTH, too_deep
+from stages.extract.markup.attributes import OLD_PRICE, is_icon, label_of, link_in_script, role_of
 from stages.extract.texts import WORDS, Text, read_text
 from stages.parse.labels import Label
 

@@ -1,0 +1,1 @@
+"""What is learned from a site's first pages, so that the rest are read several times faster."""
