@@ -20,6 +20,7 @@ from stages.parse.labels import read_label
 from stages.parse.meanings import HOMES
 from stages.parse.vocabulary import look_up, squeeze
 from stages.spec.cleaning import CleanSettings
+from stages.spec.columns import RESERVED
 from stages.spec.errors import FairAskError
 from stages.spec.settings import Market
 from stages.spec.stage import Outputs
@@ -27,6 +28,7 @@ from stages.spec.stage import Outputs
 log = logging.getLogger(__name__)
 
 _HISTORY = ("first_seen", "priced_on", "gone_on")
+_FOOTER_ROWS = 4
 _MANY_BLANKED = 0.2  # of a source's prices or areas
 
 Rule = tuple[pd.Series, str | pd.Series]  # which rows go, and why
@@ -65,13 +67,16 @@ def clean(
     kept = table[reason.isna()].assign(currency=terms["currency"], deal=terms["deal"])
     kept = kept.astype({"currency": "str", "deal": "str"})
     kept["home_id"] = home_ids(kept)
+    kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
     blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]
     warnings += _many_blanked(blanked, kept)
     for warning in warnings:
         log.warning(warning)
+    kept = typing.without_working_columns(kept).reset_index(drop=True)
+    extras = {name: extras.get(name, "number") for name in kept if name not in RESERVED}
     reading = {"extras": extras, "headers": _headers(sources), "conventions": conventions}
     return {
-        "listings.parquet": typing.without_working_columns(kept).reset_index(drop=True),
+        "listings.parquet": kept,
         "rejected.csv": _rejected(raw, reason.dropna()),
         "blanked.csv": _traced(blanked, raw),
         "market.json": {**terms, "warnings": warnings, **reading},
@@ -91,9 +96,8 @@ def _type(
         blanked.append(typed.blanked)
         conventions |= typed.conventions
         warnings += [f"{source}: {doubt}" for doubt in (*layout.get("notes", ()), *typed.doubts)]
-    table = (
-        pd.concat(tables).sort_index().assign(source=raw["source"], source_row=raw["source_row"])
-    )
+    table = pd.concat(tables).sort_index()
+    table[["source", "source_row"]] = raw[["source", "source_row"]]
     for name in _HISTORY:
         table[name] = map_distinct(raw[name], str, "datetime64[us]")
     table["date"] = table["date"].fillna(table["priced_on"])
@@ -112,13 +116,7 @@ def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
     if "price" in raw:
         is_header = map_distinct(raw["price"].where(has_no_figure), _is_header, "boolean")
         yield is_header.fillna(False).astype(bool), "not a listing: the header again"
-    last_rows = table["source_row"] > table.groupby("source")["source_row"].transform("max") - 5
-    footers = cells[from_file & last_rows & (filled < filled.median() + (filled <= 3))]
-    is_total = [any(_is_total(cell) for cell in row) for row in footers.itertuples(index=False)]
-    yield (
-        pd.Series(is_total, footers.index, bool).reindex(table.index, fill_value=False),
-        "not a listing: a total",
-    )
+    yield _totals(cells, table) & from_file, "not a listing: a total"
 
 
 def _is_header(text: str) -> bool:
@@ -126,8 +124,17 @@ def _is_header(text: str) -> bool:
     return label is not None and label.field in ("price", "sold_price")
 
 
-def _is_total(cell: object) -> bool:
-    return isinstance(cell, str) and look_up(cell[:100], "total") is not None
+def _totals(cells: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
+    """A file's last rows whose only word is "Total" or the like, if it is no usual value there."""
+    last_row = table.groupby("source")["source_row"].transform("max")
+    ending = table["source_row"] > last_row - _FOOTER_ROWS
+    is_total = pd.Series(False, table.index)
+    for index, row in cells[ending].iterrows():
+        words = [(name, cell) for name, cell in row.dropna().items() if cell[:1].isalpha()]
+        if len(words) == 1 and look_up(words[0][1][:100], "total"):
+            name, word = words[0]
+            is_total[index] = (cells[name] == word).sum() <= table["source"].nunique()
+    return is_total
 
 
 def _other_markets(table: pd.DataFrame, terms: dict[str, Any]) -> Iterator[Rule]:
@@ -152,6 +159,14 @@ def _filters(table: pd.DataFrame, settings: CleanSettings) -> Iterator[Rule]:
             yield table[name] < bounds.min, f"filtered out: {name}"
         if bounds.max is not None:
             yield table[name] > bounds.max, f"filtered out: {name}"
+
+
+def _sold_since(kept: pd.DataFrame) -> pd.Series:
+    """Offers whose home another row shows to have been sold afterwards."""
+    is_offer = (kept["price_kind"] == "asking") & kept["date"].notna()
+    sales = kept.loc[(kept["price_kind"] == "sold") & is_offer.any(), ["home_id", "date"]]
+    last_sale = sales.groupby("home_id")["date"].max().reindex(kept["home_id"]).to_numpy()
+    return is_offer & (kept["date"] <= last_sale)
 
 
 def _tell_rejections(reason: pd.Series) -> None:

@@ -208,6 +208,28 @@ def test_the_newest_evidence_wins_in_either_order(tmp_path, names, key):
     assert list(result.rejected["reason"]) == ["superseded by a newer row"]
 
 
+def test_a_sale_of_years_ago_does_not_end_an_undated_offer(tmp_path):
+    header = "url,mls#,status,sold date,price,sqft\n"
+    sales = "/1,,Sold,May-4-2019,200000,900\n/2,,Sold,May-4-2025,300000,950"
+    offers = "/1,M1,Active,,310000,900\n/2,M2,Active,,320000,950"
+    homes = cleaned(tmp_path, {"a.csv": header + sales, "b.csv": header + offers}).homes
+    assert list(homes["price"]) == [200_000, 300_000, 310_000]
+    assert homes["home_id"][0] == homes["home_id"][2]
+
+
+def test_a_later_sale_ends_an_offer_under_another_reference(tmp_path):
+    text = "id,address,status,date,price,area\nA1,5 Elm St #2,Active,2025-03-01,240000,60\n"
+    homes = cleaned(tmp_path, text + "B7,5 Elm St #2,Sold,2025-05-01,228000,60").homes
+    assert list(homes["status"]) == ["sold", "sold"]
+    assert list(homes["price_kind"]) == ["asking", "sold"]
+
+
+def test_a_last_home_in_average_condition_is_no_total(tmp_path):
+    assert cleaned(
+        tmp_path, "condition,price\nAverage,1000\nGood,2000\nAverage,3000"
+    ).rejected.empty
+
+
 def test_a_date_in_the_file_s_name_ranks_undated_exports(tmp_path):
     files = {
         f"x-2025-0{month}-01.csv": f"id,price,area\nA1,{price},80"

@@ -92,7 +92,6 @@ def _dates(cells: Cells, status: pd.Series) -> Fields:
     fields = {
         "date": _first(sold, listed),
         "status": status.mask(sold.notna(), "sold"),
-        "_sold_on": sold,
         "_updated": updated,
     }
     if "days_on_market" in cells or (sold.notna() & listed.notna()).any():

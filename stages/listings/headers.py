@@ -80,7 +80,11 @@ def plain_name(header: str, at: int = 0) -> str:
 
 def _unused(name: str, used: set[str]) -> str:
     candidates = (name, f"{name}_other", *(f"{name}_{n}" for n in range(3, len(used) + 4)))
-    return next(new for new in candidates if new not in used and new not in (*RESERVED, *PARTS))
+    return next(
+        new
+        for new in candidates
+        if new not in used and new not in (*RESERVED, *PARTS, "list_price")
+    )
 
 
 def _units(column: Column) -> dict[str, Any]:

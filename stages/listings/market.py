@@ -27,10 +27,10 @@ def with_implied_terms(listings: pd.DataFrame, market: Market) -> pd.DataFrame:
         is_alike = _gap(price[currency == stated], price[currency.isna()]) < _CURRENCY_GAP
         implied = stated if is_usual or (is_alike and not implied) else implied
     currency = currency.fillna(implied) if implied else currency
-    return listings.assign(currency=currency, deal=_deals(listings))
+    return listings.assign(currency=currency, deal=_deals(listings, market.deal))
 
 
-def _deals(listings: pd.DataFrame) -> pd.Series:
+def _deals(listings: pd.DataFrame, expected: str | None) -> pd.Series:
     """Unmarked rows have the deal whose prices theirs resemble, and a title can be overruled."""
     price, stated, titled = listings["price"], listings["deal"], listings["_deal_in_title"]
     deal = stated.fillna(titled)
@@ -45,10 +45,15 @@ def _deals(listings: pd.DataFrame) -> pd.Series:
     if pd.notna(level["sale"]) and level["sale"] > _RENT_GAP * level["rent"]:
         is_rent = price < (level["sale"] * level["rent"]) ** 0.5
         return deal.mask(deal.isna() & price.notna(), is_rent.map({True: "rent", False: "sale"}))
-    if usual := commonest(deal):
-        is_other = usual == "rent" and unmarked > _RENT_GAP * level["rent"]
-        return deal.mask(deal.isna() & price.notna(), _OTHER_DEAL[usual] if is_other else usual)
-    return deal
+    usual = commonest(deal)
+    if usual is None:
+        return deal
+    gap = unmarked / level[usual] if usual == "rent" else level[usual] / unmarked
+    if gap > _RENT_GAP:
+        usual = _OTHER_DEAL[usual]
+    elif expected and deal.notna().mean() < 0.5:
+        usual = expected
+    return deal.mask(deal.isna() & price.notna(), usual)
 
 
 def _gap(some: pd.Series, others: pd.Series) -> float:

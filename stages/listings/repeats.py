@@ -11,13 +11,17 @@ from stages.listings.texts import map_distinct
 from stages.parse.dates import read_date
 
 _PROGRESS = {"active": 1, "pending": 2, "withdrawn": 3, "sold": 4}
+_RECENT = pd.Timedelta(days=365)
+_EVIDENCE = [
+    "id", "url", "address", "city", "area", "floor", "price", "price_kind", "status", "date",
+    "_updated", "days_on_market", "source",
+]  # fmt: skip
 _ORIGIN = ("source", "source_row")
 
 
 def find_repeats(table: pd.DataFrame, among: pd.Series) -> pd.Series:
     """Why each row that should go does. Which ones stay never depends on the order of files."""
     from_file = among & table["first_seen"].isna()
-    rows = np.flatnonzero(from_file)
     by_origin = np.lexsort((table["source_row"].to_numpy(), codes(table["source"], sort=True)))
     rows = by_origin[from_file.to_numpy()[by_origin]]
     copies = _copies(table, rows)
@@ -47,12 +51,15 @@ def listing_groups(table: pd.DataFrame) -> np.ndarray:
     is_short = table["id"].str.fullmatch(r"\d{1,9}")
     small = table["id"].where(is_short).astype("float64") <= max(10_000, 2 * len(table))
     scope = np.where(small, codes(table["source"]) + 1, 0)
+    # A link joins rows only under one reference: the units of a development can share it.
+    unit = combined(link, area, codes(table["floor"]) + 1)
+    references = pd.Series(reference).where((reference >= 0) & ~small.to_numpy())
+    unit[references.groupby(unit).transform("nunique") > 1] = -1
     keys = [
+        unit,
         combined(reference, link),
         combined(reference, codes(table["address"])),
         combined(reference, scope, area),
-        # The units of a development can share a link, but then differ in size or floor.
-        combined(np.where((reference < 0) | small, link, -1), area, codes(table["floor"]) + 1),
     ]
     return groups(len(table), [same_key_pairs(key) for key in keys])
 
@@ -71,61 +78,57 @@ def _is_shared(key: np.ndarray) -> bool:
 
 
 def _superseded(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
-    wanted = ["id", "url", "address", "city", "area", "floor", "price", "status", "date", "source"]
-    wanted += [
-        "_updated",
-        "_sold_on",
-        "price_kind",
-        *table.columns.intersection(["days_on_market"]),
-    ]
-    table = table[wanted].take(rows).set_axis(rows)
+    table = table[table.columns.intersection(_EVIDENCE)].take(rows).set_axis(rows)
     listing = listing_groups(table)
-    is_unnamed = (table["id"].isna() & table["url"].isna()).to_numpy()
-    if is_unnamed.any() and table["source"].nunique() > 1:
-        address = np.where(is_unnamed, address_keys(table["address"]).numbered, -1)
-        place = combined(
-            address, codes(table["area"]), *(codes(table[n]) + 1 for n in ("floor", "city"))
-        )
-        # Twice in one file, the address is that of a block.
-        in_file = combined(place, codes(table["source"]))
-        blocks = place[(in_file >= 0) & pd.Series(in_file).duplicated().to_numpy()]
-        place[np.isin(place, blocks)] = -1
-        listing = groups(len(table), [same_key_pairs(listing), same_key_pairs(place)])
+    if table["source"].nunique() > 1:
+        listing = groups(len(table), [same_key_pairs(listing), same_key_pairs(_by_address(table))])
     is_shared = np.bincount(listing)[listing] > 1
-    return _all_but_the_newest(table[is_shared].assign(listing=listing[is_shared]))
+    shared = table[is_shared].assign(listing=listing[is_shared])
+    return _all_but_the_newest(_oldest_first(shared, table["date"].max()))
+
+
+def _by_address(table: pd.DataFrame) -> np.ndarray:
+    """A key for rows that have neither a reference nor a link."""
+    address = address_keys(table["address"].where(table["id"].isna() & table["url"].isna()))
+    optional = (codes(table[name]) + 1 for name in ("floor", "city"))
+    place = combined(address.numbered, codes(table["area"]), *optional)
+    # Twice in one file, the address is that of a block.
+    blocks = place[pd.Series(combined(place, codes(table["source"]))).duplicated().to_numpy()]
+    return np.where(np.isin(place, blocks), -1, place)
+
+
+def _oldest_first(rows: pd.DataFrame, latest: pd.Timestamp) -> pd.DataFrame:
+    def if_all_have_one(dates: pd.Series) -> pd.Series:
+        return dates.mask(dates.isna().groupby(rows["listing"]).transform("any"))
+
+    # An undated offer is older than a recent sale, but not than one of years ago.
+    is_history = (rows["status"] == "sold") & (rows["date"] < latest - _RECENT)
+    evidence = {
+        "stated": if_all_have_one(rows[["date", "_updated"]].max(axis=1)),
+        "exported": if_all_have_one(map_distinct(rows["source"], _date_in_name, "datetime64[us]")),
+        "progress": map_distinct(rows["status"], _PROGRESS.get, "float64")
+        .fillna(1)
+        .mask(is_history, 0),
+        "days": rows.get("days_on_market", 0),
+        "cheapness": -rows["price"],  # prices are often cut, and seldom raised
+        "source": rows["source"],
+    }
+    return rows.loc[pd.DataFrame(evidence).sort_values(list(evidence), na_position="first").index]
 
 
 def _all_but_the_newest(rows: pd.DataFrame) -> np.ndarray:
-    rows = rows.assign(
-        known_on=rows[["date", "_updated"]].max(axis=1),
-        exported=map_distinct(rows["source"], _date_in_name, "datetime64[us]"),
-        progress=map_distinct(rows["status"], _PROGRESS.get, "float64"),
-        cheapness=-rows["price"],  # with nothing else to go by: prices are cut, seldom raised
-    )
-    by_listing = rows.groupby("listing")
-    # Dates can rank a listing's rows only if each has one.
-    for name in ("known_on", "exported"):
-        rows[name] = rows[name].where(
-            by_listing[name].transform("count") == by_listing[name].transform("size")
-        )
-    evidence = ["known_on", "exported", "progress", "days_on_market", "cheapness", "source"]
-    rows = rows.sort_values([name for name in evidence if name in rows], na_position="first")
-    newest = rows.drop_duplicates("listing", keep="last").set_index("listing").loc[rows["listing"]]
-    is_older = rows.duplicated("listing", keep="last").to_numpy()
+    newest = rows.drop_duplicates("listing", keep="last").set_index("listing")
+    newest = newest.loc[rows["listing"]].set_axis(rows.index)
 
-    def like_newest(name: str) -> np.ndarray:
-        own, other = rows[name].reset_index(drop=True), newest[name].reset_index(drop=True)
-        return ((own == other) | (own.isna() & other.isna())).to_numpy()
+    def like_newest(*names: str) -> pd.Series:
+        own, other = rows[list(names)], newest[list(names)]
+        return ((own == other) | (own.isna() & other.isna())).all(axis=1)
 
     # Each sale is a fact of its own. So is each price that one file gives, unless it is updated.
-    is_sale = (rows["price_kind"] == "sold").to_numpy() & ~like_newest("date")
-    is_sale &= (
-        rows["date"].notna().to_numpy()
-        & ~rows.duplicated(["listing", "date"], keep="last").to_numpy()
-    )
-    is_beside = like_newest("source") & like_newest("status") & like_newest("_updated")
-    is_beside &= ~(like_newest("price") & like_newest("area") & like_newest("date"))
-    return rows.index[is_older & ~is_sale & ~is_beside].to_numpy()
+    is_sale = (rows["price_kind"] == "sold") & rows["date"].notna()
+    is_sale &= ~rows.duplicated(["listing", "date"], keep="last")
+    is_beside = like_newest("source", "status", "_updated") & ~like_newest("price", "area", "date")
+    return rows.index[rows.duplicated("listing", keep="last") & ~is_sale & ~is_beside].to_numpy()
 
 
 def _date_in_name(source: str) -> object:
