@@ -147,7 +147,12 @@ def _by_source(
         "unpriced": source[valuations["price"].isna()].value_counts(),
         "outliers": source[valuations["outlier"].notna()].value_counts(),
     }
-    untracked = {"last_good": None, "age_days": None, "failure": None, "warnings": []}
+    untracked: dict[str, Any] = {
+        "last_good": None,
+        "age_days": None,
+        "failure": None,
+        "warnings": [],
+    }
     return [
         {
             "source": name,

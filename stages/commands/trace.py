@@ -66,6 +66,8 @@ def _path(config: Config, raw: pd.Series) -> Iterator[str]:
             position, rows = found[0], len(table)
         if len(table) == rows:  # a table without the key lines up with the last that had it
             row = table.iloc[position].dropna()
+            if "row" not in row:  # comparables mean something only beside those row numbers
+                row = row[~row.index.str.match(r"(comparable|adjusted)_\d")]
             yield from _what_is_new(stage.name, row, known)
             known = row.combine_first(known)
         if stage.name == "clean":

@@ -68,13 +68,14 @@ class Formats:
         if value is None or pd.isna(value):
             return MISSING
         sign = "+" if signed and round(value, decimals) > 0 else ""
-        return f"{sign}{self.fixed(value, decimals)}%".replace("-", "−")
+        return f"{sign}{self.fixed(value, decimals)}%"
 
     def fixed(self, value: float | None, decimals: int) -> str:
         if value is None or pd.isna(value):
             return MISSING
         pattern = f"#,##0.{'0' * decimals}".rstrip(".")
-        return format_decimal(round(float(value), decimals) + 0, pattern, self.locale)
+        text = format_decimal(round(float(value), decimals) + 0, pattern, self.locale)
+        return text.replace("-", "−")
 
     @staticmethod
     def day(day: Any) -> str:

@@ -38,6 +38,16 @@ function plot(id, traces, { xaxis, yaxis, ...layout }) {
   return drawn;
 }
 
+// There is no time to redraw for paper, so each drawing is scaled to fit.
+addEventListener("beforeprint", () => {
+  for (const svg of document.querySelectorAll(".main-svg")) {
+    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
+  }
+});
+addEventListener("afterprint", () => {
+  for (const svg of document.querySelectorAll(".main-svg")) svg.removeAttribute("viewBox");
+});
+
 function dots(homes, x, y, marker) {
   return {
     mode: "markers", x: homes.map(x), y: homes.map(y), customdata: homes.map((home) => home.row),

@@ -15,8 +15,7 @@ const percent = formatter({ style: "percent", signDisplay: "exceptZero" });
 const money = (value) => (Math.abs(value) < 100 ? about(value) : wholeMoney(value));
 const area = (value) =>
   value == null ? MISSING : `${number(value < 200 ? value : Math.round(value))}\xa0${MARKET.unit}`.trim();
-const dayFormat = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-const day = (iso) => (iso ? dayFormat.format(new Date(iso.slice(0, 10))) : MISSING);
+const day = (iso) => (iso ? new Date(iso.slice(0, 10)).toUTCString().slice(5, 16).replace(/^0/, "") : MISSING);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sentenceCase = (text) => text[0].toUpperCase() + text.slice(1);
 const dotted = (parts) => parts.filter(Boolean).join(" · ");

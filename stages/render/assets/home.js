@@ -49,7 +49,7 @@ function factsOf(home) {
   const fact = (field, words) => home[field] != null && words(home[field]);
   const unlessNamed = (text) => !nameOf(home).includes(text) && text;
   return dotted([
-    fact("area", area),
+    fact("area", (size) => (MARKET.unit ? "" : "area ") + area(size)),
     ...["room", "bedroom", "bathroom"].map((noun) => fact(`${noun}s`, (n) => counted(n, noun))),
     fact("parking", (n) => counted(n, "parking place")),
     fact("floor", (n) => `floor ${n}`),

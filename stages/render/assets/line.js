@@ -92,8 +92,8 @@ async function drawContours(line, descent) {
 // A cost that has settled should look flat, however closely it is measured.
 function atLeastOnePercent(costs) {
   const [low, high] = [Math.min(...costs), Math.max(...costs)];
-  const margin = Math.max(0.05 * (high - low), 0.005 * high, 1e-6);
-  return [low - margin, high + margin];
+  const margin = Math.max(0.05 * (high - low), 0.005 * high, 0.001);
+  return [Math.max(0, low - margin), high + margin];
 }
 
 async function drawCosts({ descent: { step, cost }, model: { line } }) {

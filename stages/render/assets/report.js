@@ -65,15 +65,21 @@ function onClick({ target }) {
   else if (target.matches("dialog, .close")) target.closest("dialog").close(); // its backdrop, that is
 }
 
+// Plotly is large. Loaded like this, it is compiled in the background while the page already works.
+function loadPlotly() {
+  const source = new Blob([byId("plotly").textContent], { type: "text/javascript;charset=utf-8" });
+  const script = element("script", { src: URL.createObjectURL(source) });
+  document.body.append(script);
+  return new Promise((resolve) => (script.onload = resolve));
+}
+
 async function start() {
   const breathe = () => new Promise((resolve) => setTimeout(resolve, 20));
   market = await unpack();
   startTable(market.homes);
   startPriceBox(market);
   document.addEventListener("click", onClick);
-  await breathe();
-  // Plotly is large, so it is kept as text until the page already works.
-  document.body.append(element("script", {}, byId("plotly").textContent));
+  await loadPlotly();
   const charts = { map: drawMap, trend: drawTrend, line: drawLine, "cost-start": drawCosts, accuracy: drawAccuracy };
   for (const [name, draw] of Object.entries(charts)) {
     await breathe();

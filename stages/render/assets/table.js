@@ -27,7 +27,7 @@ const collator = new Intl.Collator(MARKET.locale, { numeric: true });
 
 function startTable(homes) {
   const form = byId("filters");
-  const columns = COLUMNS.filter(({ key }) => homes.some((home) => home[key]));
+  const columns = COLUMNS.filter(({ key }) => key === "gap" || homes.some((home) => home[key]));
   const order = homes.some((home) => home.bargain_rank) ? { key: "bargain_rank", sign: 1 } : { key: "date", sign: -1 };
   let [matching, page] = [homes, 0];
 
