@@ -81,6 +81,7 @@ def test_however_it_is_saved_a_file_gives_the_same_homes(tmp_path, content):
         ("PL", "cp1250", "Łódź"),
         ("RU", "cp1251", "Казань"),
         ("BR", "cp1252", "São João"),
+        ("JP", "cp932", "東京都港区"),
         (None, "utf-8", "Seë Vôgâ-Feçvâmô"),
     ],
 )

@@ -1,5 +1,6 @@
 """Reads CSV and its relatives, whatever their separator and encoding."""
 
+import codecs
 import csv
 import io
 import re
@@ -16,44 +17,46 @@ from stages.sources.grid import HEADER_WITHIN, MAX_COLUMNS, Grid, Header, find_h
 from stages.spec.errors import SourceError
 
 SEPARATORS = ",;\t|"
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
-_BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
-_TOP = 130_000  # characters in which the header is sought: within the csv module's field limit
+_BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_TOP = 130_000  # bytes in which the header is sought: within the csv module's field limit
 _BLOCK = 16 << 20  # bytes; Arrow refuses a row that straddles more than two blocks
 
 
-def decode(content: bytes, country: str | None) -> str:
-    # Left to itself, the detector takes short UTF-8 for Japanese, and prefers rare code pages.
-    likeliest = {"utf_8"} | set(code_pages(country) if country else ())
-    matches = charset_normalizer.from_bytes(
-        content, threshold=1, cp_isolation=_UNICODE + code_pages()
-    )
-    ranks = [
-        (
-            "utf_8" not in match.could_be_from_charset,
-            likeliest.isdisjoint(match.could_be_from_charset),
+def as_utf8(content: bytes, country: str | None) -> bytes:
+    """Bytes and not a string, which one emoji would make four times as large."""
+    try:
+        pa.array([content], pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        # The detector must not see valid UTF-8: it takes a short one for Japanese.
+        matches = charset_normalizer.from_bytes(
+            content, threshold=1, cp_isolation=["utf_16", *code_pages()]
         )
-        for match in matches
-    ]
-    text = str(matches[ranks.index(min(ranks))]) if matches else ""
-    if (content and not matches) or len(_BINARY.findall(text[:1000])) > 10:
-        raise SourceError("it is neither text nor a workbook. Unpack it, or save it as CSV.")
-    return text.lstrip("\ufeff").replace("\0", "").rstrip("\x1a")
+        local = code_pages(country) if country else []
+        ranked = sorted(matches, key=lambda match: not {*local} & {*match.could_be_from_charset})
+        content = ranked[0].output() if ranked else content
+        if not ranked or len(_BINARY.findall(content[:1000])) > 10:
+            raise SourceError(
+                "it is neither text nor a workbook. Unpack it, or save it as CSV."
+            ) from None
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removesuffix(b"\x1a")
 
 
-def read_delimited(text: str, wanted: Iterable[str]) -> Grid:
-    lines = list(io.StringIO(text[:_TOP], newline=""))
+def read_delimited(content: bytes, wanted: Iterable[str]) -> Grid:
+    lines = list(io.StringIO(content[:_TOP].decode(errors="ignore"), newline=""))
     headers = {separator: _header(lines, separator, wanted) for separator in SEPARATORS}
     separator = max(headers, key=lambda separator: headers[separator][:2])
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     names = next(islice(reader, headers[separator].row, None), [])
     if len(names) > MAX_COLUMNS:
         raise SourceError(f"it has more than {MAX_COLUMNS} columns.")
-    body = text[sum(map(len, lines[: reader.line_num])) :]
-    if not body.strip():
+    head = "".join(lines[: reader.line_num])
+    body = content[len(head.encode()) :]
+    if not body or body.isspace():
         return Grid(names, [pa.array([], pa.large_string())] * len(names))
-    if re.search(f'[^"]{re.escape(separator)} "|^"[^"]*"{re.escape(separator)} "', body[:_TOP]):
-        body = _without_padding(body, separator, lines[reader.line_num - 1])
+    header = lines[reader.line_num - 1]
+    if header.count(f"{separator} ") == header.count(separator) > 0:
+        # Arrow sees no opening quote after a space.
+        body = body.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
     return _read_body(body, separator, names)
 
 
@@ -62,14 +65,7 @@ def _header(lines: list[str], separator: str, wanted: Iterable[str]) -> Header:
     return find_header(list(islice(rows, HEADER_WITHIN)), wanted)
 
 
-def _without_padding(body: str, separator: str, header: str) -> str:
-    """Arrow sees no quote after `, `. The header shows whether the file is written that way."""
-    if header.count(f"{separator} ") < header.count(separator):
-        return body
-    return body.replace(f'{separator} "', f'{separator}"')
-
-
-def _read_body(body: str, separator: str, headers: list[str]) -> Grid:
+def _read_body(body: bytes, separator: str, headers: list[str]) -> Grid:
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -79,7 +75,7 @@ def _read_body(body: str, separator: str, headers: list[str]) -> Grid:
     names = [str(number) for number in range(len(headers))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(body.encode()),
+            pa.BufferReader(body),
             # With threads, Arrow does not know the number of a ragged row.
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK),
             pyarrow.csv.ParseOptions(
@@ -91,7 +87,7 @@ def _read_body(body: str, separator: str, headers: list[str]) -> Grid:
         raise SourceError("a row runs on for megabytes. Look for an unclosed quote.") from error
     last = len(table) + len(ragged) - 1
     ending = ragged.get(last) or table[names[-1]][-1].as_py()
-    if "\n" in ending.strip() and body.count('"') % 2:
+    if "\n" in ending.strip() and body.count(b'"') % 2:
         raise SourceError(f'data row {last + 1} opens a quote (") that is never closed.')
     return _with_ragged_rows(table, ragged, separator, headers)
 

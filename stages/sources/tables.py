@@ -8,13 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from stages.sources.delimited import decode, read_delimited
+from stages.sources.delimited import as_utf8, read_delimited
 from stages.sources.grid import MAX_COLUMNS, Grid, text_column
 from stages.spec.errors import SourceError
 
 MAX_DEPTH = 50
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _SPACE = re.compile(r"[\s,]*")
 
 
@@ -28,9 +28,9 @@ def read_grid(path: Path, wanted: Iterable[str], country: str | None) -> Grid:
         from stages.sources.workbooks import read_workbook
 
         return read_workbook(path, wanted)
-    text = decode(path.read_bytes(), country)
-    is_json = _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    return _read_json(text) if is_json else read_delimited(text, wanted)
+    content = as_utf8(path.read_bytes(), country)
+    is_json = _JSON_START.match(content) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return _read_json(content.decode()) if is_json else read_delimited(content, wanted)
 
 
 def _read_parquet(path: Path) -> Grid:
