@@ -14,6 +14,7 @@ import pandas as pd
 from stages.listings.typing import read_homes
 from stages.models.appraisal import appraise, explain
 from stages.models.packing import unpack
+from stages.models.selection import NEVER
 from stages.models.valuer import Valuer
 from stages.parse.numbers import typed
 from stages.runner.staleness import reasons
@@ -52,13 +53,10 @@ class Model:
                 raise UsageError(f"'{column}' is not a known field. {suggestion(column, fields)}")
             raise UsageError(f"{column}: '{text}' cannot be used: it is {reason}.")
 
-        given = _filled(home)
-        scaler = self._valuer.scaler
-        unused = [name for name in home if name in given - {"price", "currency", *scaler.columns}]
+        given, scaler = self._described(home), self._valuer.scaler
         notes = [
             f"{name} makes no difference: {scaler.left_out.get(name, 'the listings lack it')}."
-            for name in unused
-            if name not in ("id", "url", "deal", "status", "price_kind", "caveat", "address")
+            for name in sorted(given - NEVER - {"address", *scaler.columns})
         ]
         return explain(self._valuer, home, given) | {"warnings": [*self.warnings, *notes]}
 
@@ -69,12 +67,7 @@ class Model:
         else:
             raw, layout, original = read_table(Path(homes), {}, False, self.market["country"])
         typed_homes, problems = read_homes(raw, self.market, layout)
-        offered = _filled(typed_homes)
-        if not offered & set(self._valuer.scaler.columns):
-            raise UsageError(
-                "None of these columns describes a home as the model knows them. "
-                f"It uses: {', '.join(self._valuer.scaler.columns[:12])}."
-            )
+        offered = self._described(typed_homes)
 
         starts, parts = range(0, len(raw), HOMES_AT_ONCE), []
         with progress("valuing homes", len(starts)) as advance:
@@ -86,6 +79,13 @@ class Model:
         values["flag"] = _with_problems(values["flag"], problems, self._valuer.scaler.columns)
         kept = original.rename(columns={name: f"{name}_given" for name in values})
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
+
+    def _described(self, homes: pd.DataFrame) -> set[str]:
+        """The columns that have values. Some must be of use."""
+        given, used = set(homes.columns[homes.notna().any()]), self._valuer.scaler.columns
+        if given.isdisjoint(used):
+            raise UsageError(f"Describe the home by any of: {', '.join(used[:12])}.")
+        return given
 
 
 def _staleness(config: Config) -> list[str]:
@@ -110,10 +110,6 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
         return typed(cell) if isinstance(cell, float) else str(cell).strip() or None
 
     return table.astype(object).map(text, na_action="ignore").astype("str").rename(columns=str)
-
-
-def _filled(homes: pd.DataFrame) -> set[str]:
-    return set(homes.columns[homes.notna().any()])
 
 
 def _with_problems(flags: pd.Series, problems: pd.DataFrame, used: list[str]) -> pd.Series:

@@ -104,9 +104,10 @@ def _placed_by(home: pd.Series) -> str | None:
 
 
 def _most_telling_first(valuer: Valuer, appraisal: Appraisal) -> dict[str, Any]:
+    """The assumptions that the model made use of: the area, the place, then the rest."""
     facts = assumed(appraisal.completions, appraisal.lacking.iloc[0], valuer.scaler)
-    # The standard columns come first and are those that people know; the area matters most.
-    return dict(sorted(facts.items(), key=lambda fact: fact[0] not in ("area", *PLACES)))
+    used = [fact for fact in facts.items() if valuer.fit.uses(fact[0])]
+    return dict(sorted(used, key=lambda fact: fact[0] not in ("area", *PLACES)))
 
 
 def _comparables(valuer: Valuer, appraisal: Appraisal) -> list[dict[str, Any]]:

@@ -111,4 +111,9 @@ class Familiarity(Struct):
                     f"from {number.least:.10g} to {number.most:.10g}."
                 )
         flags[matches.km.min(axis=1) > 3 * self.km] = "Outside the area that the data covers."
+        if "astray" in features:
+            flags[features["astray"].to_numpy()] = (
+                "Outside the area that the data covers, or its coordinates are wrong: "
+                "valued without them."
+            )
         return flags

@@ -56,4 +56,4 @@ class Design(NamedTuple):
 def common_levels(codes: pd.Series, fewest_homes: int, most: int) -> int:
     """How many of a category's first levels to give a weight. Commoner levels come first."""
     counts = np.bincount(codes[codes >= 0])
-    return min(int(np.count_nonzero(counts >= fewest_homes)), most)
+    return int(np.count_nonzero(counts[:most] >= fewest_homes))

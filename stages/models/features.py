@@ -7,10 +7,10 @@ Columns that come from a listing's own are named `kind:column`:
     gap:        1 where a number that is often missing is missing
     category:   a level's rank by frequency, from 0; -1 if missing or never seen
 
-The others are `east`, `north` and `vagueness` (km; only where the market has coordinates), `cell`
-(a patch of the map), `years` (since the valuation date), `asking` (1 for an asking price in a
-market that also has sales) and `text`. Rows to learn from also have `price` (scaled like the plain
-columns), `log_price`, `home`, `fold` and `trains`.
+Where the market has coordinates there are `east`, `north` and `vagueness` (in km), `cell` (a patch
+of the map) and `astray` (the stated position was too far off to use). The rest are `years` (since
+the valuation date), `asking` (1 for an asking price in a market that also has sales) and `text`.
+Listings also have `price` (scaled like a plain column), `log_price`, `home`, `fold` and `trains`.
 """
 
 import numpy as np

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stages.models.breakdown import breakdown, in_money
 from stages.models.ensemble import Ensemble, Estimates
+from stages.models.features import origin
 from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear
 from stages.models.scaler import Scaler
@@ -48,6 +49,13 @@ class Fit(Struct):
         if isinstance(self._explainer, Linear):
             return replace(self, **{self.chosen: self._explainer.refitted(homes)})
         return replace(self, hedonic=Hedonic.fit(homes))
+
+    def uses(self, column: str) -> bool:
+        if not isinstance(self._explainer, Linear):
+            return True
+        return column in map(
+            origin, [*self._explainer.terms.columns, *self._explainer.terms.levels]
+        )
 
     def parts(self, features: pd.DataFrame) -> np.ndarray:
         """The parts of the breakdown, in the units of the model that explains the estimates."""

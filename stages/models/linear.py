@@ -13,7 +13,8 @@ from stages.models.descent import Descent, Moments, descend
 from stages.models.design import Design, common_levels
 from stages.models.features import FOLDS, main_place, names, sample
 
-HOMES_PER_WEIGHT = 8
+HOMES_PER_WEIGHT = 3
+HOMES_PER_LEVEL = 8
 MOST_WEIGHTS = 200
 STEPS_KEPT = 20_000
 
@@ -37,19 +38,19 @@ class Terms(Struct):
     def affordable(cls, features: pd.DataFrame, first: str) -> "Terms":
         """As many columns and levels as the homes can pin down, the most telling first."""
         homes = features.iloc[sample(np.flatnonzero(features["trains"]), 50_000)]
-        budget = int(np.clip(len(homes) // HOMES_PER_WEIGHT, 2, MOST_WEIGHTS))
+        budget = int(np.clip(len(homes) // HOMES_PER_WEIGHT, 1, MOST_WEIGHTS))
         offered = [*names(homes, "plain"), *names(homes, "gap"), "years", "asking", "east", "north"]
         offered = [name for name in offered if name in homes and homes[name].nunique() > 1]
         strength = homes[offered].fillna(homes[offered].mean()).corrwith(homes["price"]).abs()
         ranked = strength.drop(first, errors="ignore").sort_values(ascending=False, kind="stable")
-        columns = [first, *ranked.index[: min(budget, len(homes) - 2) - 1]]
+        columns = [first, *ranked.index[: budget - 1]]
 
         levels, spare = {}, budget - len(columns)
         for name in sorted(names(homes, "category"), key=lambda name: name != main_place(homes)):
             most = spare // 2 if name == main_place(homes) else min(spare, 8)
             # The intercept stands for the last level, or the columns would repeat it.
             most = min(most, homes[name].nunique() - 1)
-            if count := common_levels(homes[name], HOMES_PER_WEIGHT, most):
+            if count := common_levels(homes[name], HOMES_PER_LEVEL, most):
                 levels[name] = count
                 spare -= count
         return cls.of(homes, columns, levels)

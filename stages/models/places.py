@@ -91,7 +91,14 @@ class Map(Struct):
         east, north, vagueness = guess.T.astype(np.float32)
         cell = KDTree(self.cells).query(guess[:, :2])[1].astype(np.int32)
         cell[guess[:, 2] >= 2 * self.radius] = -1
-        return {"east": east, "north": north, "vagueness": vagueness, "cell": cell}
+        astray = ~credible & ~np.isnan(points).any(axis=1)
+        return {
+            "east": east,
+            "north": north,
+            "vagueness": vagueness,
+            "cell": cell,
+            "astray": astray,
+        }
 
 
 def _centres(
@@ -144,7 +151,7 @@ def split(points: np.ndarray, most: int) -> list[np.ndarray]:
         if parts <= 1:
             groups.append(np.sort(rows))
             continue
-        along = points[rows, points[rows].std(axis=0).argmax()]
+        along = points[rows, points[rows[:: len(rows) // 5000 + 1]].std(axis=0).argmax()]
         cut = len(rows) * (parts // 2) // parts
-        waiting += np.split(rows[np.argsort(along, kind="stable")], [cut])
+        waiting += np.split(rows[np.argpartition(along, cut)], [cut])
     return groups

@@ -1,0 +1,126 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from msgspec import convert
+from msgspec.structs import replace
+
+from stages.models import process
+from stages.models.accuracy import accuracy
+from stages.models.block import Block
+from stages.models.scaler import Scaler
+from tests.valuing.town import Run, town
+
+PLACE = ["neighborhood", "latitude", "longitude"]
+
+
+def gappy(homes):
+    blank = np.random.default_rng(0).random(homes.shape) < 0.25
+    return homes.astype(object).mask(blank).assign(id=homes["id"])
+
+
+THIN = {
+    "two homes": lambda: town(2),
+    "five homes": lambda: town(5),
+    "thirty homes": lambda: town(30),
+    "no area": lambda: town(40).drop(columns="area"),
+    "no place": lambda: town(40).drop(columns=PLACE),
+    "no coordinates": lambda: town(40).drop(columns=PLACE[1:]),
+    "one spot": lambda: town(40).assign(neighborhood="Harbour", latitude=52.3, longitude=4.9),
+    "one price": lambda: town(40).assign(price=250_000),
+    "gaps everywhere": lambda: gappy(town(80)),
+    "one title": lambda: town(40).assign(title=["Flat"] * 39 + ["Ø"], postal_code="1011 AB"),
+}
+
+
+@pytest.mark.parametrize("case", THIN)
+def test_thin_data_gives_every_home_an_estimate_inside_its_range(tmp_path, case):
+    run = Run(tmp_path, THIN[case]())
+    for values in (run.valued, run.load().value_all(town(20, seed=1))):
+        assert ((values["low"] < values["estimate"]) & (values["estimate"] < values["high"])).all()
+    assert run.load().value(area=90, bedrooms=3)["comparables"]
+
+
+def test_thin_data_falls_back_and_says_so(tmp_path, capsys):
+    model = Run(tmp_path, town(12)).model
+    assert model["model"]["name"] != "ensemble"
+    assert model["model"]["why"] in capsys.readouterr().out
+    assert "Only 12 homes" in model["warnings"][0]
+
+
+def test_words_carry_what_the_columns_do_not(tmp_path):
+    homes = town(200)
+    states = np.array(["needs work", "dated", "tidy", "renovated", "luxury finish"])
+    homes["title"] = "Flat, " + states[homes.pop("condition") - 1]
+    model = Run(tmp_path, homes).load()
+    best, worst = (model.value(area=90, title=f"Flat, {states[k]}")["estimate"] for k in (-1, 0))
+    assert best / worst == pytest.approx(np.exp(0.32), rel=0.1)
+
+
+def test_the_same_input_gives_the_same_bytes(tmp_path, monkeypatch):
+    Run(tmp_path / "a", town(200))
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    Run(tmp_path / "b", town(200))
+    for path in (tmp_path / "a" / "artifacts" / "unscale").iterdir():
+        assert path.read_bytes() == (tmp_path / "b/artifacts/unscale" / path.name).read_bytes()
+
+
+def test_a_market_cut_into_blocks_is_valued_as_well(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "LARGE_MARKET", 1000)
+    monkeypatch.setattr(process, "BLOCK_IN_LARGE_MARKET", 300)
+    values = Run(tmp_path, town(1100)).load().value_all(town(500, seed=1))
+    assert accuracy(values["price"], values["estimate"])["mdape"] < 5.5
+
+
+@pytest.fixture
+def some_homes(trained):
+    valuer = trained.load()._valuer
+    fitted = valuer.fit.ensemble.process
+    homes = valuer.known.assign(residual=fitted.residuals, distrust=fitted.distrust)
+    return fitted.kernel, homes.head(80)
+
+
+def test_leaving_a_home_out_by_algebra_equals_solving_without_it(some_homes):
+    kernel, homes = some_homes
+    without = Block(kernel, homes[1:], leaves_out=False).of_others(homes[:1], np.array([-1]))
+    block, first = Block(kernel, homes, leaves_out=True), np.array([0])
+    for found in (block.of_members(first), block.of_others(homes[:1], first)):
+        pd.testing.assert_frame_equal(found, without, atol=2e-3)
+
+
+def test_the_gradient_matches_the_likelihood(some_homes):
+    kernel, homes = some_homes
+    traits, target = kernel.encoding.traits(homes), homes["residual"].to_numpy() / 4
+
+    def likelihood(position, nudge):
+        scales = kernel.scales.copy()
+        scales.flat[position] *= np.exp(nudge)
+        covariance = replace(kernel, scales=scales).covariance(traits, traits)[0].astype(float)
+        covariance += np.diag(kernel.noise(traits))
+        return (
+            -(target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2
+        )
+
+    gradient = kernel.gradient(traits, target, np.zeros(80, np.float32))[0][: kernel.scales.size]
+    slopes = [(likelihood(k, 0.05) - likelihood(k, -0.05)) / 0.1 for k in range(len(gradient))]
+    assert gradient == pytest.approx(slopes, rel=0.02, abs=0.03)
+
+
+def test_scaling_can_be_undone_from_the_saved_parameters(trained):
+    scaler, features = (
+        convert(trained["scale/scaler.json"], Scaler),
+        trained["scale/features.parquet"],
+    )
+    assert features["plain:area"].std(ddof=1) == pytest.approx(1)
+    area = scaler.numbers["area"].plain.real(features["plain:area"])
+    assert area.tolist() == pytest.approx(trained.valued["area"].tolist())
+
+
+def test_a_missing_openmp_library_is_explained(tmp_path, monkeypatch, capsys):
+    (tmp_path / "lightgbm.py").write_text("import ctypes; ctypes.CDLL('no-such-libomp.dylib')")
+    monkeypatch.delitem(sys.modules, "lightgbm", raising=False)
+    monkeypatch.syspath_prepend(tmp_path)
+    Run(tmp_path / "run", town(160), status=1)
+    assert "brew install libomp" in capsys.readouterr().err
+    Run(tmp_path / "run", town(160), train={"model": "linear"})

@@ -1,0 +1,118 @@
+import json
+
+import pandas as pd
+import pytest
+
+from stages.commands.cli import main
+from tests.support import fairask, write_config
+from tests.valuing.town import Run, town
+
+
+@pytest.fixture
+def predict(trained, capsys):
+    def run(*args, status=0):
+        capsys.readouterr()
+        assert main(["predict", str(trained.config), *map(str, args)]) == status
+        return capsys.readouterr()
+
+    return run
+
+
+def test_one_home_as_json(trained):
+    facts = ("area=1,076.4 sqft", "bedrooms=3", "neighborhood=garten")
+    answer = json.loads(fairask("predict", trained.config, *facts, "--json").stdout)
+    assert answer["home"]["area"] == pytest.approx(100, abs=0.01)
+    assert answer["estimate"] == pytest.approx(3000 * 100 * 1.05, rel=0.07)
+    assert answer["low"] < answer["estimate"] < answer["high"]
+    assert sum(part["amount"] for part in answer["breakdown"]) == pytest.approx(answer["estimate"])
+    assert [home["neighborhood"] for home in answer["comparables"]] == ["Gärten"] * 5
+    assert set(answer["assumed"]) == {"parking", "condition"}
+    assert (answer["placed_by"], answer["price_kind"]) == ("neighborhood", "asking")
+    assert answer["flags"] == answer["warnings"] == []
+
+
+def test_one_home_in_words_and_as_a_page(predict, tmp_path):
+    said = predict(
+        "area=100", "price=120000", "neighborhood=Harbour", "--html", tmp_path / "h.html"
+    )
+    for words in ("asking price as of", "80% range", "straight line", "Comparable", "Assumed"):
+        assert words in said.out
+    assert "Harbour" in (tmp_path / "h.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("facts", "flag"),
+    [
+        ({"area": 2000}, "Unlike any home"),
+        ({"area": 90, "latitude": 52.6, "longitude": 4.9}, "Outside the area"),
+        ({"area": 90, "latitude": 48.9, "longitude": 2.3}, "Outside the area"),
+        ({"area": 90, "neighborhood": "Atlantis"}, "no home in that neighborhood"),
+    ],
+)
+def test_a_strange_home_is_flagged_and_gets_a_wider_range(trained, facts, flag):
+    model = trained.load()
+    usual, strange = model.value(area=90, neighborhood="Harbour"), model.value(**facts)
+    assert flag in strange["flags"][0]
+    assert strange["high"] / strange["low"] > usual["high"] / usual["low"]
+
+
+def test_a_later_date_gets_a_wider_range(trained):
+    now, later = (trained.load().value(area=90, date=day) for day in ("2024-12-01", "2027-12-01"))
+    assert later["date"] == "2027-12-01"
+    assert later["high"] / later["low"] > now["high"] / now["low"]
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["area=90", "conditon=3"], "Did you mean 'condition'"),
+        (["area=big"], "'big' cannot be used"),
+        (["area=-5"], "'-5' cannot be used"),
+        (["area=90", "m2"], "not FIELD=VALUE"),
+        (["area="], "Describe the home"),
+        ([], "Describe a home"),
+    ],
+)
+def test_mistakes_are_named(predict, args, message):
+    assert message in predict(*args, status=2).err
+
+
+def test_a_file_comes_back_with_the_same_rows_in_the_same_order(predict, trained, tmp_path):
+    rows = [
+        "Ref;Living area (sq ft);Bedrooms",
+        "007;1500;4",
+        "=1+1;500;1",
+        "c;roomy;2",
+        "007;1500;4",
+    ]
+    (tmp_path / "in.csv").write_text("\n".join(rows))
+    predict("--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv")
+    values = pd.read_csv(tmp_path / "out.csv", dtype={"Ref": str})
+    assert values["Ref"].tolist() == ["007", "'=1+1", "c", "007"]
+    alone = trained.load().value(area="1500 sqft", bedrooms=4)["estimate"]
+    assert values["estimate"][[0, 3]].tolist() == pytest.approx([alone] * 2, rel=1e-3)
+    assert "without its area" in values["flag"][2]
+
+
+def test_a_price_in_the_input_does_not_move_the_estimate(trained):
+    homes, model = town(10, seed=1), trained.load()
+    assert model.value_all(homes)["estimate"].equals(
+        model.value_all(homes.assign(price=5e6))["estimate"]
+    )
+
+
+def test_a_model_older_than_its_configuration_says_so(tmp_path):
+    run = Run(tmp_path, town(10), train={"model": "line"})
+    write_config(tmp_path, **json.loads(run.config.read_text()) | {"stages": None})
+    assert "older than the configuration" in run.load().value(area=90)["warnings"][0]
+
+
+def test_a_missing_or_damaged_model_asks_for_a_run(tmp_path, capsys):
+    run = Run(tmp_path, town(10), train={"model": "line"})
+    saved = tmp_path / "artifacts" / "unscale" / "valuer.msgpack"
+    saved.write_bytes(saved.read_bytes()[:999])
+    assert main(["predict", str(run.config), "area=90"]) == 1
+    assert "Run the pipeline" in capsys.readouterr().err
+    saved.unlink()
+    assert main(["predict", str(run.config), "area=90"]) == 1
+    assert "no model yet" in capsys.readouterr().err
