@@ -8,8 +8,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from stages.models import ensemble, hedonic
-from stages.models.ensemble import Ensemble, Estimates
-from stages.models.features import representatives
+from stages.models.ensemble import Ensemble
+from stages.models.features import Estimates, representatives
 from stages.models.fit import Fit, Name, simple_spread
 from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear, Terms, fit_linear

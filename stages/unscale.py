@@ -10,11 +10,11 @@ import pandas as pd
 from stages.models.accuracy import accuracy
 from stages.models.breakdown import GROUPS
 from stages.models.comparables import COUNT, Familiarity, Likeness, Matches
-from stages.models.features import FOLDS, main_place, representatives
+from stages.models.features import FOLDS, Estimates, main_place, representatives
 from stages.models.fit import Fit
 from stages.models.packing import pack, unpack
 from stages.models.places import walk
-from stages.models.ranges import Ranges
+from stages.models.ranges import Ranges, held_out_half_widths
 from stages.models.scaler import Scaler
 from stages.models.summary import summary
 from stages.models.valuer import SHOWN, Valuer
@@ -42,22 +42,17 @@ def unscale(
     matches = likeness.match(likeness.points(features), known, own)
     familiarity = Familiarity.fit(matches)
 
-    log_price = estimates["log_price"].to_numpy()
-    spreads = estimates["spread"].to_numpy() * familiarity.widening(matches)
-    priced = listings["price"].notna().to_numpy()
-    ranges = Ranges.fit((log_price - features["log_price"].to_numpy())[priced], spreads[priced])
-    if len(tests := estimates.dropna(subset="forecast")):
-        errors = tests["forecast"] - features["log_price"][tests.index]
-        ranges = ranges.tested(
-            *(x.to_numpy() for x in (errors, tests["forecast_spread"], tests["years_ahead"]))
-        )
+    spread = estimates["spread"].to_numpy() * familiarity.widening(matches)
+    found = Estimates(estimates["log_price"].to_numpy(), spread)
+    truth = features["log_price"].to_numpy()
+    ranges = _ranges(found, truth, estimates)
 
     shown = listings[list(SHOWN)].iloc[rows].assign(hedonic=hedonic[rows])
     valuer = Valuer(market, space, model, ranges, likeness, familiarity, known, shown)
 
-    half_width = ranges.half_width(spreads)
-    prices = valuer.prices(log_price, half_width)
-    today = valuer.prices(log_price + _until_today(effects, valuer), half_width)
+    half_width = held_out_half_widths(found, truth, features["fold"].to_numpy())
+    prices = valuer.prices(found.log_price, half_width)
+    today = valuer.prices(found.log_price + _until_today(effects, valuer), half_width)
     table = pd.concat(
         [
             prices,
@@ -77,6 +72,20 @@ def unscale(
     for warning in description["warnings"]:
         log.warning(warning)
     return {"estimates.parquet": table, "model.json": description, "valuer.msgpack": pack(valuer)}
+
+
+def _ranges(found: Estimates, truth: np.ndarray, estimates: pd.DataFrame) -> Ranges:
+    priced = ~np.isnan(truth)
+    ranges = Ranges.fit(found.of(priced), truth[priced])
+    rows, forecasts, years_ahead = _forecasts(estimates)
+    return ranges.tested(forecasts, truth[rows], years_ahead) if len(rows) else ranges
+
+
+def _forecasts(estimates: pd.DataFrame) -> tuple[np.ndarray, Estimates, np.ndarray]:
+    """The rows of the test on the newest, their estimates, and how far ahead those looked."""
+    rows = np.flatnonzero(estimates["forecast"].notna())
+    tests = estimates[["forecast", "forecast_spread", "years_ahead"]].to_numpy()[rows].T
+    return rows, Estimates(tests[0], tests[1]), tests[2]
 
 
 def _until_today(effects: np.ndarray, valuer: Valuer) -> np.ndarray:
@@ -123,14 +132,12 @@ def _newest(
     listings: pd.DataFrame, estimates: pd.DataFrame, valuer: Valuer
 ) -> dict[str, Any] | None:
     """How the model did on the newest rows, when it had learned only from older ones."""
-    tests = estimates.dropna(subset="forecast")
-    if tests.empty:
+    rows, forecasts, years_ahead = _forecasts(estimates)
+    if not len(rows):
         return None
-    forecast, spreads, ahead = tests[["forecast", "forecast_spread", "years_ahead"]].to_numpy().T
-    prices = valuer.prices(forecast, valuer.ranges.half_width(spreads, ahead))
-    since = listings["date"][tests.index].min()
+    prices = valuer.prices(forecasts.log_price, valuer.ranges.half_width(forecasts, years_ahead))
     return {
-        "since": f"{since:%Y-%m-%d}",
+        "since": f"{listings['date'].iloc[rows].min():%Y-%m-%d}",
         "trained_on": int(estimates["older"].sum()),
-        **accuracy(listings["price"][tests.index], *prices.to_numpy().T),
+        **accuracy(listings["price"].iloc[rows], *prices.to_numpy().T),
     }

@@ -47,7 +47,7 @@ def execute(args: argparse.Namespace) -> int:
         from stages.render.home import home_page
 
         args.html.write_text(home_page(valuation, model.market), encoding="utf-8")
-    print(json.dumps(valuation, indent=2) if args.json else _in_words(valuation, model.market))
+    print(json.dumps(valuation, indent=2) if args.json else _as_text(valuation, model.market))
     _warn(valuation["warnings"])
     return 0
 
@@ -108,7 +108,7 @@ def _warn(warnings: list[str]) -> None:
         print(f"warning: {plain(warning)}", file=sys.stderr)
 
 
-def _in_words(valuation: dict[str, Any], market: dict[str, Any]) -> str:
+def _as_text(valuation: dict[str, Any], market: dict[str, Any]) -> str:
     from stages.render.formats import Formats
 
     formats = Formats(market)
@@ -159,9 +159,11 @@ def _comparables(homes: list[dict[str, Any]], formats: "Formats") -> str:
 
 
 def _assumptions(valuation: dict[str, Any]) -> str:
+    from stages.models.summary import in_words
+
     lines = []
     if valuation["placed_by"]:
-        lines.append(f"Placed by its {valuation['placed_by'].replace('_', ' ')}.")
+        lines.append(f"Placed by its {in_words(valuation['placed_by'])}.")
     facts = [
         f"{k}={v:g}" if isinstance(v, float) else f"{k}={v}"
         for k, v in valuation["assumed"].items()

@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 from stages.models.assumptions import assumed, complete, unstated
 from stages.models.breakdown import LABELS
 from stages.models.comparables import Matches
-from stages.models.features import PLACES
+from stages.models.features import PLACES, Estimates
+from stages.models.summary import in_words
 from stages.models.valuer import SHOWN, Valuer
 from stages.models.verdicts import judge
 
@@ -28,7 +29,7 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
     scaler, known = valuer.scaler, valuer.known
     homes = homes.reset_index(drop=True).assign(price_kind=scaler.price_kind)
     features = scaler.transform(homes)
-    lacking = unstated(homes, features, known, offered)
+    lacking = unstated(homes, features, known, offered, scaler.texts)
     completions = complete(features, lacking, known, valuer.likeness.walk)
 
     answers = valuer.fit.predict(completions, known, scaler)
@@ -37,15 +38,16 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
     matches = valuer.likeness.match(points, known, own=np.full(len(homes), -1))
 
     years = features["years"].to_numpy()
+    log_price, spread = by_home.mean().to_numpy().T
     half_width = valuer.ranges.half_width(
-        spreads=by_home["spread"].mean().to_numpy() * valuer.familiarity.widening(matches),
+        Estimates(log_price, spread * valuer.familiarity.widening(matches)),
         years_outside=np.abs(years - years.clip(valuer.fit.hedonic.knots[0], 0)),
         doubt=by_home["log_price"].var().fillna(0).to_numpy(),
     )
     half_width *= np.where(years >= 0, valuer.ranges.caution, 1)
     line = scaler.plain_money(valuer.fit.line.predict(features)).round(2)
     flags = valuer.familiarity.flags(features, matches, scaler)
-    values = valuer.prices(by_home["log_price"].mean().to_numpy(), half_width).assign(
+    values = valuer.prices(log_price, half_width).assign(
         line_estimate=np.where(features[valuer.fit.line.terms.columns[0]].isna(), np.nan, line),
         flag=flags.fillna(_unknown_places(homes, features)),
     )
@@ -91,7 +93,7 @@ def _unknown_places(homes: pd.DataFrame, features: pd.DataFrame) -> pd.Series:
         if f"category:{name}" in features:
             unknown = homes[name].notna() & (features[f"category:{name}"] < 0)
             flags[unknown & (~placed | (name == "city"))] = (
-                f"The data has no home in that {name.replace('_', ' ')}: "
+                f"The data has no home in that {in_words(name)}: "
                 "it may be misspelt, or outside the area covered."
             )
     return flags

@@ -14,6 +14,7 @@ from stages.models.features import PLACES, matrix, names, origin, sample
 from stages.models.scaler import Scaler
 
 DONORS = 20
+RARE = 0.005  # a gap in fewer of the known homes than this is one that the model has not learned
 NEARBY, MOST_CANDIDATES = 300, 3000
 FEWEST_IN_PLACE = 4
 PINPOINTED = 0.3  # km of vagueness within which a position needs no help
@@ -21,7 +22,11 @@ POSITION = ["east", "north", "vagueness", "cell"]
 
 
 def unstated(
-    listings: pd.DataFrame, features: pd.DataFrame, known: pd.DataFrame, offered: set[str]
+    listings: pd.DataFrame,
+    features: pd.DataFrame,
+    known: pd.DataFrame,
+    offered: set[str],
+    texts: list[str],
 ) -> pd.DataFrame:
     """Which facts each home lacks. A blank in an `offered` column may be a gap the model knows."""
     lacking = {}
@@ -29,12 +34,16 @@ def unstated(
         column = origin(name)
         if column in ("address", "street"):  # another home's would be no help
             continue
-        usual = f"gap:{column}" in known and known[f"gap:{column}"].mean() > 0.005
-        usual = usual or (name.startswith("category:") and (known[name] < 0).mean() > 0.005)
+        usual = f"gap:{column}" in known and known[f"gap:{column}"].mean() > RARE
+        usual = usual or (name.startswith("category:") and (known[name] < 0).mean() > RARE)
         blank = listings[column].isna() if column in listings else features[name] < 0
         lacking[column] = blank.to_numpy() & (column not in offered or not usual)
+    if "text" in features:
+        blank, known_blank = (table["text"].str.strip() == "" for table in (features, known))
+        usual = not offered.isdisjoint(texts) and known_blank.mean() > RARE
+        lacking["text"] = blank.to_numpy() & (not usual)
     if "vagueness" in features:
-        usual = "latitude" in offered and (known["vagueness"] > 0).mean() > 0.005
+        usual = "latitude" in offered and (known["vagueness"] > 0).mean() > RARE
         lacking["position"] = features["vagueness"].to_numpy() > (np.inf if usual else PINPOINTED)
     return pd.DataFrame(lacking)
 
@@ -107,8 +116,8 @@ def complete(
     for name in features.columns:
         fact = "position" if name in POSITION else origin(name)
         columns[name] = features[name].array.take(owner)
-        if fact in lacking and name not in ("text", "years", "asking"):
-            borrowed = known[name].to_numpy()[donor]
+        if fact in lacking:
+            borrowed = known[name].iloc[donor]
             columns[name] = np.where(lacking[fact].to_numpy()[owner], borrowed, columns[name])
     return pd.DataFrame(columns, index=owner)
 

@@ -5,14 +5,12 @@ The referee, also trees, learns from their out-of-sample errors when to lean tow
 toward the price of a near twin. A last set of trees learns how large the error tends to be.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from msgspec import Struct
 
 from stages.models.boosting import Trees
-from stages.models.features import FOLDS, names, representatives, sample, spread
+from stages.models.features import FOLDS, Estimates, names, representatives, sample, spread
 from stages.models.kernel import Kernel
 from stages.models.process import Process
 
@@ -22,11 +20,6 @@ MOST_FOR_TREES = 80_000
 FEW_HOMES = 1000  # so few that even market-wide parameters would remember each price
 SECOND_OPINION = 0.3  # its share of the blend that the referee starts from
 SHARED_EVIDENCE = "base|nearby"  # all that the second opinion hears from the process
-
-
-class Estimates(NamedTuple):
-    log_price: np.ndarray
-    spread: np.ndarray
 
 
 class Ensemble(Struct):

@@ -13,6 +13,8 @@ the valuation date), `asking` (1 for an asking price in a market that also has s
 Listings also have `price` (scaled like a plain column), `log_price`, `home`, `fold` and `trains`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -20,6 +22,16 @@ FOLDS = 5
 
 # From the narrowest to the widest.
 PLACES = ("address", "street", "postal_code", "neighborhood", "postal_district", "city")
+
+
+class Estimates(NamedTuple):
+    """What every model answers, for each of some homes."""
+
+    log_price: np.ndarray
+    spread: np.ndarray  # how uncertain it is beside the others; `Ranges` gives that a size
+
+    def of(self, rows: np.ndarray) -> "Estimates":
+        return Estimates(self.log_price[rows], self.spread[rows])
 
 
 def names(features: pd.DataFrame, kind: str) -> list[str]:

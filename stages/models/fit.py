@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stages.models.breakdown import breakdown, in_money
-from stages.models.ensemble import Ensemble, Estimates
-from stages.models.features import origin
+from stages.models.ensemble import Ensemble
+from stages.models.features import Estimates, origin
 from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear
 from stages.models.scaler import Scaler
@@ -34,7 +34,7 @@ class Fit(Struct):
     errors: dict[str, float]  # each candidate's median error in percent, out of sample
 
     def predict(self, features: pd.DataFrame, known: pd.DataFrame, scaler: Scaler) -> Estimates:
-        """Log prices of homes that it has not seen, and how uncertain each is beside the rest."""
+        """Log prices of homes that it has not seen."""
         if self.ensemble:
             return self.ensemble.predict(features, known)
         estimate = self._explainer.predict(features)

@@ -29,15 +29,29 @@ def summary(valuer: Valuer) -> dict[str, Any]:
         "linear": describe_linear(fit.linear, scaler),
         "features": {"used": scaler.columns, "left_out": scaler.left_out},
         "parts": PARTS,
-        "pays": premiums(fit.hedonic, scaler, valuer.known, valuer.shown),
+        "pays": _pays(valuer, line),
         "warnings": _warnings(fit, line, len(valuer.known)),
     }
+
+
+def in_words(column: str) -> str:
+    return column.replace("_", " ").replace("neighborhood", "neighbourhood")
 
 
 def prices_in_words(price_kind: str, market: dict[str, Any]) -> str:
     if market.get("deal") == "rent":
         return "agreed rent" if price_kind == "sold" else "asking rent"
     return "sale price" if price_kind == "sold" else "asking price"
+
+
+def _pays(valuer: Valuer, line: dict[str, Any]) -> dict[str, Any]:
+    pays = premiums(valuer.fit.hedonic, valuer.scaler, valuer.known, valuer.shown)
+    if valuer.fit.chosen == "line" and len(valuer.known) < FEW_HOMES:
+        # So few homes show one effect only, and the line's is the one that the estimates use.
+        slope = line["best"]["slope"]
+        share = slope / pays["typical_price"]
+        pays["per_unit"] = [{"column": line["column"], "amount": slope, "share": share}]
+    return pays
 
 
 def _why(fit: Fit, homes: int) -> str:

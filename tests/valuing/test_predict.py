@@ -46,7 +46,7 @@ def test_one_home_in_words_and_as_a_page(predict, tmp_path):
         ({"area": 2000}, "Unlike any home"),
         ({"area": 90, "latitude": 52.6, "longitude": 4.9}, "Outside the area"),
         ({"area": 90, "latitude": 48.9, "longitude": 2.3}, "Outside the area"),
-        ({"area": 90, "neighborhood": "Atlantis"}, "no home in that neighborhood"),
+        ({"area": 90, "neighborhood": "Atlantis"}, "no home in that neighbourhood"),
     ],
 )
 def test_a_strange_home_is_flagged_and_gets_a_wider_range(trained, facts, flag):
