@@ -80,6 +80,13 @@ def _settle_baths(found: Listing, country: str | None) -> None:
 
 
 def _settle_place(found: Listing, country: str | None) -> None:
+    for name in ("city", "neighborhood"):  # "8010 Graz"
+        if (
+            "postal_code" in (parts := split_place(found.get(name, ""), country))
+            and "city" in parts
+        ):
+            del found[name]
+            found.update({**parts, **found})
     if "address" not in found and "street" in found:
         number, street = found.get("house_number", ""), found["street"]
         found["address"] = street if number in street else f"{street} {number}"

@@ -120,6 +120,8 @@ def claims_of(label: Label, value: Any, country: str | None) -> Iterator[tuple[s
         yield from zip(("latitude", "longitude"), (2, 2), coordinates_in(text) or (), strict=False)
     elif field == "neighborhood" and label.doubt > 1:  # "location"
         yield "address", label.doubt + 1, text
+    elif field == "period" and meanings.deal(text, country) == "sale":  # in place of "month"
+        yield "deal", label.doubt, "sale"
     elif field == "url" and not _LINK.fullmatch(text):
         yield "slug", label.doubt, text
     elif field in ("description", "id", "latitude", "longitude"):
@@ -157,7 +159,9 @@ def _figure(label: Label, text: str, country: str | None) -> Iterator[tuple[str,
 
 def _is_machine_decimal(text: str, field: str) -> bool:
     """`87.50` in data is a decimal everywhere, but `350.000` may be a price as people write it."""
-    return bool(_MACHINE_DECIMAL.fullmatch(text)) and (text[-4:-3] != "." or field in COUNTS)
+    return bool(_MACHINE_DECIMAL.fullmatch(text)) and (
+        text[-4:-3] != "." or field in COUNTS or (field == "area" and len(text) > 5)
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -24,6 +24,7 @@ _WITH_CODE = re.compile(
 _REGION_CODE = re.compile(r"[A-Z]{2,3}")
 _TOWN = re.compile(r"[^\d,]+(?:, | - |/)[A-Z]{2}")
 _JAPANESE = re.compile(r"\w{2,3}[都道府県](\w+?市\w+?区|\w+?[市区町村])([^\W\d]+)[\d丁目番号-]*")
+_SMALL_WORD = re.compile(r" ([a-zà]{1,2}) (?=\S)")
 _COMMA_OR_DIGIT = re.compile(r"[,\d/]| - ")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _TOWN_FIRST = {"DE", "AT", "CH"}  # "Berlin / Mitte"
@@ -126,3 +127,16 @@ def _is_title(text: str, country: str | None) -> bool:
         return True
     lead = text.partition(",")[0].split()[:4]
     return len(lead) > 2 and lead[0][0].isalpha() and bool(type_in_title(" ".join(lead), country))
+
+
+def place_in_title(title: str, country: str | None) -> str:
+    """The end of "Flat for sale in Baner, Pune", or nothing."""
+    for word in _SMALL_WORD.finditer(title[:MAX_PLACE]):
+        if is_phrase(word[1], "in"):
+            place = title[word.end() :]
+            is_named = place[0].isupper() or says(place.partition(" ")[0], "street")
+            if is_named and is_mostly_names(place) and not read_text(place, country).figures:
+                is_plain = "," in place or len(place.split()) <= 3
+                if is_plain and type_in_title(title[: word.start()], country):
+                    return place
+    return ""

@@ -10,13 +10,10 @@ from stages.extract.data.joining import Batch, batches_in, join
 from stages.extract.data.records import RecordFinder
 from stages.extract.links import Site
 from stages.extract.markup.card import CardFind
-from stages.extract.markup.cards import find_cards
 from stages.extract.markup.detail import MainHome
 from stages.extract.markup.obstacles import says_no_results
 from stages.extract.markup.paging import add_data_paging
-from stages.extract.markup.runs import wrap_runs
-from stages.extract.markup.sections import add_from_buildings, split_cards, without_adverts
-from stages.extract.markup.survey import Survey
+from stages.extract.markup.sections import add_from_buildings, without_adverts
 from stages.extract.markup.webpage import WebPage
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
 from stages.extract.page import Find, Listing, Page
@@ -98,10 +95,7 @@ class PageReader:
 
     def _survey(self, web: WebPage, *, is_detail: bool = False) -> Page:
         """Look at the whole page afresh, and remember its layout for the next."""
-        survey = Survey(web.tree, web.site, self.country)
-        if wrap_runs(survey):
-            survey = Survey(web.tree, web.site, self.country)
-        results, others = split_cards(survey, find_cards(survey))
+        survey, results, others = web.survey()
         records = web.records()
         home = MainHome(survey, results, others, records, web.canonical)
         self.selectors.apply(home.find, survey.root.node, web.site.base, keep_unmatched=True)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from stages.extract.names import GUESS, PLACES, field_of_name
+from stages.extract.names import GUESS, PLACES, field_of_hint, field_of_name
 from stages.extract.words import says
 from stages.parse import meanings
 from stages.parse.cells import is_on_request
@@ -26,6 +26,9 @@ _CAPTION_AND_VALUE = re.compile(r"([^\d:：]{2,30})[:：]\s*(\S.*)")
 _CAPTION_AND_CODE = re.compile(r"(\D{2,24}?)[\s#.]+((?:[A-Z][a-z]{2,8} |[A-Z-]*)\d.*)")
 _WRITTEN_INLINE = (*PLACES, "id", "date", "sold_date", "property_type", "status", "deal")
 _LEAD = re.compile(r"[^\d:!|,(–-]{3,30}")
+_LAKH = 100_000
+_LAND_UNITS = ("acre", "hectare")
+_LIGATURE = re.compile(r"[a-z_]{3,}")  # the name of an icon, which a font draws
 _FEW_WORDS = 40  # characters
 
 
@@ -71,6 +74,8 @@ def _without_digits(text: str, quantities: list[Quantity], country: str | None) 
     if figures and len(text.split()) <= 2:  # "Studio", "Ground floor"
         return Text(figures, is_terse=True, badge=_badge(text, country))
     caption = field_of_name(text.rstrip(": "), country)
+    if caption is None and _LIGATURE.fullmatch(text):
+        caption = field_of_hint(text, country)
     return Text(figures, caption=caption, joins=_joins(text, country))
 
 
@@ -85,22 +90,25 @@ def _inline(text: str, country: str | None) -> tuple[Label, str] | None:
 def _with_figures(text: str, quantities: list[Quantity], country: str | None) -> Text:
     first = quantities[0]
     if len(quantities) == 1 and first.kind == "number":
-        is_number = not text[: first.start].strip("~≈: ") and not text[first.end :].strip("+*,|·• ")
-        if is_number or first.role:
-            return Text((Figure(None, 0, len(text.rstrip(",|·• "))),), True, True)
-    starts = [0, *(quantity.end for quantity in quantities)]
-    other_words = sum(
-        len(_LETTERS.findall(text, start, quantity.start))
-        for start, quantity in zip(starts, quantities, strict=False)
-    ) + len(_LETTERS.findall(text, starts[-1]))
+        is_alone = not text[: first.start].strip("~≈: ") and not text[first.end :].strip("+*,|·• ")
+        if is_alone and first.scale >= _LAKH:  # "85 Lac" and "350万" need no currency
+            return Text((Figure("price", 0, len(text)),), is_terse=True)
+        if is_alone or first.role:
+            return Text(
+                (Figure(None, 0, len(text.rstrip(",|·• "))),), is_terse=True, is_number=True
+            )
+    ends = [0, *(quantity.end for quantity in quantities)]
     figures = tuple(
-        _figure(text, quantity, start)
-        for start, quantity in zip(starts, quantities, strict=False)
+        _figure(text, quantity, end)
+        for end, quantity in zip(ends, quantities, strict=False)
         if quantity.kind != "number"
     )
     if not figures and first.start == 0 and len(text) < 20:  # "2 out of 4", "1 covered"
         return Text((Figure(None, 0, len(text)),))
-    return Text(figures, bool(figures) and other_words <= 2 + 2 * len(figures))
+    starts = [*(quantity.start for quantity in quantities), len(text)]
+    words = sum(len(_LETTERS.findall(text, *gap)) for gap in zip(ends, starts, strict=True))
+    written = sum(bool(quantity.digits) and quantity.kind != "number" for quantity in quantities)
+    return Text(figures, is_terse=written > 0 and words <= 2 + 2 * written)
 
 
 def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
@@ -109,9 +117,8 @@ def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
     lead = text[max(previous_end, start - 30) : start]
     if quantity.kind == "money":
         field = _MONEY.get(role or "", "price")
-        if quantity.value <= 0 or (
-            field == "price" and role != "price" and says(lead, "not_price")
-        ):
+        is_extra = lead.strip() == "+" or says(lead, "not_price")
+        if quantity.value <= 0 or (field == "price" and role != "price" and is_extra):
             field = "cost"
     elif quantity.kind == "area":
         field = _AREA.get(role or "", "lot_area" if quantity.unit in _LAND_UNITS else "area")
@@ -119,9 +126,6 @@ def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
         start, end = start - len(lead.lstrip(" ,;|·•-")), len(text)
     is_named = role not in (None, "from", "range")
     return Figure(field, start, end, is_named, quantity.period is not None)
-
-
-_LAND_UNITS = ("acre", "hectare")
 
 
 def _joins(text: str, country: str | None) -> str:
@@ -136,6 +140,8 @@ def _joins(text: str, country: str | None) -> str:
     if "currency" in terms[-1].means and (len(terms) == 1 or first.get("cue") == "from"):
         return "either" if len(terms) == 1 else "on"
     is_unit = bool(first) and first.get("cue") in (None, "per", "onwards")
+    if first.keys() <= {"period", "magnitude"} and len(terms) > 1:  # "Year built"
+        return ""
     return "back" if is_unit else ""
 
 

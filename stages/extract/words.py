@@ -87,5 +87,5 @@ def runs_of(words: list[str], longest: int = _LONGEST_PHRASE) -> list[str]:
 def known_words(country: str | None) -> frozenset[str]:
     """Every word that could change how a text in a card is read."""
     parsed = (word.text for section in _PARSED for word in words(section, country))
-    own = (phrase for key in ("details", "not_price", "country") for phrase in listed(key))
+    own = (phrase for key in ("details", "not_price", "country", "in") for phrase in listed(key))
     return frozenset(tokens(" ".join((*parsed, *own, *field_names("key"), *field_names("hint")))))

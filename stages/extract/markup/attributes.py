@@ -79,7 +79,7 @@ def _caption(value: str, country: str | None) -> Label | None:
     reading = read_text(value, country)
     if len(reading.figures) == 1 and reading.figures[0].field and reading.is_terse:
         return Label(reading.figures[0].field, 1)  # aria-label="3 bedrooms"
-    if reading.caption and reading.caption.doubt < 2:
+    if reading.caption and (reading.caption.doubt < 2 or reading.caption.field == "area"):
         return reading.caption
     return field_of_hint(value, country) if len(value.split()) < 4 and not reading.figures else None
 

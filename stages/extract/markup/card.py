@@ -9,12 +9,14 @@ from stages.extract.claims import Claims, claim, settle
 from stages.extract.links import Site
 from stages.extract.markup.outline import Box, Outline
 from stages.extract.markup.statements import PLAIN, WORDY, believe, statements_in
-from stages.extract.names import PRICES
+from stages.extract.names import PLACES, PRICES, SIZES
 from stages.extract.page import Find, Listing
+from stages.extract.places import place_in_title
 from stages.extract.words import is_phrase
 from stages.parse import meanings
 
 SURE = 2  # votes for a link
+_OF_THE_HOME = SIZES.union(PRICES)
 _LETTERED = re.compile(r"[A-Z]{1,5}-?\d+")
 NUMBER_AT_END = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
 
@@ -26,9 +28,12 @@ class CardFind(Find):
 
 
 def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
-    outline = Outline(country)
-    outline.add(node)
-    statements = statements_in(outline)
+    for reads_prose in (False, True):
+        outline = Outline(country, reads_prose)
+        outline.add(node)
+        statements = statements_in(outline)
+        if any(s.field in (*PRICES, "on_request", "status") for s in statements):
+            break
     url, weight = main_link(outline, outline.links, site)
     claims = believe(
         [
@@ -56,6 +61,8 @@ def complete(claims: Claims, country: str | None) -> Listing:
         title = claims["title"][1]
         if "deal" not in claims and (deal := meanings.deal(title, country)):
             claims["deal"] = (WORDY, deal)
+        if claims.keys().isdisjoint(PLACES) and (place := place_in_title(title, country)):
+            claims["address"] = (WORDY, place)
     return settle(claims, country)
 
 
@@ -86,7 +93,7 @@ def _prominence(link: Box, outline: Outline) -> float:
     if any(h.start < link.end and link.start < h.end for h in outline.headings):
         return 3
     pieces = outline.pieces[link.start : link.end]
-    if any(piece.reading.figures and not piece.reading.is_number for piece in pieces):
+    if any(figure.field in _OF_THE_HOME for piece in pieces for figure in piece.reading.figures):
         return 3
     if len(pieces) == 1 and len(pieces[0].text) < 30:
         return 2 if is_phrase(pieces[0].text, "details") else 0.5

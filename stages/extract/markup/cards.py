@@ -87,16 +87,20 @@ def _is_same_home(survey: Survey, one: Box, other: Box) -> bool:
     if link and other_link and link != other_link:
         return is_same_price and not is_twin
     if is_same_price:
-        return (
-            not is_twin or _sizes(survey, one) == _sizes(survey, other) and bool(link or other_link)
-        )
+        return not is_twin or (bool(link or other_link) and not _disagree(survey, one, other))
     lengths = sorted((one.end - one.start, other.end - other.start))
     return not is_twin or (bool(link) != bool(other_link) and lengths[1] > 2 * lengths[0])
 
 
-def _sizes(survey: Survey, box: Box) -> set[str]:
+def _disagree(survey: Survey, one: Box, other: Box) -> bool:
     """What tells two units of one building apart when they cost the same."""
-    return {s.text for s in survey.statements_in(box) if s.field in ("area", "floor", "title")}
+    for field in ("area", "floor", "title"):
+        stated = [
+            {s.text for s in survey.statements_in(box) if s.field == field} for box in (one, other)
+        ]
+        if all(stated) and not (stated[0] <= stated[1] or stated[1] <= stated[0]):
+            return True
+    return False
 
 
 def _trim(survey: Survey, core: Box, outermost: Box) -> Box:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stages.extract.claims import Claims, claim, is_bare, value_of
 from stages.extract.data.joining import SHOWN, Batch
 from stages.extract.links import place, references_in
-from stages.extract.markup.card import complete
+from stages.extract.markup.card import SURE, complete
 from stages.extract.markup.cards import Card
 from stages.extract.markup.outline import Box
 from stages.extract.markup.statements import PLAIN, WORDY, Statement, believe
@@ -39,7 +39,10 @@ class MainHome:
         self.survey, self.country, self.results = survey, survey.country, results
         linked = [card.box for card in results if card.box in survey.links or len(results) > 2]
         hidden = bytearray(len(survey.outline.pieces) + 1)
-        for box in (*linked, *(card.box for card in others), *_furniture(survey)):
+        elsewhere = [
+            card.box for card in others if not card.is_alone or survey.link_of(card.box)[1] >= SURE
+        ]
+        for box in (*linked, *elsewhere, *_furniture(survey)):
             hidden[box.start : box.end] = b"\1" * (box.end - box.start)
         statements = [s for s in survey.statements if not hidden[s.at]]
         prices = [s.at for s in statements if s.field in PRICES and s.doubt <= WORDY]
@@ -84,9 +87,14 @@ class MainHome:
         is_first = (
             self._states_a_home()
             and self.price_at < before
-            and (is_told or bool(self.named) or len(self.results) == 1)
+            and (is_told or bool(self.named) or self._is_repeated_by(self.results))
         )
         return is_first and not is_paged and (is_few or bool(self.named))
+
+    def _is_repeated_by(self, cards: list[Card]) -> bool:
+        """As by a bar that stays in view while the page scrolls."""
+        price = value_of("price", self.shown.values.get("price"), self.country)
+        return all(self.survey.price_of(card.box) == price for card in cards)
 
     def _states_a_home(self) -> bool:
         sizes = [s for s in self.statements if s.field in SIZES and abs(s.at - self.price_at) < 150]
@@ -196,8 +204,7 @@ def _furniture(survey: Survey) -> Iterator[Box]:
         if box.tag in ("nav", "footer"):
             yield box
         elif box.tag == "form" and 2 * length < survey.root.end:  # some pages are one big form
-            if not (survey.has_size(box) and len(survey.prices_in(box)) == 1):
-                yield box
+            yield box
         elif length < 40 and says(names_of(box), "foreign") and not survey.has_size(box):
             if not survey.prices_in(box) or says(names_of(box), "not_price"):
                 yield box

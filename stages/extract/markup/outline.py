@@ -1,12 +1,13 @@
 """A part of a page flattened into pieces of text, each knowing how close it is to the last."""
 
+import re
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.documents import MAX_DEPTH, too_deep
 from stages.extract.markup.attributes import OLD_PRICE, is_icon, label_of, link_in_script, role_of
-from stages.extract.texts import WORDS, Text, read_text
+from stages.extract.texts import PROSE, WORDS, Text, read_text
 from stages.parse.labels import Label
 
 HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
@@ -15,6 +16,8 @@ _UNREAD = frozenset((
     "path", "g", "defs", "circle", "rect", "line", "polyline", "polygon", "symbol", "br", "head",
 ))  # fmt: skip
 _BY_TAG = {"del": OLD_PRICE, "s": OLD_PRICE, "strike": OLD_PRICE, "address": Label("address")}
+_SENTENCE_END = re.compile(r"(?<=\w{4}[.!,;]) (?=\D)")
+_LONGEST_PROSE = 3000
 _PICTURES = frozenset(("img", "picture"))
 
 
@@ -43,6 +46,7 @@ class Piece:
 @dataclass
 class Outline:
     country: str | None
+    reads_prose: bool = False  # for the sites that state their facts nowhere else
     pieces: list[Piece] = field(default_factory=list)
     labelled: list[Box] = field(default_factory=list)  # inner ones before outer ones
     headings: list[Box] = field(default_factory=list)
@@ -82,9 +86,13 @@ class Outline:
 
     def _add_text(self, box: Box, text: str, depth: int) -> None:
         if text := " ".join(text.split()):
-            reading = read_text(text, self.country)
-            self.pieces.append(Piece(text, reading, box, len(self.pieces), self._closeness))
-            self._closeness = depth
+            is_split = self.reads_prose and len(text) > PROSE
+            for line in (
+                (text, *_SENTENCE_END.split(text[:_LONGEST_PROSE])) if is_split else (text,)
+            ):
+                reading = read_text(line, self.country)
+                self.pieces.append(Piece(line, reading, box, len(self.pieces), self._closeness))
+                self._closeness = depth
 
     def _read_attributes(self, box: Box, attributes: dict[str, str | None]) -> None:
         for name, value in attributes.items():

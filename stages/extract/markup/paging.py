@@ -72,7 +72,7 @@ def _doubt_of_next(text: str, attributes: dict[str, str | None], link: LexborNod
     if len(text) > 30:
         return None
     names = (text, attributes.get("aria-label"), attributes.get("title"))
-    if any(name and is_phrase(name[:40], "next") for name in names):
+    if any(name and is_phrase(_DIGITS.sub("", name[:40]), "next") for name in names):
         return 1 if _in_pager(link) else 3
     if text and text not in _arrows() and not says(text, "next"):
         return None

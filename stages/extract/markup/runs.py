@@ -6,15 +6,15 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.markup.outline import Box
 from stages.extract.markup.statements import WORDY
-from stages.extract.markup.survey import Survey, around, lineage
+from stages.extract.markup.survey import Survey, lineage
 
 
 def wrap_runs(survey: Survey) -> bool:
     """Put an element around each such run, so that it is a card. True if there were any."""
     pieces = survey.outline.pieces
     priced = [pieces[p.at].box for p in survey.prices if p.doubt <= WORDY and p.at < len(pieces)]
-    headed = around(survey.outline.headings)
-    named = {box for box in headed | survey.links.keys() if box.end > box.start}
+    headed = {box: title.tag for title in survey.outline.headings for box in lineage(title)}
+    named = {box for box in headed.keys() | survey.links.keys() if box.end > box.start}
     # A price whose nearest link or heading is shared with other prices has no card of its own.
     holders = Counter(
         next((box for box in lineage(start) if box in named), None) for start in priced
@@ -29,13 +29,13 @@ def wrap_runs(survey: Survey) -> bool:
     return any(runs)
 
 
-def _runs_in(survey: Survey, holder: Box, boxes: list[Box], headed: set[Box]) -> list[Box]:
+def _runs_in(survey: Survey, holder: Box, boxes: list[Box], headed: dict[Box, str]) -> list[Box]:
     boxes.sort(key=lambda box: box.start)
     headings = [box for box in boxes if box in headed]
     candidates = headings if len(headings) > 1 else boxes
-    tag = Counter(box.tag for box in candidates).most_common(1)[0][0]
+    tag = Counter(headed.get(box, box.tag) for box in candidates).most_common(1)[0][0]
     starts: list[Box] = []
-    for box in (box for box in candidates if box.tag == tag):
+    for box in (box for box in candidates if headed.get(box, box.tag) == tag):
         link = survey.link_of(box)[0]
         if not (starts and link and link == survey.link_of(starts[-1])[0]):
             starts.append(box)

@@ -17,6 +17,7 @@ from stages.extract.words import says
 
 _DIGITS = re.compile(r"\d+")
 _OF_A_BUILDING = (*PLACES, "latitude", "longitude", "year_built", "property_type")
+_MOST_PIECES = 60  # of a card that stands alone
 _SIDES = ("aside", "footer", "nav", "header")
 _REACH = 8  # pieces between a heading and the first card under it
 
@@ -52,9 +53,12 @@ def _kind(card: Card) -> tuple[str, ...]:
 def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     """A price box on a home's own page has links too, but only for calling or borrowing."""
     url, weight = survey.link_of(box)
-    is_item = box.tag in ITEMS and survey.has_size(box)
-    is_small = box.end - box.start < 60
-    return bool(url) and is_small and (weight >= SURE or (is_item and weight >= 1))
+    if not url or box.end - box.start > _MOST_PIECES:
+        return False
+    first, href = survey.links[box][0]
+    is_headed = box.start == first.start < first.end and survey.site.listing_link(href) == url
+    is_item = (box.tag in ITEMS and weight >= 1) or (is_headed and bool(_DIGITS.search(href)))
+    return weight >= SURE or (is_item and survey.has_size(box))
 
 
 def _of_the_main_kind(survey: Survey, cards: list[Card]) -> list[Card]:

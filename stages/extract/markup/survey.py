@@ -19,9 +19,11 @@ _CONTROLS = ("a", "button", "label", "nav")
 
 
 class Survey:
-    def __init__(self, tree: LexborHTMLParser, site: Site, country: str | None) -> None:
+    def __init__(
+        self, tree: LexborHTMLParser, site: Site, country: str | None, *, reads_prose: bool = False
+    ) -> None:
         self.tree, self.site, self.country = tree, site, country
-        self.outline = Outline(country)
+        self.outline = Outline(country, reads_prose)
         self.root = self.outline.add(tree.body or tree.create_node("body"))
         self.statements = sorted(statements_in(self.outline), key=_place)
         self.prices = self._selected_prices() or [

@@ -9,13 +9,17 @@ from stages.extract.data.joining import Batch, batches_in
 from stages.extract.data.records import Group, RecordFinder
 from stages.extract.documents import parse_html
 from stages.extract.links import Site, base_of, stated_address
+from stages.extract.markup.cards import Card, find_cards
 from stages.extract.markup.obstacles import obstacle_in
 from stages.extract.markup.outline import label_columns
 from stages.extract.markup.paging import add_paging
+from stages.extract.markup.runs import wrap_runs
+from stages.extract.markup.sections import split_cards
+from stages.extract.markup.survey import Survey
 from stages.extract.markup.totals import stated_total
 from stages.extract.page import Find, Page
 from stages.extract.quick.gists import masked
-from stages.extract.texts import read_text
+from stages.extract.texts import PROSE, read_text
 from stages.parse import meanings
 
 _SHARED_SCRIPT = 100_000  # characters; smaller scripts are often the same on every page
@@ -29,6 +33,20 @@ class WebPage:
         address = url or self.canonical or ""
         self.site = Site(address, base_of(self.tree, address))
         label_columns(self.tree)
+
+    def survey(self) -> tuple[Survey, list[Card], list[Card]]:
+        """The whole page's outline, the cards of its results, and those of other homes."""
+        survey = Survey(self.tree, self.site, self.country)
+        if wrap_runs(survey):
+            survey = Survey(self.tree, self.site, self.country)
+        results, others = split_cards(survey, find_cards(survey))
+        if not (results or others) and any(
+            len(piece.text) > PROSE for piece in survey.outline.pieces
+        ):
+            closer = Survey(self.tree, self.site, self.country, reads_prose=True)
+            if (found := split_cards(closer, find_cards(closer)))[0]:
+                return closer, *found
+        return survey, results, others
 
     def records(self) -> list[Batch]:
         groups = (

@@ -12,7 +12,7 @@ from typing import Any
 
 from stages.extract.markup.attributes import label_of, role_of
 from stages.extract.markup.card import is_reference
-from stages.extract.places import is_mostly_names, looks_like_place, split_place
+from stages.extract.places import is_mostly_names, looks_like_place, place_in_title, split_place
 from stages.extract.texts import PROSE, read_text
 from stages.extract.words import known_words, says, words_of
 from stages.parse import meanings
@@ -115,7 +115,7 @@ def _gist(text: str, country: str | None) -> Hashable:
     )
     if reading.is_terse:
         return words, reading.is_number and min(4, sum(map(str.isdecimal, text)))
-    places = tuple(split_place(text, country))
+    places = [tuple(split_place(line, country)) for line in (text, place_in_title(text, country))]
     kinds = (
         meanings.deal(text, country),
         meanings.type_in_title(text, country) if reading.badge else None,
@@ -127,7 +127,7 @@ def _gist(text: str, country: str | None) -> Hashable:
     )
     return (
         words,
-        places,
+        *places,
         looks_like_place(text, country),
         is_mostly_names(text),
         kinds,

@@ -8,7 +8,7 @@ from stages.extract.links import Site
 from stages.extract.markup.card import NUMBER_AT_END
 from stages.extract.names import PLACES
 from stages.extract.page import Listing
-from stages.extract.places import split_place
+from stages.extract.places import place_in_title, split_place
 from stages.extract.quick.gists import masked, plain
 from stages.extract.texts import read_text
 from stages.parse.labels import Label
@@ -68,6 +68,10 @@ def _rules(
         yield 0, lambda parts, site: site.listing_link(source(parts))
     elif name == "address" or (name in PLACES and text != value):
         yield 1, lambda parts, _: split_place(source(parts), country).get(name)
+        yield (
+            2,
+            lambda parts, _: split_place(place_in_title(source(parts), country), country).get(name),
+        )
     elif name in _CHECKED:
         yield 0, lambda parts, _: _checked(name, source(parts), country)
         yield 1, lambda parts, _: _checked(name, _inline(source(parts), country), country)

@@ -113,7 +113,7 @@ class CardReader:
         card = read_card(node, site, self.country)
         if stencil:
             stencil.check(card, parts, site)
-        elif card.prices < 2 and self.made < _MOST_STENCILS:  # among prices, their amounts decide
+        elif card.prices == 1 and self.made < _MOST_STENCILS:  # among prices, their amounts decide
             self.made += 1
             form.stencils[gist] = Stencil(
                 trace(card.values, parts, form.texts, form.attributes, site, self.country),

@@ -1,0 +1,148 @@
+import random
+import re
+import zlib
+
+import pytest
+
+from stages.extract.reader import PageReader
+from tests.extract.sites import CHROME, STYLES, URL, expected, home, page, rows, some
+
+each_style = pytest.mark.parametrize("style", STYLES.values(), ids=STYLES)
+PLAIN = STYLES["captions above icons and figures"]
+
+
+def check(html, style, numbers):
+    wanted = [expected(style, n) for n in numbers]
+    found = rows(html, style.country)
+    assert [some(row, wanted[0]) for row in found] == wanted
+    assert all(str(home(n).id) in row["url"] for n, row in zip(numbers, found, strict=True))
+
+
+def ids(html, country="US"):
+    return [int(re.search(r"482\d\d", row["url"])[0]) - 48200 for row in rows(html, country)]
+
+
+def cards(numbers, style=PLAIN):
+    return "".join(style.card.format(h=home(n)) for n in numbers)
+
+
+@each_style
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_every_style_is_read_with_no_selectors(style, count):
+    check(page(style, range(count)), style, range(count))
+
+
+@each_style
+def test_scrambled_classes_and_extra_wrappers_change_nothing(style):
+    html, chance = page(style, range(5)), random.Random(1)
+    if not style.needs_classes:
+        html = re.sub(r'class="([^"]*)"', lambda m: f'class="c{zlib.crc32(m[1].encode())}"', html)
+    pattern = r"<(h[234]|address|ul)\b.*?</\1>"
+    html = re.sub(pattern, lambda m: chance.choice(["<div>{}</div>", "{}"]).format(m[0]), html)
+    check(html, style, range(5))
+
+
+@each_style
+def test_a_listing_reads_the_same_by_any_path_and_beside_any_neighbours(style):
+    practised = PageReader(style.country)
+    for first in range(0, 60, 10):
+        listings = practised.read(page(style, range(first, first + 10)), URL).listings
+    for n in (50, 53, 58):
+        fresh = PageReader(style.country).read(page(style, [n, 7]), URL).listings[0]
+        assert listings[n - 50] == fresh
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        "<h2>You may also like</h2><div>{}</div>",
+        "<section><div><p>Ähnliche Objekte</p></div><div>{}</div></section>",
+        "<div class='related-posts'>{}</div>",
+        "<aside>{}</aside>",
+        "<div><h3>Featured properties</h3><div>{}</div></div>",
+    ],
+)
+@pytest.mark.parametrize("count", [1, 2])
+def test_other_homes_are_not_results(others, count):
+    assert ids(page(PLAIN, range(count), others.format(cards([7, 8, 9])))) == list(range(count))
+
+
+def test_suggestions_in_the_list_itself_are_left_out_after_the_layout_is_learned():
+    reader = PageReader("US")
+    reader.read(page(PLAIN, range(6)), URL)
+    html = CHROME.format(f"<div>{cards([1, 2])}<h2>You may also like</h2>{cards([7, 8, 9])}</div>")
+    assert len(reader.read(html, URL).listings) == 2
+
+
+def test_an_empty_search_with_suggestions_has_no_listings_and_no_obstacle():
+    html = CHROME.format(f"<p>No results found.</p><h2>Similar homes</h2><div>{cards([7, 8])}</div>")
+    result = PageReader("US").read(html + "<script>start()</script>", URL)
+    assert (result.listings, result.kind, result.obstacle) == ([], "none", None)
+
+
+def test_a_redesign_or_a_new_kind_of_card_is_noticed():
+    reader, other = PageReader("US"), STYLES["wordpress theme with icon font"]
+    reader.read(page(PLAIN, range(6)), URL)
+    assert len(reader.read(page(PLAIN, range(4), cards([8, 9], other)), URL).listings) == 6
+    assert len(reader.read(page(other, range(5)), URL).listings) == 5
+
+
+def test_cards_in_the_rows_of_a_grid():
+    grid = "".join(f"<div>{cards(row)}</div>" for row in ([0, 1, 2], [3, 4, 5], [6]))
+    assert ids(CHROME.format(grid)) == list(range(7))
+
+
+def test_an_advert_among_the_cards_is_no_listing():
+    advert = "<article><h3><a href='/loans'>Borrow</a></h3><p>Cheap</p><p>$250,000</p></article>"
+    assert ids(CHROME.format(f"<div>{cards([0, 1])}{advert}{cards([2, 3])}</div>")) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("shown", ["Price on request", "From $199,000", "$200,000 - $250,000", "Sold"])
+def test_a_card_without_a_price_is_kept(shown):
+    found = rows(page(PLAIN, range(3)).replace(f"${home(1).en}", shown))
+    assert [row["price"] for row in found] == [home(0).price, None, home(2).price]
+    assert found[1]["status"] == ("sold" if shown == "Sold" else "active")
+
+
+def building(name, units):
+    lines = "".join(
+        f"<tr><td>{area} m²</td><td>{rent} €</td><td><a href='/u/{area}'>Details</a></td></tr>"
+        for area, rent in units
+    )
+    return f"<li><h2>{name}</h2><p>{name}straße 4, 04109 Leipzig</p><table>{lines}</table></li>"
+
+
+def test_each_unit_of_a_building_is_a_listing_with_its_address():
+    reader = PageReader("DE")
+    singles = "".join(building(name, [(40 + n, 500 + n)]) for n, name in enumerate("ABCD"))
+    assert len(reader.read(f"<ul>{singles}</ul>", URL).listings) == 4
+    mixed = singles + building("Linden", [(61, 700), (75, 700)])
+    units = reader.read(f"<ul>{mixed}</ul>", URL).listings[4:]
+    assert [(unit["area"], unit["address"][:6]) for unit in units] == [("61 m²", "Linden"), ("75 m²", "Linden")]
+
+
+@pytest.mark.parametrize(
+    ("attribute", "reference"),
+    [('data-id="{n}"', None), ('id="item-{n}"', None), ('data-listing-id="7731{n}"', "77310")],
+)
+def test_a_position_on_the_page_is_no_reference(attribute, reference):
+    html = "".join(cards([n]).replace("<article", "<article " + attribute.format(n=n)) for n in range(3))
+    assert rows(html)[0]["id"] == reference
+
+
+def test_a_link_that_all_cards_share_is_nobodys():
+    html = "".join(
+        f"<div><p>{n} beds</p><p>${n},500</p><a href='/contact'>Contact</a></div>" for n in (1, 2, 3)
+    )
+    assert [(row["price"], row["url"]) for row in rows(html)] == [(1500, None), (2500, None), (3500, None)]
+
+
+def test_only_web_links_are_kept():
+    html = page(PLAIN, range(2)).replace('href="/property', 'href="javascript:go(1)//')
+    assert [row["url"] for row in rows(html)] == [None, None]
+
+
+def test_a_saved_page_takes_its_address_from_its_canonical_link():
+    head = '<head><link rel="canonical" href="https://saved.example/list">'
+    html = page(PLAIN, range(2)).replace("<head>", head)
+    assert rows(html, url="")[0]["url"] == "https://saved.example/property/48200"

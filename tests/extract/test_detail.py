@@ -1,0 +1,72 @@
+"""Pages that are about one home."""
+
+import json
+
+import pytest
+
+from stages.extract.reader import PageReader
+from tests.extract.sites import CHROME, STYLES, home, page, rows, some
+
+URL = "https://broker.example/property/mill-cottage-90417"
+STYLE = STYLES["wordpress theme with icon font"]
+OTHERS = "".join(STYLE.card.format(h=home(n)) for n in range(4))
+DESCRIPTION = "A stone cottage by the old mill, with a 30 m² kitchen and a garage worth $20,000. " * 3
+BODY = f"""<div><h1>Mill Cottage</h1><p>8 Mill Lane, Stowe, VT 05672</p><span>For sale</span></div>
+<aside><div><p>$415,000</p><p>3 beds · 1,450 sq ft</p><a href="/mortgage">Est. $2,310/mo</a></div>
+<div class="agent"><a href="/agents/7"><img src="/pat.jpg"></a><address>1 Main St, Burlington, VT 05401</address></div></aside>
+<p>{DESCRIPTION}</p><ul><li><b>Property ID:</b> MC-417</li><li><b>Price:</b> $415,000</li><li><b>Bathrooms:</b> 2</li>
+<li><b>Lot size:</b> 0.5 acres</li><li><b>Year built:</b> 1890</li><li><b>Property tax:</b> $5,100</li></ul>
+<h2>Rooms</h2><table><tr><td>Kitchen</td><td>320 sq ft</td></tr></table>
+<iframe src="https://maps.example/maps?q=44.4654,-72.6874"></iframe>"""
+WANTED = {
+    "url": URL, "id": "MC-417", "title": "Mill Cottage", "price": 415000, "area": 1450, "bedrooms": 3,
+    "bathrooms": 2, "lot_area": 0.5, "year_built": 1890, "city": "Stowe", "postal_code": "05672",
+    "latitude": 44.4654, "longitude": -72.6874, "deal": "sale", "description": DESCRIPTION.strip(),
+}  # fmt: skip
+
+
+def detail(body):
+    return CHROME.replace("<h1>Our selection</h1>", "").format(body)
+
+
+@pytest.mark.parametrize(
+    "after", ["", f"<h2>Similar homes</h2><div>{OTHERS}</div>", f"<h2>Have a look</h2><div>{OTHERS}</div>"],
+    ids=["alone", "similar homes", "an unknown heading"],
+)
+def test_the_main_home_is_taken_and_not_the_others(after):
+    reader = PageReader("US")
+    reader.read(page(STYLE, range(5)), URL)  # so that it knows the look of the other homes
+    result = reader.read(detail(BODY + after), URL)
+    assert result.kind == "detail"
+    assert result.listings == [reader.read_detail(detail(BODY + after), URL)]
+    assert [some(row, WANTED) for row in rows(detail(BODY + after), url=URL)] == [WANTED]
+
+
+def test_a_price_on_request_is_not_replaced_by_another_homes():
+    body = BODY.replace("$415,000", "Price on request") + f"<div>{OTHERS}</div>"
+    assert [(row["price"], row["area"]) for row in rows(detail(body), url=URL)] == [(None, 1450)]
+
+
+def test_the_home_in_the_data_is_the_one_that_the_address_names():
+    own = {"id": 90417, "price": 415000, "beds": 3, "lat": 44.4654, "lng": -72.6874}
+    more = [{"id": n, "price": 200000 + n, "beds": 2, "lat": 44.1, "lng": -72.1} for n in range(1, 5)]
+    script = f"<script>state = {json.dumps({'a': more, 'b': own})}</script>"
+    found = rows(detail(f"<div id='app'></div>{script}"), url=URL)
+    assert [(row["price"], row["latitude"]) for row in found] == [(415000, 44.4654)]
+
+
+def test_a_graph_of_json_ld_is_put_together():
+    graph = [
+        {"@type": "RealEstateAgent", "@id": "#us", "name": "Us", "geo": {"latitude": 1.5, "longitude": 2.5}},
+        {"@type": "House", "@id": "#home", "name": "Mill Cottage", "numberOfBedrooms": 3, "geo": {"latitude": 44.4, "longitude": -72.6}},
+        {"@type": "Offer", "price": 415000, "itemOffered": {"@id": "#home"}, "seller": {"@id": "#us"}},
+    ]  # fmt: skip
+    script = f'<script type="application/ld+json">{json.dumps({"@graph": graph})}</script>'
+    wanted = {"price": 415000, "bedrooms": 3, "latitude": 44.4, "property_type": "house"}
+    assert [some(row, wanted) for row in rows(detail(script), url=URL)] == [wanted]
+
+
+def test_a_page_about_no_home_gives_nothing():
+    about = detail("<h1>About us</h1><p>We have sold homes since 1990. Valuations cost $150.</p>")
+    assert PageReader("US").read(about, URL).kind == "none"
+    assert PageReader("US").read_detail("<h1>Confirm you are human</h1>", URL) == {}

@@ -1,0 +1,101 @@
+"""The next page, the site's count of results, and why a page may have none."""
+
+import json
+
+import pytest
+
+from stages.extract.reader import PageReader
+from tests.extract.sites import STYLES, URL, page
+
+STYLE = STYLES["captions above icons and figures"]
+
+
+def read(after, url=URL):
+    return PageReader("US").read(page(STYLE, range(3), after), url)
+
+
+def links(*numbers, to="?page={}"):
+    return "".join(f'<a href="{to.format(n)}">{n}</a> ' for n in numbers)
+
+
+@pytest.mark.parametrize(
+    ("pager", "target"),
+    [
+        ('<a rel="next" href="?x=2"></a>', "?x=2"),
+        ('<a href="?x=0">« Zurück</a><a href="?x=2">Weiter »</a>', "?x=2"),
+        ('<a href="?x=2" aria-label="Página siguiente"><svg></svg></a>', "?x=2"),
+        ('<a href="?x=2">次へ</a>', "?x=2"),
+        ('<a href="?x=2">Next 20</a>', "?x=2"),
+        ('<div class="pager"><a href="?x=9">»</a><a href="?x=2">›</a></div>', "?x=2"),
+        ('<ul class="pagination"><li class="next"><a href="?x=2"></a></li></ul>', "?x=2"),
+        ('<a href="?cursor=abc">Load more</a>', "?cursor=abc"),
+        (f"<p><b>1</b> {links(2, 3)}</p>", "?page=2"),
+        (f"<p>{links(1, 2, to='?s={}')}<b>3</b> {links(4, to='?s={}')}</p>", "?s=4"),
+        (f"<p>{links(1, 2, 3)}</p>", "?page=2"),
+        (f'<p>{links(1)}<a class="is-active" href="?page=2">2</a>{links(3, 9)}</p>', "?page=3"),
+        ('<p><a href="/search">1</a><i>2</i><a href="?start=40">3</a></p>', "?start=40"),
+        (f'<link rel="next" href="/all?page=2"><nav class="pages"><a href="?q=1&page=2">Next</a></nav>', "?q=1&page=2"),
+        (f"<p>{links(1, 2)}<b>3</b></p>", None),
+        (f'<ul><li><b>1</b></li><li class="disabled"><a href="?page=2">Next</a></li></ul>', None),
+        (f"<p>Bedrooms: {links(1, 2, 3, to='?beds={}')}</p>", None),
+        (f"<p>Per page: {links(10, 20, 50, to='?per_page={}')}</p>", None),
+        ('<a href="#gallery">Next</a><a href="javascript:go(2)">Next</a>', None),
+        ('<a href="/blog/next-steps">Next steps for buyers</a>', None),
+    ],
+)
+def test_next_page(pager, target):
+    assert read(pager).next_page == (target and URL + target)
+
+
+def test_later_pages_are_listed_in_order():
+    result = read(f"<p>{links(1, 2, 3, 4, 30)}</p>", f"{URL}?page=2")
+    assert result.page_links == [f"{URL}?page={n}" for n in (3, 4, 30)]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [{"next": "/api?page=2"}, {"links": {"next": {"href": "/api?page=2"}}}, {"links": [{"rel": "next", "href": "/api?page=2"}]}],
+)
+def test_next_page_of_an_api(rest):
+    reply = {"items": [{"id": 1, "price": 90000, "area": 40}], "meta": {"total": 7}, **rest}
+    result = PageReader("DE").read(json.dumps(reply), URL)
+    assert (result.next_page, result.total) == ("https://broker.example/api?page=2", 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("<p>900 results</p>", 900),
+        ("<p>We found <b>1,204</b> properties</p>", 1204),
+        ("<p>Showing 1 - 3 of 57</p>", 57),
+        ("<h2>1.204 Immobilien gefunden</h2>", 1204),
+        ("<p>500 homes sold last year</p>", None),
+        ("<p>1,000+ results</p>", None),
+        ("<p>20 results per page</p>", None),
+        ("<p>12 homes in Ames</p><p>30 homes in Boone</p>", None),
+    ],
+)
+def test_total(text, total):
+    assert read(text).total == total
+
+
+@pytest.mark.parametrize(
+    ("body", "obstacle"),
+    [
+        ("<h1>Confirm you are human</h1>", "blocked"),
+        ("<title>Just a moment...</title><p>Enable JavaScript</p><script></script>", "blocked"),
+        ("<script src='https://geo.captcha-delivery.example/c.js'></script>", "blocked"),
+        ("<div id='root'></div><script src='/app.js'></script>", "script_shell"),
+        ("<noscript>You need to enable JavaScript.</noscript><script></script>", "script_shell"),
+        ("<p>Keine Ergebnisse</p><script src='/app.js'></script>", None),
+        ("<p>Hello</p>", None),
+        ("", None),
+    ],
+)
+def test_obstacle(body, obstacle):
+    result = PageReader(None).read(body, URL)
+    assert (result.listings, result.obstacle) == ([], obstacle)
+
+
+def test_a_captcha_in_a_contact_form_blocks_nothing():
+    assert read("<div class='g-recaptcha'>I am not a robot</div>").obstacle is None
