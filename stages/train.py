@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stages.models import ensemble, hedonic
-from stages.models.ensemble import Ensemble
+from stages.models.ensemble.blend import FEWEST_HOMES, Ensemble
 from stages.models.features import Estimates, representatives
 from stages.models.fit import Fit, Name, simple_spread
-from stages.models.hedonic import Hedonic
+from stages.models.hedonic import Hedonic, cross_validate
 from stages.models.linear import Linear, Terms, fit_linear
 from stages.models.packing import pack
 from stages.models.places import some_regions
@@ -42,8 +41,8 @@ def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSetting
     }
     rich = None
     if settings.model == "auto" and len(known) <= HEDONIC_COMPETES_UP_TO:
-        candidates["hedonic"] = Estimates(hedonic.cross_validate(features, known), alike)
-    if settings.model == "auto" and len(known) >= ensemble.FEWEST_HOMES:
+        candidates["hedonic"] = Estimates(cross_validate(features, known), alike)
+    if settings.model == "auto" and len(known) >= FEWEST_HOMES:
         rich, candidates["ensemble"] = Ensemble.fit(features)
 
     errors = {name: _errors(features, found.log_price) for name, found in candidates.items()}

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from stages.models.accuracy import accuracy
 from stages.models.breakdown import GROUPS
@@ -14,6 +15,7 @@ from stages.models.features import FOLDS, Estimates, main_place, representatives
 from stages.models.fit import Fit
 from stages.models.packing import pack, unpack
 from stages.models.places import walk
+from stages.models.premiums import asking_premium
 from stages.models.ranges import Ranges, held_out_half_widths
 from stages.models.scaler import Scaler
 from stages.models.summary import summary
@@ -23,6 +25,7 @@ from stages.spec.stage import Outputs
 log = logging.getLogger(__name__)
 
 
+@threadpool_limits.wrap(limits=1)  # the same bytes, however many cores there are
 def unscale(
     listings: pd.DataFrame,
     market: dict[str, Any],
@@ -66,7 +69,7 @@ def unscale(
     )
 
     description = summary(valuer)
-    description["newest"] = _newest(listings, estimates, valuer)
+    description["newest"] = _newest(listings, features, estimates, valuer)
     if model.asked == "auto" and model.chosen != "ensemble":
         log.info("Using the {label}. {why}".format_map(description["model"]))
     for warning in description["warnings"]:
@@ -90,9 +93,9 @@ def _forecasts(estimates: pd.DataFrame) -> tuple[np.ndarray, Estimates, np.ndarr
 
 def _until_today(effects: np.ndarray, valuer: Valuer) -> np.ndarray:
     """The change in log price from a listing's own date and kind to those of the valuation."""
-    moved = -effects[:, GROUPS.index("part_date")]
-    if valuer.scaler.price_kind == "sold":
-        moved -= effects[:, GROUPS.index("part_asking")]
+    moved = -effects[:, GROUPS.index("part_date")] - effects[:, GROUPS.index("part_asking")]
+    if valuer.scaler.both_kinds and valuer.scaler.price_kind == "asking":
+        moved += np.log1p(asking_premium(valuer.fit.hedonic, valuer.known))
     return moved
 
 
@@ -129,7 +132,7 @@ def _comparables(rows: np.ndarray, matches: Matches, adjusted: np.ndarray) -> pd
 
 
 def _newest(
-    listings: pd.DataFrame, estimates: pd.DataFrame, valuer: Valuer
+    listings: pd.DataFrame, features: pd.DataFrame, estimates: pd.DataFrame, valuer: Valuer
 ) -> dict[str, Any] | None:
     """How the model did on the newest rows, when it had learned only from older ones."""
     rows, forecasts, years_ahead = _forecasts(estimates)
@@ -137,7 +140,7 @@ def _newest(
         return None
     prices = valuer.prices(forecasts.log_price, valuer.ranges.half_width(forecasts, years_ahead))
     return {
-        "since": f"{listings['date'].iloc[rows].min():%Y-%m-%d}",
+        "since": valuer.scaler.day(features["years"].iloc[rows].min()),
         "trained_on": int(estimates["older"].sum()),
         **accuracy(listings["price"].iloc[rows], *prices.to_numpy().T),
     }

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stages.models.breakdown import breakdown, in_money
-from stages.models.ensemble import Ensemble
+from stages.models.ensemble.blend import Ensemble
 from stages.models.features import Estimates, origin
 from stages.models.hedonic import Hedonic
 from stages.models.linear import Linear

@@ -17,7 +17,8 @@ MOST_HOMES = 60_000
 MOST_LEVELS = 1600
 
 # Prior standard deviations, in log price.
-SIZE, NUMBER, BEND, LEVEL = 1.0, 0.08, 0.03, 0.07
+PRIORS = {"number:area": 1.0, "asking": 0.15}
+NUMBER, BEND, LEVEL = 0.08, 0.03, 0.07
 TREND = 0.07  # a year
 DRIFT = 0.04  # how far the market wanders from its trend in a year
 TREND_LASTS = 1.0  # years past the newest date
@@ -36,7 +37,7 @@ class Hedonic(Struct):
     def fit(cls, known: pd.DataFrame, homes_per_level: int = 2) -> "Hedonic":
         homes = known.iloc[sample(np.arange(len(known)), MOST_HOMES)]
         numbers = [*names(homes, "number"), *names(homes, "gap"), "asking"]
-        knots = np.unique(homes["years"].quantile(np.linspace(0, 1, 25), "nearest"))
+        knots = np.unique(homes["years"].clip(upper=0).quantile(np.linspace(0, 1, 25), "nearest"))
         levels = _levels(homes, homes_per_level)
         model = cls(numbers, _bends(homes), knots, levels, np.zeros(0), np.zeros(len(GROUPS)))
         model._solve(homes)
@@ -60,7 +61,7 @@ class Hedonic(Struct):
             self.average[group] += plain[group]
 
     def _priors(self) -> np.ndarray:
-        numbers = [SIZE if name in ("number:area", "asking") else NUMBER for name in self.numbers]
+        numbers = [PRIORS.get(name, NUMBER) for name in self.numbers]
         times = [TREND, *(DRIFT / np.sqrt(np.diff(self.knots)))]
         levels = [LEVEL] * sum(self.levels.values())
         return np.array([*numbers, *[BEND] * len(self.bends), *times, *levels, 100])

@@ -8,7 +8,7 @@ import pandas as pd
 from stages.models.breakdown import GROUPS
 from stages.models.features import main_place, origin, sample
 from stages.models.hedonic import Hedonic
-from stages.models.scaler import YEAR, Scaler
+from stages.models.scaler import Scaler
 
 COUNTED = ("area", "bedrooms", "bathrooms", "parking")
 FEWEST_HOMES = 20  # for any figure but that of area
@@ -79,5 +79,4 @@ def _trend(hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame) -> list[dict[s
         return []
     one_home = known.iloc[[0] * len(hedonic.knots)].assign(years=hedonic.knots)
     index = 100 * np.exp(hedonic.parts(one_home)[:, GROUPS.index("part_date")])
-    dates = (pd.Timestamp(scaler.date) + pd.Index(hedonic.knots) * YEAR).round("D")
-    return [{"date": f"{d:%Y-%m-%d}", "index": i} for d, i in zip(dates, index, strict=True)]
+    return [{"date": scaler.day(k), "index": i} for k, i in zip(hedonic.knots, index, strict=True)]

@@ -133,7 +133,7 @@ class Scaler(Struct):
             typical_price=float(homes["price"].median()),
             price_kind="sold" if sold else "asking",
             both_kinds=0 < sales < len(homes),
-            date=f"{homes['date'].max():%Y-%m-%d}" if homes["date"].notna().any() else None,
+            date=_newest(homes["date"].dropna()),
         )
         homes = with_derived_places(homes[columns])
         for name, column in homes.items():
@@ -205,6 +205,9 @@ class Scaler(Struct):
         """Time since the valuation date, which a home with no date is taken to have."""
         return ((pd.to_datetime(dates) - pd.Timestamp(self.date)) / YEAR).fillna(0).to_numpy()
 
+    def day(self, years: float) -> str:
+        return f"{(pd.Timestamp(self.date) + years * YEAR).round('D'):%Y-%m-%d}"
+
     def log_price(self, money: np.ndarray) -> np.ndarray:
         return np.log(money / self.typical_price)
 
@@ -214,6 +217,14 @@ class Scaler(Struct):
     def plain_money(self, scaled_price: np.ndarray) -> np.ndarray:
         """A line runs below zero for a small enough home; a price does not."""
         return np.maximum(self.price.real(scaled_price), self.typical_price / 100)
+
+
+def _newest(dates: pd.Series) -> str | None:
+    """The last date, passing over a few that lie far beyond the rest: those are slips."""
+    if dates.empty:
+        return None
+    early, late = dates.quantile([0.05, 0.95], "lower")
+    return f"{dates[dates - late <= max(late - early, 2 * YEAR)].max():%Y-%m-%d}"
 
 
 def _varies(column: pd.Series) -> bool:

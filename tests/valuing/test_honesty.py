@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from stages.models.accuracy import accuracy, accuracy_by
+from stages.models.ensemble.words import Vocabulary
 from stages.models.verdicts import verdicts
-from stages.models.words import Vocabulary
 from tests.valuing.town import Run, town
 
 LINEAR = {"model": "linear"}
@@ -46,7 +46,7 @@ def test_a_cut_price_does_not_move_its_own_estimate_and_ranks_as_a_bargain(train
 
 
 def test_no_listing_of_a_home_sees_another_of_the_same_home(tmp_path):
-    homes = town(120).assign(address=[f"{number + 1} Elm Street" for number in range(120)])
+    homes = town(120).assign(address=[f"{number + 1} Elm St #2" for number in range(120)])
     homes["floor"] = 2
     relisted = homes.head(1).assign(id="again", date=homes["date"][0] + np.timedelta64(30, "D"))
 
@@ -54,7 +54,7 @@ def test_no_listing_of_a_home_sees_another_of_the_same_home(tmp_path):
         table = pd.concat([homes, relisted], ignore_index=True)
         table.loc[[0, 120], "price"] = int(factor * homes["price"][0])
         valued = Run(tmp_path, table).valued
-        twins = valued[valued["address"] == "1 Elm Street"]
+        twins = valued[valued["address"] == "1 Elm St #2"]
         assert twins["home_id"].nunique() == 1
         assert not twins.filter(like="comparable_").isin(list(twins.index)).any(axis=None)
         return twins["estimate"].to_numpy()

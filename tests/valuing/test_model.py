@@ -6,9 +6,10 @@ import pytest
 from msgspec import convert
 from msgspec.structs import replace
 
-from stages.models import process
 from stages.models.accuracy import accuracy
-from stages.models.block import Block
+from stages.models.ensemble import process
+from stages.models.ensemble.block import Block
+from stages.models.ensemble.likelihood import gradient
 from stages.models.scaler import Scaler
 from tests.valuing.town import Run, town
 
@@ -102,9 +103,9 @@ def test_the_gradient_matches_the_likelihood(some_homes):
             -(target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2
         )
 
-    gradient = kernel.gradient(traits, target, np.zeros(80, np.float32))[0][: kernel.scales.size]
-    slopes = [(likelihood(k, 0.05) - likelihood(k, -0.05)) / 0.1 for k in range(len(gradient))]
-    assert gradient == pytest.approx(slopes, rel=0.02, abs=0.03)
+    found = gradient(kernel, traits, target, np.zeros(80, np.float32))[0][: kernel.scales.size]
+    slopes = [(likelihood(k, 0.05) - likelihood(k, -0.05)) / 0.1 for k in range(len(found))]
+    assert found == pytest.approx(slopes, rel=0.02, abs=0.03)
 
 
 def test_scaling_can_be_undone_from_the_saved_parameters(trained):

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy.linalg import cho_solve
 from scipy.spatial import KDTree
 
+from stages.models.ensemble.kernel import Kernel, cholesky, invert
 from stages.models.features import without_own
-from stages.models.kernel import Kernel, cholesky, invert
 
 TWINS = 8
 NEIGHBOURS = (3, 10, 40)

@@ -7,11 +7,12 @@ import pandas as pd
 from msgspec import Struct
 from scipy import sparse
 
+from stages.models.ensemble.words import Vocabulary
 from stages.models.features import PLACES, matrix, names, origin
-from stages.models.words import Vocabulary
 
 MOST_DUMMIES = 30  # a category with more levels is compared pair by pair
 MOST_PAIRWISE = 10
+FARTHEST = 20  # deviations or years; single precision cannot tell neighbours apart much farther out
 
 
 class Traits(NamedTuple):
@@ -89,8 +90,9 @@ class Encoding(Struct):
             apart * (c == np.arange(k)) for c, k in zip(codes, self.dummies.values(), strict=True)
         ]
         words = self.vocabulary.vectors(features["text"]) if self.vocabulary else None
+        numbers = matrix(features, self.numbers).clip(-FARTHEST, FARTHEST)
         return Traits(
-            dense=np.hstack([matrix(features, self.numbers), *dummies]),
+            dense=np.hstack([numbers, *dummies]),
             position=matrix(features, ["east", "north", "vagueness"]) if self.located else None,
             codes=features[self.pairwise].to_numpy(np.int32),
             words=words,

@@ -1,12 +1,11 @@
 """Boosted trees from LightGBM, one model a fold, so that every row has one that never saw it."""
 
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from stages.models.parallel import each
+from stages.models.ensemble.parallel import each
 from stages.spec.errors import FairAskError
 
 MOST_ROUNDS, PATIENCE = 300, 15
@@ -33,15 +32,12 @@ class Trees(Struct):
 
     @classmethod
     def fit(
-        cls, x: np.ndarray, y: np.ndarray, fold: np.ndarray, folds: int, **settings: Any
+        cls, x: np.ndarray, y: np.ndarray, fold: np.ndarray, settings: dict[str, object]
     ) -> "Trees":
         """All folds stop at the one round that suits them best together."""
         lightgbm = _lightgbm()
         leaves = int(np.clip(np.sqrt(len(y)) / 3, 6, 40))
-        splits = [
-            (np.flatnonzero(fold % folds != k), np.flatnonzero(fold % folds == k))
-            for k in range(folds)
-        ]
+        splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
         boosters = lightgbm.cv(
             COMMON | {"num_leaves": leaves} | settings,
             lightgbm.Dataset(x, y),
@@ -60,7 +56,7 @@ class Trees(Struct):
             rows = x if fold is None else x[fold % len(self.models) == number]
             return booster.predict(rows, num_threads=1) if len(rows) else np.zeros(0)
 
-        answers = each(by_model, range(len(self.models)), "asking the trees")
+        answers = each(by_model, range(len(self.models)), "consulting the trees")
         if fold is None:
             return np.mean(answers, axis=0)
         estimates = np.empty(len(x))

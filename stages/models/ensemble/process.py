@@ -9,16 +9,15 @@ import pandas as pd
 from msgspec import Struct
 from scipy.spatial import KDTree
 
-from stages.models.block import Block
+from stages.models.ensemble.block import Block
+from stages.models.ensemble.kernel import Kernel
+from stages.models.ensemble.parallel import each
+from stages.models.ensemble.traits import Encoding
+from stages.models.ensemble.tuning import tune
 from stages.models.features import spread
 from stages.models.hedonic import Hedonic
-from stages.models.kernel import Kernel
-from stages.models.parallel import each
 from stages.models.places import layout, split
-from stages.models.traits import Encoding
-from stages.models.tuning import tune
 
-TUNING_BLOCK = 400
 LARGE_MARKET = 5000
 BLOCK, BLOCK_IN_LARGE_MARKET = 2000, 1300  # with the halo
 CORE_SHARE = 0.54
@@ -36,55 +35,34 @@ class Process(Struct):
 
     @classmethod
     def fit(
-        cls, known: pd.DataFrame, learns: np.ndarray | None = None, kernel: Kernel | None = None
+        cls, known: pd.DataFrame, teaches: np.ndarray | None = None, kernel: Kernel | None = None
     ) -> "Process":
-        """The market-wide parameters see only the homes marked in `learns`, if it is given."""
-        teachers = known if learns is None else known[learns]
+        """The market-wide parameters see only the homes marked in `teaches`, if it is given."""
+        teachers = known if teaches is None else known[teaches]
         base = _base(teachers)
         residuals = known["log_price"].to_numpy() - base.predict(known)
         unit = max(spread(residuals), 0.02)
         residuals = (residuals / unit).astype(np.float32)
         if kernel is None:
-            target = residuals if learns is None else residuals[learns]
-            kernel = tune(
-                Encoding.fit(known), teachers, target, split(layout(teachers), TUNING_BLOCK)
-            )
+            target = residuals if teaches is None else residuals[teaches]
+            kernel = tune(Encoding.fit(known), teachers, target)
 
         distrust = (_distrust(known) / unit**2).astype(np.float32)
         return cls(base, unit, kernel, residuals, distrust, *_blocks(layout(known)))
 
-    def evidence(
-        self, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray, is_known: np.ndarray
-    ) -> pd.DataFrame:
-        """The estimate, its deviation, and what the likest homes cost, in log price.
-
-        `own` is the known home that each row is a listing of, or -1. `is_known` marks the rows
-        that stand for their homes in `known`.
-        """
+    def evidence(self, features: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+        """What `Block` tells of each row, without the known home that has the row's `home`."""
+        own = pd.Index(known["home"]).get_indexer(features["home"])
         nearest = own.copy()
         if (own < 0).any():
             tree = KDTree(layout(known), balanced_tree=False)
             nearest[own < 0] = tree.query(layout(features)[own < 0])[1]
-        groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
 
         def solve(group: tuple[int, np.ndarray]) -> pd.DataFrame:
-            members, rows = self.blocks[group[0]], group[1]
-            homes = known.iloc[members].assign(
-                residual=self.residuals[members], distrust=self.distrust[members]
-            )
-            block = Block(self.kernel, homes, leaves_out=bool((own[rows] >= 0).any()))
-            places = pd.Index(members).get_indexer(own[rows])
-            inside, outside = np.flatnonzero(is_known[rows]), np.flatnonzero(~is_known[rows])
-            answers = (
-                [block.of_members(places[inside]).set_axis(rows[inside])] if len(inside) else []
-            )
-            for start in range(0, len(outside), HOMES_AT_ONCE):
-                some = outside[start : start + HOMES_AT_ONCE]
-                answers.append(
-                    block.of_others(features.iloc[rows[some]], places[some]).set_axis(rows[some])
-                )
-            return pd.concat(answers)
+            number, rows = group
+            return self._in_block(number, features.iloc[rows], known, own[rows]).set_axis(rows)
 
+        groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
         table = pd.concat(each(solve, groups, "comparing homes")).sort_index()
         base = self.base.predict(features)
         estimate = base + self.unit * table["lift"]
@@ -94,6 +72,25 @@ class Process(Struct):
             deviation=self.unit * table["deviation"],
             twin_price=table["twin_price"] - estimate,
         )
+
+    def _in_block(
+        self, number: int, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray
+    ) -> pd.DataFrame:
+        members = self.blocks[number]
+        homes = known.iloc[members].assign(
+            residual=self.residuals[members], distrust=self.distrust[members]
+        )
+        block = Block(self.kernel, homes, leaves_out=bool((own >= 0).any()))
+        # The very rows that the block is made of need no covariances of their own.
+        is_member = (own >= 0) & (known.index[own] == features.index)
+        own = pd.Index(members).get_indexer(own)
+
+        inside, outside = np.flatnonzero(is_member), np.flatnonzero(~is_member)
+        answers = [block.of_members(own[inside]).set_axis(inside)] if len(inside) else []
+        for start in range(0, len(outside), HOMES_AT_ONCE):
+            rows = outside[start : start + HOMES_AT_ONCE]
+            answers.append(block.of_others(features.iloc[rows], own[rows]).set_axis(rows))
+        return pd.concat(answers).sort_index()
 
 
 def _base(homes: pd.DataFrame) -> Hedonic:

@@ -1,4 +1,4 @@
-"""How alike two homes' prices are expected to be, and the gradient that tunes that belief.
+"""How alike two homes' prices are expected to be.
 
 The covariance is a sum of four terms. Each is a row of `scales`: first its amplitude, then a
 scale for each column and each pairwise layer of the encoding.
@@ -18,7 +18,7 @@ import numpy as np
 from msgspec import Struct
 from scipy.linalg import lapack
 
-from stages.models.traits import Encoding, Traits
+from stages.models.ensemble.traits import Encoding, Traits
 
 LINEAR, SMOOTH, PLACE, TWIN = range(4)
 ROWS_IN_CACHE = 48  # a strip of this many rows stays in the processor's cache through all terms
@@ -47,18 +47,18 @@ class Kernel(Struct):
         """Each home's covariance with itself."""
         dense, shared = self._split(LINEAR)
         amplitudes = np.square(self.scales[:, 0]) * [1, 1, *[np.exp(-(BLUR**0.5))] * 2]
-        return np.square(homes.dense * dense).sum(axis=1) + shared.sum() + amplitudes.sum()
+        return _squares(homes.dense * dense) + shared.sum() + amplitudes.sum()
 
     def covariance(self, homes: Traits, others: Traits) -> tuple[np.ndarray, np.ndarray]:
         """The covariance of each pair, and the distance that the TWIN term sees between them."""
         covariance, closeness = np.empty((2, len(homes.dense), len(others.dense)), np.float32)
-        targets = self._targets(others)
+        targets = self.targets(others)
         for start in range(0, len(covariance), ROWS_IN_CACHE):
             rows = slice(start, start + ROWS_IN_CACHE)
             some = homes.some(rows)
             differences = some.differences(others)
-            covariance[rows] = self._linear(some, others, differences)
-            for term in self._terms(some, targets, differences):
+            covariance[rows] = self.linear(some, others, differences)
+            for term in self.terms(some, targets, differences):
                 covariance[rows] += term.covariance
             closeness[rows] = term.distance
         if others is homes:
@@ -70,7 +70,7 @@ class Kernel(Struct):
         scales, width = self.scales[row, 1:], len(self.encoding.columns)
         return scales[self.encoding.column_of], np.square(scales[width:])
 
-    def _linear(self, homes: Traits, others: Traits, differences: np.ndarray) -> np.ndarray:
+    def linear(self, homes: Traits, others: Traits, differences: np.ndarray) -> np.ndarray:
         dense, shared = self._split(LINEAR)
         total = (homes.dense * dense**2) @ others.dense.T
         total += self.scales[LINEAR, 0] ** 2 + shared.sum()
@@ -78,17 +78,15 @@ class Kernel(Struct):
             total -= np.tensordot(shared, differences, 1)
         return total
 
-    def _targets(self, others: Traits) -> dict[int, np.ndarray]:
+    def targets(self, others: Traits) -> dict[int, np.ndarray]:
         """For each term in use, the right side of |a|² − 2ab + |b|² written as one product."""
         targets = {}
         for row in np.flatnonzero(self.scales[:, 0])[1:]:
-            b = (others.dense * self._split(row)[0]).T
-            targets[row] = np.vstack(
-                [-2 * b, np.ones(b.shape[1], np.float32), np.square(b).sum(axis=0)]
-            )
+            b = others.dense * self._split(row)[0]
+            targets[row] = np.vstack([-2 * b.T, np.ones(len(b), np.float32), _squares(b)])
         return targets
 
-    def _terms(
+    def terms(
         self, homes: Traits, targets: dict[int, np.ndarray], differences: np.ndarray
     ) -> Iterator[Term]:
         for row, right in targets.items():
@@ -96,50 +94,11 @@ class Kernel(Struct):
             distance = np.tensordot(layers, differences, 1)
             if dense.any():
                 a = homes.dense * dense
-                distance += (
-                    np.column_stack([a, np.square(a).sum(axis=1), np.ones(len(a), np.float32)])
-                    @ right
-                )
+                distance += np.column_stack([a, _squares(a), np.ones(len(a), np.float32)]) @ right
             np.sqrt(np.maximum(distance, BLUR, out=distance), out=distance)
             decay = np.subtract(2 * np.log(self.scales[row, 0]), distance)
             np.exp(decay, out=decay)
             yield Term(row, decay + decay * distance if row == SMOOTH else decay, decay, distance)
-
-    def gradient(
-        self, homes: Traits, target: np.ndarray, distrust: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Of the log likelihood, by the log scales and the noise weights; and the new distrust."""
-        differences = homes.differences(homes)
-        terms, noise = (
-            list(self._terms(homes, self._targets(homes), differences)),
-            self.noise(homes),
-        )
-        total = sum((term.covariance for term in terms), self._linear(homes, homes, differences))
-        precision = invert(total, noise + distrust)
-        error, variance, updated = leave_one_out(precision, target, distrust)
-
-        # A price newly found to be odd must not pull on this step either.
-        belief = np.sqrt((variance + distrust) / (variance + np.maximum(distrust, updated)))
-        weights = precision @ (target - error * (1 - belief))
-        pull = np.outer(weights, weights) - precision  # twice the derivative by each covariance
-
-        def by_column(values: np.ndarray) -> np.ndarray:
-            return np.bincount(self.encoding.column_of, values, len(self.encoding.columns))
-
-        x, layers = homes.dense, differences.reshape(len(differences), pull.size)
-        slopes = np.zeros(self.scales.shape)
-        by_dense = by_column(((pull @ x) * x).sum(axis=0))
-        slopes[LINEAR] = [pull.sum(), *by_dense, *(pull.sum() - layers @ pull.ravel())]
-        for term in terms:
-            fall = pull * (term.decay if term.row == SMOOTH else term.decay / term.distance)
-            np.fill_diagonal(fall, 0)
-            by_dense = by_column(((fall @ x) * x).sum(axis=0) - fall.sum(axis=0) @ (x * x))
-            by_amplitude = np.vdot(pull, term.covariance) / self.scales[term.row, 0] ** 2
-            slopes[term.row] = [by_amplitude, *by_dense, *(layers @ fall.ravel() / -2)]
-
-        by_noise = pull.diagonal() * (noise - LEAST_NOISE)
-        by_numbers = by_noise @ x[:, : len(self.encoding.numbers)]
-        return np.r_[(slopes * self.scales**2).ravel(), by_noise.sum(), by_numbers], updated
 
 
 def cholesky(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -162,10 +121,5 @@ def invert(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
     return inverse.T
 
 
-def leave_one_out(
-    precision: np.ndarray, target: np.ndarray, distrust: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each price's error and variance given the others, and the noise to add if it is odd."""
-    error = precision @ target / precision.diagonal()
-    variance = np.maximum(1 / precision.diagonal() - distrust, LEAST_NOISE)
-    return error, variance, np.maximum(error**2 - 4 * variance, 0) / 2
+def _squares(x: np.ndarray) -> np.ndarray:
+    return np.square(x).sum(axis=1)

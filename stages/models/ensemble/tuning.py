@@ -1,24 +1,25 @@
-"""Learns the kernel's scales from the market: which features matter, and how far a street's
-prices carry. It climbs the posterior with Adam, a small block of neighbouring homes at a time."""
+"""Learns the kernel's scales from the market: which features matter, and how far prices carry.
 
-from functools import cache
+It climbs the posterior with Adam, one small block of neighbouring homes at each step.
+"""
+
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
 
-from stages.models.kernel import LINEAR, PLACE, SMOOTH, TWIN, Kernel
-from stages.models.places import walk
-from stages.models.traits import Encoding, Traits
+from stages.models.ensemble.kernel import LINEAR, PLACE, SMOOTH, TWIN, Kernel
+from stages.models.ensemble.likelihood import gradient
+from stages.models.ensemble.traits import Encoding
+from stages.models.places import layout, split, walk
 
-STEPS, RATE = 80, 0.2
+STEPS, RATE, BLOCK = 80, 0.2, 400
 
 # Prior standard deviations of the logs.
 AMPLITUDE, SCALE, NOISE_SLOPE = 2.0, 1.5, 0.1
 
 
-def tune(
-    encoding: Encoding, homes: pd.DataFrame, target: np.ndarray, blocks: list[np.ndarray]
-) -> Kernel:
+def tune(encoding: Encoding, homes: pd.DataFrame, target: np.ndarray) -> Kernel:
     first = _first_guess(encoding, walk(homes))
     slopes = len(encoding.numbers)
     prior = np.r_[np.zeros(first.size), np.log(0.3), np.zeros(slopes)]
@@ -30,22 +31,17 @@ def tune(
         scales = first * np.exp(logs[: first.size]).reshape(first.shape)
         return Kernel(encoding, scales.astype(np.float32), logs[first.size :].astype(np.float32))
 
-    @cache
-    def traits(block: int) -> Traits:
-        return encoding.traits(homes.iloc[blocks[block]])
-
-    order = np.random.default_rng(0).permutation(len(blocks))[: STEPS // 2]
-    evidence = sum(len(blocks[block]) for block in order)
+    regions = split(layout(homes), BLOCK)
+    order = np.random.default_rng(0).permutation(len(regions))[: STEPS // 2]
+    blocks = [(rows, encoding.traits(homes.iloc[rows])) for rows in (regions[k] for k in order)]
+    evidence = sum(len(rows) for rows, _ in blocks)
     distrust = np.zeros(len(homes), np.float32)
     logs, momentum, power = prior.copy(), np.zeros(len(prior)), np.zeros(len(prior))
-    for step, block in enumerate(np.resize(order, STEPS), 1):
-        rows = blocks[block]
-        gradient, distrust[rows] = kernel_at(logs).gradient(
-            traits(block), target[rows], distrust[rows]
-        )
-        gradient = gradient * evidence / len(rows) - (logs - prior) / doubt**2
-        momentum += 0.2 * (gradient - momentum)
-        power += 0.03 * (gradient**2 - power)
+    for step, (rows, traits) in zip(range(1, STEPS + 1), cycle(blocks)):
+        slope, distrust[rows] = gradient(kernel_at(logs), traits, target[rows], distrust[rows])
+        slope = slope * evidence / len(rows) - (logs - prior) / doubt**2
+        momentum += 0.2 * (slope - momentum)
+        power += 0.03 * (slope**2 - power)
         direction = momentum / (1 - 0.8**step) / (np.sqrt(power / (1 - 0.97**step)) + 1e-6)
         logs += RATE * min(1, 2 * (1 - step / STEPS)) * np.minimum(doubt, 1) * direction
     return kernel_at(logs)

@@ -1,0 +1,1 @@
+"""The default model: a Gaussian process and boosted trees, put together in `blend`."""

@@ -1,0 +1,127 @@
+"""A Gaussian process, a second opinion from trees, and a referee.
+
+The process is best at place and at smooth effects, the trees at thresholds and interactions.
+The referee, also trees, learns from their out-of-sample errors when to lean toward either, or
+toward the price of a near twin. A last set of trees learns how large the error tends to be.
+"""
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+
+from stages.models.ensemble.boosting import Trees
+from stages.models.ensemble.process import Process
+from stages.models.features import FOLDS, Estimates, names, representatives, sample, spread
+
+FEWEST_HOMES = 20
+FEWEST_FOR_TREES, MOST_FOR_TREES = 150, 80_000
+FEW_HOMES = 1000  # so few that even market-wide parameters would remember each price
+
+SECOND_SHARE = 0.3  # of the blend that the referee starts from
+OVERHEARD = "base|nearby"  # all that the second opinion may know of the process's evidence
+
+SECOND_OPINION = {"objective": "huber", "metric": "l1", "learning_rate": 0.2}
+REFEREE = SECOND_OPINION | {"extra_trees": True, "feature_fraction": 0.5}
+ERROR_SIZE = {
+    "objective": "gamma",
+    "learning_rate": 0.15,
+    "extra_trees": True,
+    "num_leaves": 8,
+    "min_data_in_leaf": 40,
+}
+
+
+class Panel(Struct):
+    second_opinion: Trees
+    referee: Trees
+    error_size: Trees
+
+    @classmethod
+    def fit(
+        cls, features: pd.DataFrame, evidence: pd.DataFrame, folds: int
+    ) -> tuple["Panel", Estimates]:
+        rows = sample(representatives(features), MOST_FOR_TREES)
+        price, fold = features["log_price"].to_numpy(), features["fold"].to_numpy()
+        base, process, deviation = evidence[["base", "process", "deviation"]].to_numpy().T
+        usual_error = max(spread((price - process)[rows]), 0.01)
+
+        def learn(x: np.ndarray, y: np.ndarray, settings: dict[str, object]) -> Trees:
+            return Trees.fit(x[rows], y[rows], fold[rows] % folds, settings)
+
+        facts = _facts(features, evidence)
+        second = learn(facts, price - base, SECOND_OPINION | {"alpha": 1.5 * usual_error})
+        start, case = _case(facts, evidence, second.predict(facts, fold))
+        # So narrow a Huber loss seeks the median, which is often a twin's very price.
+        referee = learn(case, price - start, REFEREE | {"alpha": usual_error / 3})
+        estimate = start + referee.predict(case, fold)
+        error_size = learn(case, (np.abs(price - estimate) / deviation).clip(0.02, 4), ERROR_SIZE)
+        found = Estimates(estimate, deviation * error_size.predict(case, fold))
+        return cls(second, referee, error_size), found
+
+    def predict(self, features: pd.DataFrame, evidence: pd.DataFrame) -> Estimates:
+        facts = _facts(features, evidence)
+        start, case = _case(facts, evidence, self.second_opinion.predict(facts))
+        size = evidence["deviation"].to_numpy() * self.error_size.predict(case)
+        return Estimates(start + self.referee.predict(case), size)
+
+
+class Ensemble(Struct):
+    process: Process
+    panel: Panel | None  # none where there are too few homes for trees
+
+    @classmethod
+    def fit(cls, features: pd.DataFrame) -> tuple["Ensemble", Estimates]:
+        """The model, and each row's estimate without the price of any listing of its home."""
+        known = features.iloc[representatives(features)]
+        process = Process.fit(known)
+        if len(known) > FEW_HOMES:
+            evidence = process.evidence(features, known)
+        else:
+            evidence = _evidence_by_fold(features, known)
+        if len(known) < FEWEST_FOR_TREES:
+            return cls(process, None), _alone(evidence)
+        panel, found = Panel.fit(features, evidence, FOLDS)
+        return cls(process, panel), found
+
+    def refitted(self, features: pd.DataFrame) -> "Ensemble":
+        """Learned again from other rows, quickly: with the same kernel, and two folds."""
+        known = features.iloc[representatives(features)]
+        process = Process.fit(known, kernel=self.process.kernel)
+        if len(known) < FEWEST_FOR_TREES:
+            return Ensemble(process, None)
+        return Ensemble(process, Panel.fit(features, process.evidence(features, known), 2)[0])
+
+    def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
+        evidence = self.process.evidence(features.assign(home=-1), known)
+        return self.panel.predict(features, evidence) if self.panel else _alone(evidence)
+
+
+def _evidence_by_fold(features: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """Each fold still draws on all the other homes, but by a kernel that was tuned without it."""
+    parts = []
+    for fold, rows in features.groupby("fold").indices.items():
+        process = Process.fit(known, teaches=known["fold"].to_numpy() != fold)
+        parts.append(process.evidence(features.iloc[rows], known).set_axis(rows))
+    return pd.concat(parts).sort_index()
+
+
+def _alone(evidence: pd.DataFrame) -> Estimates:
+    return Estimates(*evidence[["process", "deviation"]].to_numpy().T)
+
+
+def _facts(features: pd.DataFrame, evidence: pd.DataFrame) -> np.ndarray:
+    columns = [*names(features, "number"), *names(features, "category"), "years", "asking"]
+    own = features.filter([*columns, "gap:area", "east", "north", "vagueness"])
+    return np.hstack(
+        [table.to_numpy(np.float32) for table in (own, evidence.filter(regex=OVERHEARD))]
+    )
+
+
+def _case(
+    facts: np.ndarray, evidence: pd.DataFrame, second: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The blend that the referee starts from, and all that it may consider."""
+    process = evidence["process"].to_numpy()
+    dissent = evidence["base"].to_numpy() + second - process
+    rest = evidence.drop(columns=evidence.filter(regex=OVERHEARD).columns).assign(dissent=dissent)
+    return process + SECOND_SHARE * dissent, np.hstack([facts, rest.to_numpy(np.float32)])
