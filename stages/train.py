@@ -76,7 +76,7 @@ def _line_column(scaler: Scaler, asked: str | None) -> str:
         if name in scaler.numbers and scaler.numbers[name].least < scaler.numbers[name].most:
             return name
     if wanted is None:
-        cause, fix = "no home has an area", "Map it under the source's `columns:`"
+        cause, fix = "the homes have no area", "Map it under the source's `columns:`"
     elif wanted in scaler.categories or wanted in scaler.texts:
         cause, fix = f"{wanted} does not hold numbers", "Remove the setting"
     else:

@@ -108,7 +108,7 @@ def _simpler_estimates(
         "baseline_estimate": _local_price_per_area(listings, features)
         * listings["area"].to_numpy(),
     }
-    return pd.DataFrame(simpler).round(2)
+    return pd.DataFrame(simpler).round(scaler.decimals)
 
 
 def _local_price_per_area(listings: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:

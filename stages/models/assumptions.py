@@ -28,7 +28,10 @@ def unstated(
     offered: set[str],
     texts: list[str],
 ) -> pd.DataFrame:
-    """Which facts each home lacks. A blank in an `offered` column may be a gap the model knows."""
+    """Which facts each home lacks: by column, and `:text` and `:position` for those of several.
+
+    A blank in an `offered` column is no lack if the known homes have such blanks too.
+    """
     lacking = {}
     for name in [*names(features, "number"), *names(features, "category")]:
         column = origin(name)
@@ -41,10 +44,10 @@ def unstated(
     if "text" in features:
         blank, known_blank = (table["text"].str.strip() == "" for table in (features, known))
         usual = not offered.isdisjoint(texts) and known_blank.mean() > RARE
-        lacking["text"] = blank.to_numpy() & (not usual)
+        lacking[":text"] = blank.to_numpy() & (not usual)
     if "vagueness" in features:
         usual = "latitude" in offered and (known["vagueness"] > 0).mean() > RARE
-        lacking["position"] = features["vagueness"].to_numpy() > (np.inf if usual else PINPOINTED)
+        lacking[":position"] = features["vagueness"].to_numpy() > (np.inf if usual else PINPOINTED)
     return pd.DataFrame(lacking)
 
 
@@ -114,7 +117,7 @@ def complete(
 
     columns = {}
     for name in features.columns:
-        fact = "position" if name in POSITION else origin(name)
+        fact = origin(name) if ":" in name else ":position" if name in POSITION else f":{name}"
         columns[name] = features[name].array.take(owner)
         if fact in lacking:
             borrowed = known[name].iloc[donor]

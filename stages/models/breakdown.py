@@ -18,24 +18,31 @@ LABELS = {
 }
 GROUPS = list(LABELS)[1:-1]
 
-_MEMBERS = {
-    "part_rooms": ("rooms", "bedrooms", "bathrooms", "parking"),
-    "part_location": (*PLACES, "cell", "east", "north"),
-    "part_age": ("year_built",),
-    "part_date": ("years",),
-    "part_asking": ("asking",),
+_BY_COLUMN = {
+    **dict.fromkeys(("rooms", "bedrooms", "bathrooms", "parking"), "part_rooms"),
+    **dict.fromkeys(PLACES, "part_location"),
+    "year_built": "part_age",
+}
+_BY_FEATURE = {
+    **dict.fromkeys(("cell", "east", "north"), "part_location"),
+    "years": "part_date",
+    "asking": "part_asking",
 }
 
 
 def groups_of(features: list[str]) -> np.ndarray:
     """The position in GROUPS of the part that each feature counts toward."""
-    return np.array([GROUPS.index(_part(origin(name))) for name in features], int)
+    return np.array(
+        [GROUPS.index(_BY_FEATURE.get(name) or _part(origin(name))) for name in features], int
+    )
 
 
 def _part(column: str) -> str:
-    if column == "area" or column.endswith("_area"):
-        return "part_size"
-    return next((part for part in _MEMBERS if column in _MEMBERS[part]), "part_features")
+    return "part_size" if is_area(column) else _BY_COLUMN.get(column, "part_features")
+
+
+def is_area(column: str) -> bool:
+    return column == "area" or column.endswith("_area")
 
 
 def in_money(log_parts: np.ndarray, typical: float, estimate: np.ndarray) -> np.ndarray:
@@ -48,7 +55,9 @@ def in_money(log_parts: np.ndarray, typical: float, estimate: np.ndarray) -> np.
     return log_parts * (typical * np.expm1(ratio) / ratio)[:, None]
 
 
-def breakdown(amounts: np.ndarray, typical: float, estimate: np.ndarray) -> pd.DataFrame:
-    parts = np.column_stack([np.full(len(estimate), typical), amounts]).round(2)
-    other = (estimate - parts.sum(axis=1)).round(2)
+def breakdown(
+    amounts: np.ndarray, typical: float, estimate: np.ndarray, decimals: int
+) -> pd.DataFrame:
+    parts = np.column_stack([np.full(len(estimate), typical), amounts]).round(decimals)
+    other = (estimate - parts.sum(axis=1)).round(decimals)
     return pd.DataFrame(np.column_stack([parts, other]) + 0.0, columns=list(LABELS))

@@ -64,9 +64,9 @@ class Fit(Struct):
     def breakdown(self, parts: np.ndarray, estimate: np.ndarray, scaler: Scaler) -> pd.DataFrame:
         if isinstance(self._explainer, Linear):
             typical = scaler.price.offset + scaler.price.scale * self._explainer.typical
-            return breakdown(parts * scaler.price.scale, typical, estimate)
+            return breakdown(parts * scaler.price.scale, typical, estimate, scaler.decimals)
         typical = scaler.typical_price * np.exp(self.hedonic.typical)
-        return breakdown(in_money(parts, typical, estimate), typical, estimate)
+        return breakdown(in_money(parts, typical, estimate), typical, estimate, scaler.decimals)
 
     @property
     def _explainer(self) -> Linear | Hedonic:

@@ -114,7 +114,7 @@ def _levels(homes: pd.DataFrame, homes_per_level: int) -> dict[str, int]:
     levels = {
         n: common_levels(homes[n], homes_per_level, MOST_LEVELS) for n in names(homes, "category")
     }
-    while sum(levels.values()) > MOST_LEVELS:
+    while sum(levels.values()) > min(MOST_LEVELS, len(homes)):
         levels[max(levels, key=levels.__getitem__)] //= 2
     if "cell" in homes and homes_per_level < 40:
         levels["cell"] = int(homes["cell"].max()) + 1

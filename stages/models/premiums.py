@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stages.models.breakdown import GROUPS
+from stages.models.breakdown import GROUPS, is_area
 from stages.models.features import main_place, origin, sample
 from stages.models.hedonic import Hedonic
 from stages.models.scaler import Scaler
@@ -43,11 +43,32 @@ def _one_more(name: str, hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame) 
     homes = known.dropna(subset=f"plain:{name}")
     homes = homes.iloc[sample(np.arange(len(homes)), 2000)]
     values = number.plain.real(homes[f"plain:{name}"].to_numpy())
-    gain = hedonic.predict(homes.assign(**{f"number:{name}": number.standardised(values + 1)}))
-    gain -= hedonic.predict(homes)
+    step = 0.01 * np.median(values) if name == "area" else 1
+    more = {name: values + step}
+    if name == "area":
+        more |= {n: x * (1 + step / values) for n, x in _floor_areas(homes, scaler).items()}
+    grown = homes.assign(
+        **{f"number:{n}": scaler.numbers[n].standardised(x) for n, x in more.items()}
+    )
+    gain = (hedonic.predict(grown) - hedonic.predict(homes)) / step
     # A home at the top of the scale can gain nothing, and says nothing about the price of one more.
     below_top = values < (number.clip[1] - 1e-6 if number.clip else np.inf)
     return float(np.expm1(np.median(gain) if name == "area" else gain[below_top].mean()))
+
+
+def _floor_areas(homes: pd.DataFrame, scaler: Scaler) -> dict[str, np.ndarray]:
+    """The columns that are parts of the area, such as a storey's, and so must grow with it."""
+    sizes = {
+        name: number.plain.real(homes[f"plain:{name}"].to_numpy())
+        for name, number in scaler.numbers.items()
+        if is_area(name) and name != "lot_area"
+    }
+    area = sizes.pop("area")
+    return {
+        n: x.clip(scaler.numbers[n].least)
+        for n, x in sizes.items()
+        if np.mean(x <= 1.01 * area) > 0.95
+    }
 
 
 def _places(

@@ -208,6 +208,11 @@ class Scaler(Struct):
     def day(self, years: float) -> str:
         return f"{(pd.Timestamp(self.date) + years * YEAR).round('D'):%Y-%m-%d}"
 
+    @property
+    def decimals(self) -> int:
+        """How finely money is given: to the cent, unless prices are quoted in millions."""
+        return 2 if self.typical_price >= 50 else 6
+
     def log_price(self, money: np.ndarray) -> np.ndarray:
         return np.log(money / self.typical_price)
 

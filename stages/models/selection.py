@@ -37,7 +37,7 @@ def choose_columns(
     evidence = homes.iloc[sample(np.arange(len(homes)), 10_000)]
     used, left_out = [], {}
     for name in offered:
-        if homes[name].isna().all():
+        if homes[name].count() < 2:
             continue
         if name in settings.exclude or (settings.only and name not in settings.only):
             left_out[name] = "excluded in the settings"

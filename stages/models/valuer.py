@@ -31,7 +31,10 @@ class Valuer(Struct):
     def prices(self, log_price: np.ndarray, half_width: np.ndarray) -> pd.DataFrame:
         ends = {"estimate": 0, "low": -half_width, "high": half_width}
         return pd.DataFrame(
-            {k: self.scaler.money(log_price + to).round(2) for k, to in ends.items()}
+            {
+                k: self.scaler.money(log_price + to).round(self.scaler.decimals)
+                for k, to in ends.items()
+            }
         )
 
     def adjusted_prices(self, hedonic: np.ndarray, matches: Matches) -> np.ndarray:
@@ -40,4 +43,4 @@ class Valuer(Struct):
             self.shown[name].to_numpy()[matches.homes] for name in ("price", "hedonic")
         )
         adjusted = price * np.exp(hedonic[:, None] - theirs)
-        return np.where(matches.homes >= 0, adjusted.round(2), np.nan)
+        return np.where(matches.homes >= 0, adjusted.round(self.scaler.decimals), np.nan)

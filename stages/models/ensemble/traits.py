@@ -10,8 +10,8 @@ from scipy import sparse
 from stages.models.ensemble.words import Vocabulary
 from stages.models.features import PLACES, matrix, names, origin
 
-MOST_DUMMIES = 30  # a category with more levels is compared pair by pair
-MOST_PAIRWISE = 10
+MOST_LEVELS = 30  # a category with more levels is compared pair by pair
+MOST_DUMMIES, MOST_PAIRWISE = 400, 10  # any further categories are left to the trees
 FARTHEST = 20  # deviations or years; single precision cannot tell neighbours apart much farther out
 
 
@@ -57,7 +57,9 @@ class Encoding(Struct):
     def fit(cls, known: pd.DataFrame) -> "Encoding":
         numbers = [*names(known, "number"), *names(known, "gap"), "years", "asking"]
         levels = {name: int(known[name].max()) + 1 for name in names(known, "category")}
-        dummies = {n: k for n, k in levels.items() if k <= MOST_DUMMIES and origin(n) not in PLACES}
+        small = pd.Series({n: k for n, k in levels.items() if origin(n) not in PLACES}, dtype=int)
+        small = small[small <= MOST_LEVELS].sort_values(kind="stable")
+        dummies = small[small.cumsum() <= MOST_DUMMIES].to_dict()
         large = sorted(levels.keys() - dummies.keys(), key=lambda n: (origin(n) not in PLACES, n))
         return cls(
             numbers=[name for name in numbers if known[name].min() < known[name].max()],

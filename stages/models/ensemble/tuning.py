@@ -13,10 +13,10 @@ from stages.models.ensemble.likelihood import gradient
 from stages.models.ensemble.traits import Encoding
 from stages.models.places import layout, split, walk
 
-STEPS, RATE, BLOCK = 80, 0.2, 400
+STEPS, RATE, BLOCK = 60, 0.2, 600
 
 # Prior standard deviations of the logs.
-AMPLITUDE, SCALE, NOISE_SLOPE = 2.0, 1.5, 0.1
+AMPLITUDE, SCALE, NOISE_SLOPE = 2.0, 1.0, 0.1
 
 
 def tune(encoding: Encoding, homes: pd.DataFrame, target: np.ndarray) -> Kernel:
