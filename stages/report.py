@@ -1,12 +1,13 @@
 """Stage 7: judge each price against its estimate, and write it all down for people."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from stages.listings.timeline import market_events, timeline
+from stages.listings.timeline import timeline, with_prices
 from stages.models.accuracy import accuracy, accuracy_by
 from stages.models.verdicts import verdicts
 from stages.render.formats import Formats
@@ -37,10 +38,11 @@ def report(
 ) -> Outputs:
     formats = Formats(market)
     today = health["checked_at"] and health["checked_at"][:10]
-    priced_events = market_events(events, rejected, sources, market["country"])
+    priced_events = with_prices(events, sources, market["country"])
     changes, standing = timeline(listings, priced_events, seen, today)
     valuations = _valuations(listings, estimates, standing)
     recent = recent_changes(changes, valuations, today)
+    last_event = int(events["event"].to_numpy().max(initial=0))
 
     figures, scores = _market_figures(valuations), _scores(valuations)
     by_source = _by_source(valuations, rejected, sources, health)
@@ -62,7 +64,7 @@ def report(
         ),
         "metrics.json": metrics,
         "changes.csv": changes.drop(columns="event"),
-        "news.json": news(recent, int(events["event"].to_numpy().max(initial=0)), formats),
+        "news.json": news(recent, last_event, by_source, formats),
     }
 
 
@@ -170,4 +172,5 @@ def _source_warnings(by_source: list[dict[str, Any]]) -> list[str]:
         if source["failure"]:
             warnings.append(f"{source['label']} is stale: {source['failure']}.")
         warnings += [f"{source['label']}: {warning}." for warning in source["warnings"]]
-    return warnings
+    # The report gets forwarded, and an address's query may hold a key.
+    return [re.sub(r"(https?://[^\s?]+)\?[^\s,`]*", r"\1", warning) for warning in warnings]

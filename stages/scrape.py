@@ -17,13 +17,11 @@ from stages.sources.raw import stack
 from stages.sources.recall import recall
 from stages.sources.sites import Site, refresh_sites
 from stages.spec.errors import FairAskError, UsageError
-from stages.spec.settings import FileSource, Market, ScrapeSettings, SiteSource
+from stages.spec.settings import FileSource, Market, ScrapeSettings, SiteSource, Source
 from stages.spec.stage import EXPIRES, Outputs, Outside
 from stages.spec.user_files import load_function
 
 log = logging.getLogger(__name__)
-
-Source = FileSource | SiteSource
 
 
 def scrape(
@@ -45,9 +43,10 @@ def scrape(
         ]
         expires = refresh_sites(sites, outside, settings.max_age_seconds(), at)
         for export in (source for source in remembered if isinstance(source, FileSource)):
-            reading, layout = read_export(export, readers[export.name], outside.folder)
-            ledgers[export.name].state.layout = layout or ledgers[export.name].state.layout
-            ledgers[export.name].record(reading, at)
+            ledger, reader = ledgers[export.name], readers[export.name]
+            reading, layout = read_export(export, reader, outside.folder, ledger.state.layout)
+            ledger.state.layout = layout
+            ledger.record(reading, at)
         recalled = recall(list(ledgers.values()), at[:10])
 
     layouts = {s.name: _layout(s, ledgers[s.name].state.layout) for s in remembered}

@@ -123,3 +123,7 @@ def test_an_own_stage_feeds_a_built_in_one(spreadsheet, tmp_path):
 """)
     assert fairask("run", cwd=tmp_path).stdout.count("up to date") == 2
     assert artifact(tmp_path, "report/valuations.csv")["price"].min() >= 300_000
+    (tmp_path / "mine.py").write_text(
+        "def dear(listings, least):\n    return listings[['price']]\n"
+    )
+    assert "must keep the columns address, area" in fairask("run", cwd=tmp_path, status=1).stderr

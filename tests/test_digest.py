@@ -62,6 +62,10 @@ def test_a_failed_delivery_is_tried_again_and_then_never(market, broker, other_b
     assert market.run("--quiet") == ""
     market.next_day()
     assert len(delivered) == 1 and "Price cuts (1)" in delivered[0]
+    broker.routes["*"] = 503, {}, ""
+    for _ in range(3):
+        market.next_day(days=3, status=3)
+    assert len(delivered) == 2 and "failing for 6 days" in delivered[1]
     assert not any(
         b"s3cret" in path.read_bytes() for path in market.folder.rglob("*") if path.is_file()
     )

@@ -233,7 +233,8 @@ def test_a_gone_listing_informs_the_model_for_a_year(running, broker):
     broker.homes.append(make_home(50))
     running.next_day(days=400)
     assert 1 not in running.valuations().index
-    assert running.changes() == [(1, "gone", 1), (401, "new", 50)]
+    assert running.changes() == [(401, "new", 50)]
+    assert len(dump(running)[0]) == 26
 
 
 def test_a_refresh_never_flips_the_market(running, broker):
@@ -264,9 +265,130 @@ def test_detail_pages_are_read_only_for_new_or_changed_listings(market, broker):
 
     broker.homes[3]["price"] -= 1000
     broker.routes["/expose/4"] = 503, {}, ""
+    broker.homes.append(make_home(10))
+    broker.routes["/expose/10"] = detail
     market.next_day()
     assert "left for the next run" in market.warnings()
     assert set(market.valuations()["year_built"]) == {1975}
+
+
+def test_a_page_that_repeats_the_first_hides_nothing(market, broker):
+    market.configure(broker.stock(60).url).run()
+    broker.routes["/kaufen?page=5"] = 302, {"Location": "/kaufen"}, ""
+    market.next_day()
+    assert "repeats earlier listings" in market.warnings()
+    broker.routes = {}
+    broker.homes.append(make_home(70))
+    market.next_day()
+    assert market.changes() == [(2, "new", 70)]
+
+
+@pytest.mark.parametrize("fault", ["no link to it", "a notice on it"])
+def test_a_lost_last_page_is_doubted_but_sales_are_not(market, broker, fault):
+    market.configure(broker.stock(34).url).run()
+    if fault == "no link to it":
+        broker.routes["/kaufen?page=3"] = broker.page(3).partition("<nav>")[0]
+    else:
+        broker.routes["/kaufen?page=4"] = html("<p>Wartungsarbeiten</p>")
+    market.next_day()
+    broker.routes = {}
+    market.next_day()
+    del broker.homes[:4]
+    market.next_day()
+    assert market.changes() == [(3, "gone", number) for number in range(1, 5)]
+
+
+def test_a_page_of_featured_homes_in_place_of_the_results_is_not_recorded(running, broker):
+    broker.routes["/kaufen"] = html("".join(card(make_home(number)) for number in range(90, 96)))
+    running.next_day(status=3)
+    broker.routes = {}
+    running.next_day()
+    assert running.changes() == []
+
+
+def test_changing_max_pages_makes_no_events(market, broker):
+    broker.stock(60)
+    for options in ({"max_pages": 2}, {}, {"max_pages": 2}):
+        market.configure({"url": broker.url, "delay": 0, **options}).next_day()
+    assert (len(market.valuations()), market.changes()) == (60, [])
+
+
+@pytest.mark.parametrize("name", ["url", "address"])
+def test_row_numbers_in_an_id_column_identify_nothing(market, name):
+    def export(homes, price="price"):
+        rows = [
+            (
+                n,
+                f"https://a.example{h['link']}" if name == "url" else h["address"],
+                h["price"],
+                h["area"],
+            )
+            for n, h in enumerate(homes)
+        ]
+        pd.DataFrame(rows, columns=["id", name, price, "area"]).to_csv(
+            market.folder / "today.csv", index=False
+        )
+
+    homes = [make_home(number) for number in range(1, 31)]
+    export(homes)
+    market.configure({"file": "today.csv", "history": True}).run()
+    export(homes[:2] + homes[3:])
+    market.next_day()
+    export([home | {"price": home["price"] // 1000} for home in homes], "price (thousands)")
+    market.next_day(status=3)
+    changes = artifact(market.folder, "report/changes.csv")
+    assert changes[["change", "old_price"]].values.tolist() == [["gone", homes[2]["price"]]]
+
+
+def test_units_under_one_link_are_told_apart(market, broker):
+    units = [
+        make_home(n, ref="", link="/projekt/77", area=area)
+        for n, area in ((71, 95), (72, 120), (73, 50))
+    ]
+    broker.stock(8).homes += units[:2]
+    market.configure(broker.url).run()
+    broker.homes[8] = units[2]
+    market.next_day()
+    assert market.changes() == [(1, "gone", 77), (1, "new", 77)]
+
+
+def test_a_cut_counts_once_across_brokers_and_across_a_hidden_price(market, broker, other_broker):
+    other_broker.stock(8, first=100).homes.append(make_home(1, ref="B1"))
+    market.configure(broker.stock(12).url, other_broker.url).run()
+    asked = broker.homes[1]["price"]
+    broker.homes[0]["price"] -= 8000
+    broker.homes[1]["price"] = None
+    market.next_day()
+    other_broker.homes[-1]["price"] -= 8000
+    broker.homes[1]["price"] = asked - 9000
+    market.next_day()
+    assert market.changes() == [(1, "price_cut", 1), (2, "price_cut", 2)]
+
+
+def test_the_same_search_under_another_url_keeps_what_had_gone(running, broker):
+    del broker.homes[0]
+    running.next_day()
+    running.configure(broker.url + "?sort=new").next_day()
+    assert running.changes() == [(1, "gone", 1)]
+
+
+def test_a_key_in_an_address_stays_out_of_the_report(market, broker):
+    market.configure(broker.stock(12).url + "?key=s3cret").run()
+    broker.routes["/kaufen?key=s3cret"] = 503, {}, ""
+    market.next_day(status=3)
+    assert "s3cret" not in (market.folder / "artifacts/report/report.html").read_text("utf-8")
+
+
+def test_a_restored_history_is_noticed(running, broker):
+    history = running.folder / "history.sqlite"
+    del broker.homes[0]
+    running.next_day()
+    backup = history.rename(running.folder / "backup")
+    running.run()
+    assert running.changes() == []
+    backup.replace(history)
+    assert "history.sqlite" in running.run()
+    assert running.changes() == [(1, "gone", 1)]
 
 
 def newer(path):

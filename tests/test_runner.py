@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support import fairask, write_config
+from tests.support import artifact, fairask, write_config
 
 STAGES = """
 import time
@@ -220,3 +220,30 @@ def test_a_moved_folder_is_still_up_to_date(chain, tmp_path_factory):
     chain.folder.rename(moved)
     chain.config = moved / "pipeline.yaml"
     assert chain.run() == UP_TO_DATE
+
+
+def test_the_module_beside_the_configuration_is_the_one_that_runs(chain, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    (elsewhere / "mine.py").write_text("raise SystemExit('the wrong file')")
+    fairask("run", chain.config, "--force", "shout", cwd=elsewhere)
+    (chain.folder / "mine.py").write_text("def shout(:")
+    assert "mine.py, line 1" in fairask("run", chain.config, status=1).stderr
+
+
+def test_a_users_table_is_read_as_people_save_it(tmp_path):
+    (tmp_path / "schools.csv").write_bytes(
+        "zip;name;score\n02130;Grundschule Süd;7.5\n02131;Gymnasium Höhe;\n".encode("cp1252")
+    )
+    (tmp_path / "mine.py").write_text(
+        "def first(table):\n    return {'row': table.iloc[0].tolist()}\n"
+    )
+    stage = {"function": "mine:first", "inputs": {"table": "schools.csv"}, "outputs": ["a.json"]}
+    fairask("run", write_config(tmp_path, sources=[{"demo": "ames"}], stages=[{"first": stage}]))
+    assert artifact(tmp_path, "first/a.json") == {"row": ["02130", "Grundschule Süd", 7.5]}
+
+
+def test_a_glob_passes_over_artifacts(tmp_path):
+    (tmp_path / "homes.csv").write_text("price,area\n300000,70\n410000,95\n")
+    config = write_config(tmp_path, sources=[{"file": "**/*.csv"}], stages=["scrape", "clean"])
+    fairask("run", config)
+    assert fairask("run", config).stdout.count("up to date") == 2

@@ -37,13 +37,17 @@ def announce(config: Config) -> None:
                 print(text, flush=True)
             _mark(db, PRINTED, news.last_event)
         for number, (channel, url) in enumerate(channels.items(), 1):
-            if news.last_event <= told[channel]:
+            # A printed failure reaches cron's mail each day; a channel hears of it once.
+            alarms = {f"{channel} {key}": text for key, text in news.alarms.items()}
+            alarms = {key: text for key, text in alarms.items() if key not in told}
+            if news.last_event <= told[channel] and not alarms:
                 continue
-            text = digest(news.items, told[channel], config.watch)
-            if text and (failure := _send(text, url)):
+            parts = [*map(plain, alarms.values()), digest(news.items, told[channel], config.watch)]
+            if (text := "\n\n".join(parts).strip()) and (failure := _send(text, url)):
                 log.error("notify[%d]: %s. The next run tries again.", number, failure)
-            else:
-                _mark(db, channel, news.last_event)
+                continue
+            for key in (channel, *alarms):
+                _mark(db, key, news.last_event)
 
 
 def digest(items: list[Item], since: int, watch: Watch | None) -> str:
@@ -77,15 +81,15 @@ def _matches(item: Item, watch: Watch) -> bool:
             Range(min=bedrooms, max=bedrooms) if isinstance(bedrooms, int) else bedrooms,
         ),
     ]
-    places = [watch.neighborhood] if isinstance(watch.neighborhood, str) else watch.neighborhood
+    places = watch.neighborhood if isinstance(watch.neighborhood, list) else [watch.neighborhood]
     in_place = not places or _folded(item.neighborhood or "") in map(_folded, places)
     return in_place and all(
         limit == Range() or (value is not None and limit.admits(value)) for value, limit in limits
     )
 
 
-def _folded(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
+def _folded(name: str | int) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(name).casefold())))
 
 
 def _send(text: str, url: str) -> str | None:

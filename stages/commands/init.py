@@ -26,9 +26,11 @@ from stages.sources.pages import read_page
 from stages.sources.raw import stack
 from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import STANDARD
+from stages.spec.config import check_url
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.settings import FileSource, Market
 from stages.spec.stage import Outputs
+from stages.spec.user_files import matching_files
 
 SAMPLE_ROWS = 5000
 NOT_NATIONAL = {"ai", "cc", "fm", "io", "ly", "me", "tv"}  # country domains sold to the world
@@ -71,6 +73,8 @@ def execute(args: argparse.Namespace) -> int:
         raise UsageError(f"{path} exists and was left as it is. Edit it, or give --output.")
     if args.country and not customs(args.country).currency:
         raise UsageError(f"--country: '{args.country}' is no country code such as DE, GB or US.")
+    for source in args.sources:
+        _check_source(source)
     if args.sources:
         country = args.country or next(filter(None, map(_country_of_site, args.sources)), None)
         samples = {name: _sample(name, country, path.parent) for name in args.sources}
@@ -82,6 +86,13 @@ def execute(args: argparse.Namespace) -> int:
         file.write(TEMPLATE.format(name=path.name, market=_market_lines(market), sources=entries))
     print(f"Wrote {path}. Next: python -m stages.run {shlex.quote(str(path))}")
     return 0
+
+
+def _check_source(source: str) -> None:
+    if _is_url(source):
+        check_url(source, source)
+    elif not matching_files(source, Path.cwd()):
+        raise UsageError(f"No file matches '{source}'. A site's address starts with https://.")
 
 
 def _country_of_site(source: str) -> str | None:

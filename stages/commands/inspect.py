@@ -16,12 +16,14 @@ from stages.commands.trace import cell_text, load_table, trace
 from stages.runner.artifacts import write_csv
 from stages.runner.manifest import read_manifest
 from stages.runner.pipeline import forecast
+from stages.spec.builtin import BUILT_IN
 from stages.spec.config import Config, load_config
 from stages.spec.errors import UsageError, suggestion
 from stages.spec.stage import Stage
 
 FIRST_ROWS = 3
 MOST_REASONS = 15
+WITH_REASONS = ("rejected.csv", "blanked.csv", "outliers.csv")
 TABLES = (".parquet", ".csv")
 
 
@@ -34,6 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    if (
+        not args.stage
+        and args.config.partition("/")[0] in BUILT_IN
+        and not Path(args.config).exists()
+    ):
+        args.config, args.stage = "pipeline.yaml", args.config
     config = load_config(args.config)
     if args.listing:
         print(trace(config, args.listing))
@@ -81,7 +89,7 @@ def _describe(path: Path) -> str:
     parts = [f"{path}: {len(table):,} rows"]
     if len(table):
         parts.append(_columns(table))
-    if len(table) and "reason" in table:
+    if len(table) and path.name in WITH_REASONS:
         reasons = (
             table["reason"] if "column" not in table else table["column"] + ": " + table["reason"]
         )

@@ -8,10 +8,10 @@ import pandas as pd
 
 from stages.commands.terminal import aligned, plain
 from stages.runner.artifacts import load
+from stages.spec.columns import KEY
 from stages.spec.config import Config
 from stages.spec.errors import FairAskError, UsageError
 
-KEY = ["source", "source_row"]
 MOST_MATCHES = 5
 
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from stages.listings.typing import read_prices
+from stages.spec.columns import KEY
 
-KEY = ["source", "source_row"]
 CHANGE_TYPES = {
     "date": "datetime64[s]",
     **dict.fromkeys(["url", "change"], "str"),
@@ -54,7 +54,10 @@ class Home:
         if arrivals and is_known and (withdrawals or not before):  # relisted
             moves.append((arrivals[0], withdrawals[-1].price if withdrawals else old_price or nan))
         for event, price in moves:
-            if abs(event.price - price) > 0:  # false when either is missing
+            others = [asked for listing, asked in before.items() if listing != event.source_row]
+            follows_another_broker = event.kind == "changed" and event.price in others
+            # The comparison is false when either price is missing.
+            if abs(event.price - price) > 0 and not follows_another_broker:
                 yield Change(
                     event, "price_cut" if event.price < price else "price_rise", price, event.price
                 )
@@ -65,21 +68,14 @@ class Home:
             if event.kind == "gone":
                 self.listed.pop(event.source_row, None)
                 self.withdrawn_price = event.price
-            else:
-                self.listed[event.source_row] = event.price
+            elif event.source_row not in self.listed or not isnan(event.price):
+                self.listed[event.source_row] = event.price  # "on request" keeps the last known
             if isnan(self.first_price):
                 self.first_price = event.price
             self.there_from_the_start |= event.kind == "found" and not is_known
 
 
-def market_events(
-    events: pd.DataFrame, rejected: pd.DataFrame, sources: dict[str, Any], country: str | None
-) -> pd.DataFrame:
-    """The events of the listings that belong to the market, with their prices read."""
-    set_aside = pd.MultiIndex.from_frame(
-        rejected.loc[rejected["source"].isin(events["source"]), KEY]
-    )
-    events = events[~pd.MultiIndex.from_frame(events[KEY]).isin(set_aside)]
+def with_prices(events: pd.DataFrame, sources: dict[str, Any], country: str | None) -> pd.DataFrame:
     prices = pd.Series(nan, events.index)
     for source, texts in events.groupby("source")["price"]:
         prices[texts.index] = read_prices(
@@ -96,12 +92,9 @@ class Timeline(NamedTuple):
 def timeline(
     listings: pd.DataFrame, events: pd.DataFrame, seen: pd.DataFrame, today: str | None
 ) -> Timeline:
-    tracked = listings.loc[
-        listings["first_seen"].notna(), [*KEY, "home_id", "first_seen", "gone_on"]
-    ]
-    events = events.merge(tracked[[*KEY, "home_id"]].astype({"home_id": "str"}), "left", KEY)
-    # A listing too old for the model is no longer matched with others.
-    events["home_id"] = events["home_id"].fillna("listing " + events["source_row"].astype("str"))
+    facts = [*KEY, "home_id", "url", "status", "first_seen", "gone_on"]
+    tracked = listings.loc[listings["first_seen"].notna(), facts].astype({"home_id": "str"})
+    events = events.merge(tracked[[*KEY, "home_id", "url"]], on=KEY)  # none of those set aside
 
     homes: defaultdict[str, Home] = defaultdict(Home)
     rows = []
@@ -125,7 +118,7 @@ def _standing(
     today: str | None,
 ) -> pd.DataFrame:
     rows = tracked.join(seen.set_index(KEY), on=KEY)
-    home_ids = rows["home_id"].astype("str")
+    home_ids = rows["home_id"]
     presence = pd.Series("listed", rows.index, "str").mask(
         rows["unconfirmed"].eq(True), "unconfirmed"
     )
@@ -139,7 +132,7 @@ def _standing(
         {
             "presence": presence.mask(rows["gone_on"].notna(), "gone"),
             "last_seen": last_seen,
-            "days_on_market": days.dt.days.astype("float64"),
+            "days_on_market": days.dt.days.astype("float64").mask(rows["status"].eq("sold")),
             "days_at_least": pd.array([homes[i].there_from_the_start for i in home_ids], "boolean"),
             "price_cuts": cuts.reindex(home_ids, fill_value=0).to_numpy("float64"),
             "first_price": pd.array([homes[i].first_price for i in home_ids], "float64"),

@@ -7,13 +7,14 @@ import pandas as pd
 from stages.render.formats import Formats
 from stages.render.pages import web_link
 from stages.render.wording import VERDICTS, home_names, records
+from stages.spec.columns import KEY
 from stages.spec.news import Item, News
 
 NEWS_DAYS = 30  # a channel that is down for longer misses the oldest news
-KEY = ["source", "source_row"]
+ALARM_DAYS = 5
 ABOUT_THE_HOME = [
     "row", "id", "url", "title", "address", "neighborhood", "city", "postal_code", "property_type",
-    "area", "bedrooms", "estimate", "verdict", "home_id",
+    "area", "bedrooms", "estimate", "verdict", "home_id", "status",
 ]  # fmt: skip
 
 
@@ -24,15 +25,25 @@ def recent_changes(
     recent = changes[changes["date"] >= pd.Timestamp(today) - pd.Timedelta(days=NEWS_DAYS)]
     tracked = valuations.loc[valuations["presence"].notna(), KEY + ABOUT_THE_HOME]
     joined = recent.drop(columns=["url", "home_id"]).merge(tracked, on=KEY)
+    on_offer = joined["status"].fillna("active").eq("active")
+    joined = joined[on_offer | joined["change"].eq("gone")]
     # Of a home's listings only one is ranked, and the change may be on another.
     bargains = valuations["home_id"][valuations["bargain_rank"].notna()]
     is_bargain = joined["home_id"].isin(bargains) & joined["verdict"].eq("below")
     return joined.assign(bargain=is_bargain).iloc[::-1]
 
 
-def news(recent: pd.DataFrame, last_event: int, formats: Formats) -> News:
+def news(
+    recent: pd.DataFrame, last_event: int, sources: list[dict[str, Any]], formats: Formats
+) -> News:
     homes = records(recent.assign(name=home_names(recent)).iloc[::-1])
-    return News(last_event, [_item(home, formats) for home in homes])
+    alarms = {
+        f"{one['label']} {one['last_good']}": f"{one['label']} has been failing for "
+        f"{one['age_days']} days. The report says why."
+        for one in sources
+        if one["failure"] and (one["age_days"] or 0) >= ALARM_DAYS
+    }
+    return News(last_event, [_item(home, formats) for home in homes], alarms)
 
 
 def _item(home: dict[str, Any], f: Formats) -> Item:

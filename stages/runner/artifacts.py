@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 TEXT_SUFFIXES = (".html", ".md", ".txt")
+TABLES = (".csv", ".ods", ".tsv", ".xls", ".xlsx")
+PLAIN_NUMBER = r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"  # which the postcode 02130 is not
 
 
 def load(path: Path) -> Any:
@@ -25,6 +27,17 @@ def load(path: Path) -> Any:
         case ".json":
             return json.loads(path.read_bytes())
     return path.read_text(encoding="utf-8") if path.suffix in TEXT_SUFFIXES else path.read_bytes()
+
+
+def load_users_table(path: Path) -> pd.DataFrame:
+    """A spreadsheet as people save it. A column becomes numbers only if that loses nothing."""
+    from stages.sources.tables import read_grid
+
+    grid = read_grid(path, [], None)
+    cells = [pd.Series(column, dtype="str").replace("", None) for column in grid.columns]
+    typed = [pd.to_numeric(c) if c.dropna().str.fullmatch(PLAIN_NUMBER).all() else c for c in cells]
+    table = pd.concat(typed, axis=1).set_axis(grid.headers, axis=1)
+    return table.dropna(how="all", ignore_index=True)
 
 
 def save(value: Any, path: Path) -> None:

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow.parquet import read_schema
 
-from stages.runner.artifacts import load, save
+from stages.runner.artifacts import TABLES, load, load_users_table, save
 from stages.runner.code import code_files
 from stages.runner.manifest import Manifest, Record, digest_of, write_manifest
 from stages.runner.staleness import code_digests, input_digests, output_digests, settings_digests
+from stages.spec.builtin import BUILT_IN
+from stages.spec.columns import RESERVED
 from stages.spec.config import Config
-from stages.spec.errors import FairAskError
+from stages.spec.errors import FairAskError, SourceError
 from stages.spec.stage import EXPIRES, Outputs, Outside, Stage
 from stages.spec.user_files import load_function
 
@@ -29,7 +32,7 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     )
     write_manifest(manifest, config.artifacts)  # as unfinished, in case this process dies
 
-    inputs = {key: load(config.root_of(name) / name) for key, name in stage.inputs.items()}
+    inputs = {key: _load_input(stage, key, config) for key in stage.inputs}
     record.rows_in = _row_count(inputs.values())
     if stage.collects:
         inputs["outside"] = Outside(
@@ -50,6 +53,22 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     # If an input was edited meanwhile, nobody knows which version the stage saw.
     record.finished = record.inputs == input_digests(stage, config, manifest)
     write_manifest(manifest, config.artifacts)
+
+
+def _load_input(stage: Stage, parameter: str, config: Config) -> Any:
+    name = stage.inputs[parameter]
+    path = config.root_of(name) / name
+    is_artifact = path.is_relative_to(config.artifacts)
+    try:
+        value = load(path) if is_artifact or path.suffix not in TABLES else load_users_table(path)
+    except (SourceError, ValueError) as error:
+        raise FairAskError(f"{stage.name}: {name} cannot be read: {error}") from None
+    usual = BUILT_IN[stage.name].inputs[parameter] if stage.name in BUILT_IN else name
+    if usual != name and usual.endswith(".parquet"):
+        needed = set(read_schema(config.artifacts / usual).names) & set(RESERVED)
+        if missing := sorted(needed - set(getattr(value, "columns", ()))):
+            raise FairAskError(f"{stage.name}: {name} must keep the columns {', '.join(missing)}.")
+    return value
 
 
 def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:

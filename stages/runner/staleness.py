@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 import msgspec
 
 from stages.runner.manifest import Digests, Manifest, digest_of, read_manifest
+from stages.sources.database import newest_event
 from stages.spec.config import Config
 from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import code_root, matching_files
@@ -35,7 +36,10 @@ def input_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
 
 
 def output_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
-    return {name: manifest.digest(config.artifacts / stage.name, name) for name in stage.outputs}
+    digests = {name: manifest.digest(config.artifacts / stage.name, name) for name in stage.outputs}
+    if stage.collects:
+        digests[config.history.name] = newest_event(config.history)
+    return digests
 
 
 def reason_to_run(stage: Stage, config: Config, manifest: Manifest) -> str | None:

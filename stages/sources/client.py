@@ -29,11 +29,15 @@ RETRIED = {408, 429, 500, 502, 503, 504}
 REDIRECTS = {301, 302, 303, 307, 308}
 ROBOT_NAME = "FairAsk"
 
-Site = tuple[str, int | None]
+Host = tuple[str, int | None]
 
 
 class OutOfBounds(SourceError):
     """A page that a polite crawler leaves alone."""
+
+
+class KeepAway(SourceError):
+    """The site wants no more requests for now."""
 
 
 class Pace:
@@ -53,10 +57,10 @@ class Pace:
         self.not_before = max(self.not_before, time.monotonic() + seconds)
 
 
-paces: defaultdict[Site, Pace] = defaultdict(Pace)
+paces: defaultdict[Host, Pace] = defaultdict(Pace)
 
 
-def site_of(url: str) -> Site:
+def site_of(url: str) -> Host:
     """The host and port, as the library that will connect reads them. http and https are one."""
     with suppress(ValueError):
         parts = parse_url(url)
@@ -70,10 +74,10 @@ class Client:
     def __init__(self, source: SiteSource) -> None:
         self.source = source
         self.secrets = _expand(source.headers)
-        self.site: Site | None = None  # where the source's URL ends up
+        self.site: Host | None = None  # where the source's URL ends up
         self.transport = Transport(source.timeout, source.concurrency)
         self.robots: dict[str, Protego] = {}
-        self.crawl_delays: dict[Site, float] = {}
+        self.crawl_delays: dict[Host, float] = {}
         self.deadline = time.monotonic() + MAX_HOURS * 3600
 
     def close(self) -> None:
@@ -184,7 +188,7 @@ def _retry_after(document: Document) -> int:
     except (InvalidHeader, ValueError, OverflowError):
         return 0
     if seconds > MAX_RETRY_AFTER:
-        raise SourceError(f"the site asks for a wait of {seconds / 60:.0f} minutes or more")
+        raise KeepAway(f"the site asks for a wait of {seconds / 60:.0f} minutes or more")
     return -int(-seconds // 1)
 
 

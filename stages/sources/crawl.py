@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
-from stages.sources.client import OutOfBounds
+from stages.sources.client import KeepAway, OutOfBounds
 from stages.sources.pages import SCRIPT_SHELL, Kept, NotFound, Pages, open_pages
 from stages.sources.reading import Reading, Row
 from stages.spec.errors import SourceError
@@ -15,6 +15,7 @@ from stages.spec.settings import SiteSource
 
 MAX_PAGES = 2000  # unless the source sets `max_pages`
 MAX_LISTINGS = 1_000_000
+MAX_DETAIL_FAILURES = 10  # in a row
 
 
 def crawl(
@@ -29,7 +30,9 @@ def crawl(
             if source.details:
                 _add_details(pages, reading, detailed)
     except SourceError as error:
-        reading.failure = str(error)
+        reading.failure = str(error).rstrip(".")
+    except Exception as error:  # one odd page must not cost every other source its day
+        reading.failure = f"it could not be read ({type(error).__name__}: {error})"
     if source.details:
         # Also after a failure, or a known listing would seem to have lost its details.
         reading.rows = [row if row.card else _as_known(row, detailed) for row in reading.rows]
@@ -40,6 +43,7 @@ class _Walk:
     def __init__(self, source: SiteSource, pages: Pages, reading: Reading) -> None:
         self.source, self.pages, self.reading = source, pages, reading
         self.limit = source.max_pages or MAX_PAGES
+        self.is_numbered = "{page}" in source.url
         self.seen: set[Hashable] = set()
         self.visited: set[str] = set()
         self.later_pages: list[str] = []  # that the last page's pager named
@@ -58,7 +62,7 @@ class _Walk:
         except NotFound:
             if not self.reading.rows or self.later_pages:
                 raise
-            self.reading.ended_blank = True
+            self.reading.dead_end = not self.is_numbered
 
     def _visit(self, url: str) -> Page | None:
         """Take a page's listings. Returns None if it had nothing new, which ends the walk."""
@@ -72,8 +76,8 @@ class _Walk:
             if self.reading.pages >= self.limit and self.source.render:
                 self._stop_at_limit()
                 return None
-        if fruitful is None and not page.listings:
-            self._ended_blank(page, url)
+        if fruitful is None:
+            self._end_at(page, url)
         return fruitful
 
     def _take(self, page: Page) -> bool:
@@ -83,6 +87,8 @@ class _Walk:
         self.seen.update(fresh)
         self.reading.rows += map(Row, fresh.values())
         self.reading.pages += 1
+        self.reading.on_last_page = len(fresh)
+        self.reading.page_size = max(self.reading.page_size, len(fresh))
         self.reading.claimed = page.total or self.reading.claimed
         if page.partial:
             self.reading.partial = "the feed says that it is not the whole stock"
@@ -91,17 +97,19 @@ class _Walk:
         self.advance()
         return True
 
-    def _ended_blank(self, page: Page, url: str) -> None:
+    def _end_at(self, page: Page, url: str) -> None:
         if not self.reading.rows and page.obstacle and not self.source.render:
             raise SourceError(SCRIPT_SHELL)
         if not self.reading.rows:
             raise SourceError(f"no listings were found. Look with `fairask extract {url}`")
-        if self.later_pages:
+        if self.later_pages and not page.listings:
             raise SourceError(f"{url} has no listings, though more pages follow it")
-        self.reading.ended_blank = True
+        if self.later_pages:
+            self.reading.partial = f"{url} repeats earlier listings, though more pages follow it"
+        self.reading.dead_end = not self.is_numbered
 
     def _next(self, page: Page) -> str | None:
-        if "{page}" in self.source.url:
+        if self.is_numbered:
             url = self._numbered(len(self.visited))
             upcoming = map(self._numbered, range(len(self.visited), self.limit))
         elif page.next_page and page.next_page not in self.visited:
@@ -149,20 +157,28 @@ def _add_details(pages: Pages, reading: Reading, detailed: dict[str, Listing]) -
         and _card_digest(row.fields) not in detailed
     ]
     pages.ahead.clear()
-    with progress(
-        f"details from {urlsplit(pages.client.source.url).hostname}", len(wanted)
-    ) as step:
+    failures_in_a_row = 0
+    task = f"details from {urlsplit(pages.client.source.url).hostname}"
+    with progress(task, len(wanted)) as advance:
         for index, row in enumerate(wanted):
             pages.fetch_ahead(other.fields["url"] for other in wanted[index : index + 64])
             try:
-                found = pages.details(row.fields["url"])
-            except (NotFound, OutOfBounds):
-                found = {}
+                _add_detail(pages, row)
+                failures_in_a_row = 0
             except SourceError as error:
-                reading.warnings.append(f"detail pages were left for the next run: {error}")
-                return
-            # The card has the last word, since only it is seen every day; but it cuts text short.
-            text = max(found.get("description", ""), row.fields.get("description", ""), key=len)
-            row.card = _card_digest(row.fields)
-            row.fields = found | row.fields | ({"description": text} if text else {})
-            step()
+                reading.warnings = [f"some detail pages were left for the next run: {error}"]
+                failures_in_a_row += 1
+                if isinstance(error, KeepAway) or failures_in_a_row == MAX_DETAIL_FAILURES:
+                    return
+            advance()
+
+
+def _add_detail(pages: Pages, row: Row) -> None:
+    try:
+        found = pages.details(row.fields["url"])
+    except (NotFound, OutOfBounds):
+        found = {}
+    # The card has the last word, since only it is seen every day; but it cuts text short.
+    text = max(found.get("description", ""), row.fields.get("description", ""), key=len)
+    row.card = _card_digest(row.fields)
+    row.fields = found | row.fields | ({"description": text} if text else {})

@@ -66,6 +66,14 @@ def open_history(path: Path, verify: bool = False) -> Iterator[sqlite3.Connectio
         ) from None
 
 
+def newest_event(path: Path) -> str | None:
+    """Changes when the record does, and so shows that it was replaced, as by a backup."""
+    if not path.exists():
+        return None
+    with open_history(path) as db:
+        return str(db.execute("SELECT id, at FROM events ORDER BY id DESC").fetchone())
+
+
 def _format_version(db: sqlite3.Connection, path: Path) -> int:
     [(owner,)] = db.execute("PRAGMA application_id")
     [(version,)] = db.execute("PRAGMA user_version")

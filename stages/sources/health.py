@@ -13,6 +13,7 @@ SHRUNK_TO = 0.6  # a source down to this share of its listings is suddenly much 
 SHRUNK_BY = 5  # if it also lost at least this many,
 SHRUNK_DAYS = 3  # until reads on this many days in a row have shown the same
 SLIGHT_SHORTFALL = 0.05  # of the count that a site claims; pages shift while they are read
+LOST_AT_ONCE = 3  # listings from the very end, before a lost page is likelier than their sale
 USUALLY_FILLED = 0.8
 ENOUGH_ROWS = 5
 
@@ -24,6 +25,9 @@ class State(Struct):
     last_good: str | None = None
     stock: int = 0  # how many listings the last good read had
     pages: int = 0
+    page_size: int = 0
+    tail: list[str] = []  # the links on its last page
+    is_partial: bool = False  # whether no read has reached its end yet
     shrunk: dict[str, int] = {}  # day -> listings, while a shrinkage awaits belief
     failure: str | None = None
     warnings: list[str] = []
@@ -60,24 +64,49 @@ def judge(reading: Reading, state: State, vanished: dict[str, float], at: str) -
         reading.failure = "its listings no longer show a price; the site may have been redesigned"
     if not found:
         reading.failure = reading.failure or "it has no listings"
-    state.failure = reading.failure or _shrinkage(found, state, at[:10])
+    state.failure = reading.failure or _shrinkage(reading, state, at[:10])
     if state.failure:
         return Absence.NOTHING
 
-    lost_pages = reading.ended_blank and reading.pages < state.pages
-    lost_a_page = lost_pages and state.stock - found >= found / reading.pages / 2
-    state.last_good, state.stock, state.pages, state.shrunk = at, found, reading.pages, {}
+    in_doubt = _lost_its_last_page(reading, state)
+    _remember(reading, state, at)
     shortfall = 1 - found / reading.claimed if reading.claimed else 0
     if shortfall > SLIGHT_SHORTFALL:
         reading.partial = f"the site says {reading.claimed:,} results and gave {found:,}"
     if reading.partial:
         state.warnings.append(f"{reading.partial}, so nothing counts as gone")
         return Absence.NOTHING
-    return Absence.GONE_IF_AGAIN if shortfall > 0 or lost_a_page else Absence.GONE
+    return Absence.GONE_IF_AGAIN if shortfall > 0 or in_doubt else Absence.GONE
 
 
-def _shrinkage(found: int, state: State, day: str) -> str | None:
-    if found > SHRUNK_TO * state.stock or state.stock - found < SHRUNK_BY:
+def sees_further(reading: Reading, state: State) -> bool:
+    """Whether what turns up may have been there all along, as on a first read."""
+    return not state.last_good or (state.is_partial and reading.pages > state.pages)
+
+
+def _lost_its_last_page(reading: Reading, state: State) -> bool:
+    """When homes are sold, the last page's listings move up. When a pager breaks, they vanish."""
+    links = {row.fields.get("url") for row in reading.rows}
+    if reading.pages >= state.pages or not links.isdisjoint(state.tail):
+        return False
+    ends_full = reading.on_last_page >= state.page_size
+    return reading.dead_end or (ends_full and state.stock - len(reading.rows) >= LOST_AT_ONCE)
+
+
+def _remember(reading: Reading, state: State, at: str) -> None:
+    state.last_good, state.shrunk = at, {}
+    state.is_partial = bool(reading.partial) and (state.is_partial or not state.stock)
+    if reading.partial:  # it says nothing about where the stock ends
+        state.pages = max(state.pages, reading.pages)
+        return
+    state.stock, state.pages, state.page_size = len(reading.rows), reading.pages, reading.page_size
+    last_page = reading.rows[-reading.on_last_page :] if reading.pages > 1 else []
+    state.tail = [row.fields["url"] for row in last_page if "url" in row.fields]
+
+
+def _shrinkage(reading: Reading, state: State, day: str) -> str | None:
+    found = len(reading.rows)
+    if reading.partial or found > SHRUNK_TO * state.stock or state.stock - found < SHRUNK_BY:
         return None
     agreeing = {d: count for d, count in state.shrunk.items() if abs(count - found) <= found / 5}
     state.shrunk = agreeing | {day: found}

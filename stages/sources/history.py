@@ -8,9 +8,11 @@ from msgspec import Struct
 
 from stages.extract.page import Listing
 from stages.sources.client import site_of
-from stages.sources.health import Absence, State, judge, vanished_fields
+from stages.sources.health import Absence, State, judge, sees_further, vanished_fields
 from stages.sources.identity import match
 from stages.sources.reading import Reading, Row
+
+SAME_SEARCH = 0.8  # the share of an old URL's listings that the new one must find
 
 
 class Known(Struct):
@@ -58,30 +60,41 @@ class Ledger:
         others += [listing for source in self.retired for listing in self.listings(source)]
         known = listed + sorted(others, key=lambda listing: listing.last_seen, reverse=True)
 
-        # A card whose detail page is still to be read says nothing about the other fields.
-        awaiting = [keeps_details and row.card is None for row in reading.rows]
         rows = [row.fields for row in reading.rows]
         vanished = vanished_fields([listing.fields for listing in listed], rows)
-        arrival = "new" if self.state.last_good else "found"
+        arrival = "found" if sees_further(reading, self.state) else "new"
         absence = judge(reading, self.state, vanished, at)
         pairs = match(rows, [listing.fields for listing in known], len(listed))
+        # Such a page may not be the result page at all.
+        is_suspect = "price" in vanished or (self.state.shrunk and not reading.failure)
 
         with self.db:
-            for position, row in enumerate([] if "price" in vanished else reading.rows):
+            for position, row in enumerate([] if is_suspect else reading.rows):
                 self.state.first_read = self.state.first_read or at
                 if position in pairs:
                     old = known[pairs[position]]
-                    carried = old.fields.keys() if awaiting[position] else vanished.keys()
-                    kept = {key: old.fields[key] for key in sorted(carried & old.fields.keys())}
+                    # A card whose detail page is still to be read says nothing about the rest.
+                    carried = old.fields if keeps_details and not row.card else vanished
+                    kept = {key: text for key, text in old.fields.items() if key in carried}
                     self._update(old, Row(kept | row.fields, row.card), at)
                 else:
                     self._insert(row, arrival, at)
             if absence is not Absence.NOTHING:
                 for position in sorted(set(range(len(listed))) - set(pairs.values())):
                     self._miss(listed[position], absence, at)
-            self.db.execute(
-                "UPDATE sources SET state = ? WHERE id = ?", (_json(self.state), self.id)
-            )
+            if not is_suspect:
+                self._inherit([known[position] for position in pairs.values()], known)
+            state = _json(self.state)
+            self.db.execute("UPDATE sources SET state = ? WHERE id = ?", (state, self.id))
+
+    def _inherit(self, matched: list[Known], known: list[Known]) -> None:
+        """The same search under another URL also takes over the listings that had gone."""
+        for source in self.retired:
+            found = sum(listing.source == source for listing in matched)
+            stock = sum(listing.source == source and not listing.gone_on for listing in known)
+            if found > SAME_SEARCH * stock:
+                query = "UPDATE listings SET source = ? WHERE source = ? AND gone_on IS NOT NULL"
+                self.db.execute(query, (self.id, source))
 
     def _insert(self, row: Row, kind: str, at: str) -> None:
         values = self.id, _json(row.fields), row.card, at[:10], at[:10], at[:10]

@@ -1,34 +1,34 @@
 """Tells which of today's rows are listings already on record."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from stages.extract.page import Listing
 
 Key = Callable[[Listing], Hashable | None]
+Test = Callable[[Listing, Listing], bool]
 
-NAMES = ("id", "url")
 LASTING = ("title", "address", "area", "rooms", "bedrooms", "floor", "latitude", "longitude")
 
 
 def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dict[int, int]:
     """Map positions in `rows` to positions in `known`, whose first `listed` are still listed."""
-    pairs: dict[int, int] = {}
-    # From the surest evidence to the weakest. The first tells apart units that share a name.
-    keys: list[Key] = [
-        _everything,
-        lambda row: row.get("id") and (row["id"], row.get("url"), _lasting(row)),
-        lambda row: row.get("id"),
-        lambda row: row.get("url") and (row["url"], _lasting(row)),
-        lambda row: row.get("url"),
-        lambda row: row.get("url") and (row["url"].partition("?")[0], _content(row)),
-        lambda row: None if row.keys() & NAMES else _lasting(row),
+    shared = _shared_links(rows) | _shared_links(known[:listed])  # as by the units of a block
+    # From the surest evidence to the weakest.
+    evidence: list[tuple[Key, Test]] = [
+        (lambda row: frozenset(row.items()), _always),
+        (lambda row: row.get("id") and (row["id"], row.get("url"), _lasting(row)), _always),
+        (lambda row: row.keys() & {"url", "address"} and (row.get("url"), _lasting(row)), _always),
+        (lambda row: row.get("id"), _not_another_home),
+        (lambda row: None if row.get("url") in shared else row.get("url"), _same_reference),
+        (lambda row: "url" in row and (row["url"].split("?")[0], _content(row)), _same_reference),
+        (lambda row: "url" not in row and _lasting(row), _same_reference),
     ]
-    for key in keys:
-        _pair(rows, known, key, pairs, _same_reference)
-    if len(pairs) < min(len(rows), listed) / 2:
-        # A redesign can rename every listing at once.
-        _pair(rows, known[:listed], _content, pairs, lambda *_: True)
+    pairs: dict[int, int] = {}
+    for key, compatible in evidence:
+        _pair(rows, known, key, compatible, pairs)
+    if len(pairs) < min(len(rows), listed) / 2:  # a redesign can rename every listing at once
+        _pair(rows, known[:listed], _content, _always, pairs)
     return pairs
 
 
@@ -36,8 +36,8 @@ def _pair(
     rows: Sequence[Listing],
     known: Sequence[Listing],
     key: Key,
+    compatible: Test,
     pairs: dict[int, int],
-    compatible: Callable[[Listing, Listing], bool],
 ) -> None:
     if len(pairs) == len(rows):
         return
@@ -56,8 +56,20 @@ def _same_reference(row: Listing, old: Listing) -> bool:
     return "id" not in row or "id" not in old or row["id"] == old["id"]
 
 
-def _everything(row: Listing) -> Hashable:
-    return frozenset(row.items())
+def _not_another_home(row: Listing, old: Listing) -> bool:
+    """An id can be a mere row number, which passes to another home when a row is deleted."""
+    differs = {name for name in ("url", *LASTING) if row.get(name) != old.get(name)}
+    differs &= row.keys() & old.keys()
+    return "area" not in differs or not differs & {"url", "address"}
+
+
+def _always(row: Listing, old: Listing) -> bool:
+    return True
+
+
+def _shared_links(listings: Sequence[Listing]) -> set[str | None]:
+    counts = Counter(listing.get("url") for listing in listings)
+    return {link for link, count in counts.items() if count > 1}
 
 
 def _lasting(row: Listing) -> Hashable:

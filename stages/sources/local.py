@@ -34,14 +34,18 @@ def read_files(source: FileSource, reader: PageReader, folder: Path) -> Iterator
             yield LocalFile(name, table.rows, table.layout)
 
 
-def read_export(source: FileSource, reader: PageReader, folder: Path) -> tuple[Reading, dict]:
-    """A source's files as one reading of its stock, for the history. With it, their layout."""
+def read_export(
+    source: FileSource, reader: PageReader, folder: Path, recorded: dict[str, Any]
+) -> tuple[Reading, dict[str, Any]]:
+    """A source's files as one reading of its stock, and the layout in which to read its past."""
     try:
         files = list(read_files(source, reader, folder))
     except (SourceError, UsageError) as error:  # tonight's export may be broken, like a site
-        return Reading(failure=str(error).rstrip(".")), {}
-    if any(file.layout.get("units") != files[0].layout.get("units") for file in files):
-        return Reading(failure="its files state different units; list them apart"), {}
+        return Reading(failure=str(error).rstrip(".")), recorded
+    for file in files:
+        if column := _other_unit(file.layout, recorded or files[0].layout):
+            cause = f"{file.name} states {column} in another unit than before. Save it as before"
+            return Reading(failure=f"{cause}, or under a new name for a new history"), recorded
     rows = [
         Row({field: text for field, text in record.items() if isinstance(text, str)})
         for file in files
@@ -50,6 +54,11 @@ def read_export(source: FileSource, reader: PageReader, folder: Path) -> tuple[R
     partial = any(file.layout.get("partial") for file in files)
     reason = "the feed says that it is not the whole stock" if partial else None
     return Reading(rows, pages=1, partial=reason), files[-1].layout
+
+
+def _other_unit(layout: dict[str, Any], earlier: dict[str, Any]) -> str | None:
+    columns = sorted(layout.get("columns", {}).keys() & earlier.get("columns", {}).keys())
+    return next((c for c in columns if layout["units"].get(c) != earlier["units"].get(c)), None)
 
 
 def _saved_page(name: str, path: Path, reader: PageReader) -> LocalFile:

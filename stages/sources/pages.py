@@ -11,7 +11,7 @@ from msgspec import Struct
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
 from stages.sources.browser import Browser, open_browser
-from stages.sources.client import Client
+from stages.sources.client import Client, KeepAway
 from stages.sources.transport import Document
 from stages.spec.errors import SourceError
 from stages.spec.settings import SiteSource
@@ -54,7 +54,7 @@ class Pages:
         for view in self._views(document):
             page = self.reader.read(view.body, view.url, view.content_type)
             if page.obstacle == "blocked":
-                raise SourceError(BLOCKED)
+                raise KeepAway(BLOCKED)
             page.listings = [_without_tracking(listing) for listing in page.listings]
             if conditions := _conditions(view):
                 self.keep[url] = Kept(conditions, page)
@@ -87,7 +87,9 @@ class Pages:
         if document.status == 401:
             raise SourceError("the site asks for a login or a key (401). See `headers:`")
         if document.status in (403, 451):
-            raise SourceError(f"{BLOCKED} ({document.status})")
+            raise KeepAway(f"{document.status}: {BLOCKED}")
+        if document.status == 429:
+            raise KeepAway("the site says that requests come too fast (429). Raise `delay:`")
         if document.status >= 300:
             self._refuse_block_page(document)
             raise SourceError(f"{document.url} answers {document.status}")
@@ -98,7 +100,7 @@ class Pages:
         with suppress(SourceError):
             obstacle = self.reader.read(document.body, document.url, document.content_type).obstacle
         if obstacle == "blocked":
-            raise SourceError(BLOCKED)
+            raise KeepAway(BLOCKED)
 
 
 @contextmanager

@@ -16,5 +16,7 @@ class Reading(Struct):
     claimed: int | None = None  # how many results the site says it has
     failure: str | None = None  # why the reading broke off
     partial: str | None = None  # why, though nothing failed, this is not the whole stock
-    ended_blank: bool = False  # the last page asked for was missing or empty
+    page_size: int = 0  # of the fullest page
+    on_last_page: int = 0
+    dead_end: bool = False  # the last link to a next page gave nothing
     warnings: list[str] = []

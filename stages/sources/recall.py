@@ -12,10 +12,10 @@ UNCONFIRMED_DAYS = 14
 HISTORY_DATES = ["first_seen", "priced_on", "gone_on"]
 EVENT_TYPES = {
     **dict.fromkeys(["event", "source_row"], "int64"),
-    **dict.fromkeys(["source", "at", "kind", "price", "url"], "str"),
+    **dict.fromkeys(["source", "at", "kind", "price"], "str"),
 }
 EVENTS = """
-    SELECT events.id, listing, :name, at, kind, price, json_extract(fields, '$.url')
+    SELECT events.id, listing, :name, at, kind, price
     FROM events JOIN listings ON listings.id = listing
     WHERE source = :id AND (kind != 'changed' OR json_type(changes, '$.price') IS NOT NULL)
 """
@@ -57,6 +57,8 @@ def recall(ledgers: list[Ledger], today: str) -> Recalled:
             for one in recent
         ]
     seen_table = pd.DataFrame(seen, columns=list(SEEN_TYPES)).astype(SEEN_TYPES)
+    # An old listing is no longer judged or matched with others, so its events would mislead.
+    events = events[events["source_row"].isin(seen_table["source_row"])]
     return Recalled(listings, first_read, events, seen_table)
 
 

@@ -16,6 +16,8 @@ PROVENANCE = (
     "gone_on",
 )
 
+KEY = ["source", "source_row"]  # what tells one listing from every other
+
 # Added by `clean` and `remove_outliers`.
 JUDGEMENTS = (
     "home_id",  # shared by the listings of one home

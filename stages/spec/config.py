@@ -12,11 +12,17 @@ from stages.spec.builtin import BUILT_IN
 from stages.spec.columns import STANDARD
 from stages.spec.document import convert, read_yaml
 from stages.spec.errors import UsageError, suggestion
-from stages.spec.settings import DEMO_ORIGIN, FileSource, Market, OwnStage, SiteSource, Watch
+from stages.spec.settings import (
+    DEMO_ORIGIN,
+    FileSource,
+    Market,
+    OwnStage,
+    SiteSource,
+    Source,
+    Watch,
+)
 from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import module_file
-
-Source = FileSource | SiteSource
 
 
 class Sections(Settings, frozen=True, kw_only=True):
@@ -24,7 +30,7 @@ class Sections(Settings, frozen=True, kw_only=True):
     market: Market | None = None
     stages: list[Any] | None = None
     watch: Watch | None = None
-    notify: str | list[str] = []
+    notify: str | list[str] | None = None
 
 
 class Config(Struct, frozen=True, kw_only=True):
@@ -70,7 +76,7 @@ def _build(path: Path, data: Any) -> Config:
         market=market,
         stages=stages,
         watch=sections.watch,
-        notify=[sections.notify] if isinstance(sections.notify, str) else sections.notify,
+        notify=[sections.notify] if isinstance(sections.notify, str) else sections.notify or [],
     )
 
 
@@ -125,13 +131,13 @@ def _source(entry: Any, where: str) -> Source:
             _require(column, list(STANDARD), "a standard column", f"{where}.columns: ")
     else:
         source = convert(entry, SiteSource, where)
-        _check_url(source.url, f"{where}.url")
+        check_url(source.url, f"{where}.url")
     for field in source.selectors:
         _require(field, ["card", "next_page", *STANDARD], "a field", f"{where}.selectors: ")
     return source
 
 
-def _check_url(url: str, where: str) -> None:
+def check_url(url: str, where: str) -> None:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -58,7 +58,9 @@ def read_yaml(path: Path) -> Any:
         raise UsageError(f"{path} does not exist. `fairask init` writes one.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{path}, line {line}: {error.problem}.") from None
+        is_text = re.search("alias|double-quoted", str(error))
+        hint = " Put text with * or \\ in 'single quotes'." if is_text else ""
+        raise UsageError(f"{path}, line {line}: {error.problem}.{hint}") from None
     except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
         raise UsageError(f"{path} cannot be read as YAML in UTF-8: {error}") from None
 

@@ -18,3 +18,4 @@ class Item(Struct):
 class News(Struct):
     last_event: int
     items: list[Item]
+    alarms: dict[str, str]  # a source that has been failing for days, under a key for that outage

@@ -66,8 +66,11 @@ class SiteSource(PageSource, frozen=True, kw_only=True):
         return self.url
 
 
+Source = FileSource | SiteSource
+
+
 class ScrapeSettings(Settings, frozen=True):
-    max_age: str | Literal[0] = "12h"
+    max_age: str | int = "12h"
 
     def __post_init__(self) -> None:
         self.max_age_seconds()
@@ -75,7 +78,7 @@ class ScrapeSettings(Settings, frozen=True):
     def max_age_seconds(self) -> float:
         if self.max_age == 0:
             return 0
-        if match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", self.max_age):
+        if match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", str(self.max_age)):
             return float(match[1]) * SECONDS[match[2]]
         raise ValueError(f"max_age is '{self.max_age}'; write it like 30m, 12h or 7d")
 
@@ -86,7 +89,7 @@ class Watch(Settings, frozen=True):
     price: Range = Range()
     area: Range = Range()
     bedrooms: Range | int = Range()
-    neighborhood: str | list[str] = []
+    neighborhood: str | int | list[str | int] = []
 
 
 class OwnStage(Settings, frozen=True, kw_only=True):

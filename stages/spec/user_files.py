@@ -6,9 +6,10 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from stages.spec.errors import UsageError, suggestion
+from stages.spec.errors import FairAskError, UsageError, suggestion
 
 INSTALL_ROOT = Path(__file__).parents[2]
 
@@ -19,8 +20,15 @@ def matching_files(pattern: str, folder: Path) -> list[str]:
     if (folder / pattern).is_file():  # "homes [2026].csv" is a name, not a pattern
         return [pattern]
     found = glob.glob(pattern, root_dir=folder, recursive=True)
-    # Excel keeps a "~$name" file beside each open workbook.
-    return sorted(f for f in found if (folder / f).is_file() and not Path(f).name.startswith("~$"))
+    return sorted(name for name in found if _is_the_users(folder / name))
+
+
+def _is_the_users(path: Path) -> bool:
+    """Not an artifact, nor the "~$name" file that Excel keeps beside each open workbook."""
+    is_artifact = (
+        path.parent.parent.name.startswith("artifacts") and (path.parents[1] / ".lock").exists()
+    )
+    return path.is_file() and not path.name.startswith("~$") and not is_artifact
 
 
 def code_root(name: str, folder: Path) -> Path:
@@ -35,14 +43,21 @@ def module_file(module: str, folder: Path) -> str | None:
     return next((c for c in candidates if (code_root(module, folder) / c).is_file()), None)
 
 
+def _import(name: str, folder: Path) -> ModuleType:
+    if code_root(name, folder) is not folder:
+        return importlib.import_module(name)
+    # Cached bytecode is trusted by size and whole seconds, so it can outlive a quick edit.
+    sys.dont_write_bytecode = True
+    sys.path.insert(0, str(folder))
+    try:
+        return importlib.import_module(name)
+    except Exception as error:
+        raise FairAskError(f"{name}.py cannot be loaded: {type(error).__name__}: {error}") from None
+
+
 def load_function(function: str, folder: Path) -> Callable[..., Any]:
     module_name, _, name = function.partition(":")
-    if code_root(module_name, folder) is folder:
-        # Cached bytecode is trusted by size and whole seconds, so it can outlive a quick edit.
-        sys.dont_write_bytecode = True
-        if str(folder) not in sys.path:
-            sys.path.append(str(folder))
-    module = importlib.import_module(module_name)
+    module = _import(module_name, folder)
     if not callable(getattr(module, name, None)):
         known = [key for key, value in vars(module).items() if callable(value)]
         raise UsageError(f"{module.__file__} has no function '{name}'. {suggestion(name, known)}")
