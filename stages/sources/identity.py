@@ -18,7 +18,7 @@ def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dic
     evidence: list[tuple[Key, Test]] = [
         (lambda row: frozenset(row.items()), _always),
         (lambda row: row.get("id") and (row["id"], row.get("url"), _lasting(row)), _always),
-        (lambda row: row.keys() & {"url", "address"} and (row.get("url"), _lasting(row)), _always),
+        (lambda row: _whereabouts(row) and (row.get("url"), _lasting(row)), _always),
         (lambda row: row.get("id"), _not_another_home),
         (lambda row: None if row.get("url") in shared else row.get("url"), _same_reference),
         (lambda row: "url" in row and (row["url"].split("?")[0], _content(row)), _same_reference),
@@ -70,6 +70,10 @@ def _always(row: Listing, old: Listing) -> bool:
 def _shared_links(listings: Sequence[Listing]) -> set[str | None]:
     counts = Counter(listing.get("url") for listing in listings)
     return {link for link, count in counts.items() if count > 1}
+
+
+def _whereabouts(row: Listing) -> str | None:
+    return row.get("url") or row.get("address")
 
 
 def _lasting(row: Listing) -> Hashable:
