@@ -47,6 +47,8 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
         ("IN", "Rs. 45,00,000/-", 4_500_000, "INR"),
         ("JP", "3,480万円", 34_800_000, "JPY"),
         ("JP", "１億2,000万円", 120_000_000, "JPY"),
+        ("NL", "€ 450.000 k.k.", 450_000, "EUR"),
+        ("GE", "120,000 ₾", 120_000, "GEL"),
         ("KR", "3억 5,000", 350_000_000, None),
         ("CH", "CHF 1’250’000.–", 1_250_000, "CHF"),
         ("AR", "U$S 95.000", 95_000, "USD"),
@@ -285,3 +287,17 @@ def test_a_column_reads_each_cell_as_it_would_read_it_alone(template, field, ran
     for text, value in zip(texts, table["value"], strict=True):
         alone = {read_cell(field, text, "DE", mark).value for mark in (decimal, None)}
         assert pd.isna(value) or any(value == pytest.approx(one) for one in alone - {None})
+
+
+@pytest.mark.parametrize(
+    ("country", "text", "found"),
+    [
+        ("IT", "mq. 85", [("area", None)]),
+        ("US", "Sq Ft: 1,200 Beds: 3", [("area", None), ("bedrooms", None)]),
+        ("US", "$2,000+/mo", [("money", "from")]),
+        ("DE", "900 €+ Nebenkosten", [("money", None)]),
+        ("AR", "$85.000 expensas", [("money", "fee")]),
+    ],
+)
+def test_what_stands_around_a_number_says_what_it_is(country, text, found):
+    assert [(quantity.kind, quantity.role) for quantity in scan(text, country)] == found

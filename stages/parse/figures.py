@@ -63,6 +63,7 @@ class FigureReader:
         rest = self._take_half(figure) or self._take_magnitudes(figure)
         self._take_unit(figure)
         self._take_rate(figure)
+        self._take_leading_unit(figure, taken)
         decimal = decimal_mark(number.text) or self._decimal_for(figure)
         value = read_number(number.text, decimal)
         if value is None:
@@ -91,6 +92,19 @@ class FigureReader:
         length = 1 if following[0] == "½" else 3 * (following == ["1", "/", "2"])
         figure.last += length
         return 0.5 if length else 0
+
+    def _take_leading_unit(self, figure: Quantity, taken: int) -> None:
+        """As in "mq. 85" and "Sq Ft: 1,200", but not "per m² 4,000" or "sqft 3 beds"."""
+        at = figure.first - 1 - (self.terms[figure.first - 1].text == ":")
+        unit = self.terms[at].means.get("area_unit")
+        is_free = at > taken and self.terms[at - 1].means.get("cue") != "per"
+        if (
+            unit in ("m2", "sqft")
+            and is_free
+            and figure.kind == "number"
+            and len(figure.digits) > 1
+        ):
+            figure.kind, figure.unit, figure.first = "area", unit, at
 
     def _take_magnitudes(self, figure: Quantity) -> float:
         """Returns what follows the first magnitude in `1億2,000万` or `1 milhão e 200 mil`."""

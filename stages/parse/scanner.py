@@ -1,6 +1,6 @@
 """Finds every quantity in a piece of text, and what the words around it say that it is."""
 
-from stages.parse.figures import END, MARGIN, FigureReader, Quantity
+from stages.parse.figures import END, MARGIN, FigureReader, Quantity, is_number
 from stages.parse.vocabulary import Term, lexicon
 
 _SECTIONS = (
@@ -30,6 +30,8 @@ LABELS: dict[str, tuple[str, str | None]] = {
 }
 _LONGEST = {"money": 30, "area": 30, "year": 4}  # characters; any other kind is a small count
 _COUNTS = ("rooms", "bedrooms", "bathrooms", "half_baths", "parking")
+# In these a monthly fee runs to five digits.
+_SMALL_CURRENCIES = ("ARS", "CLP", "COP", "HUF", "IDR", "JPY", "KRW", "PYG", "UYU", "VND")
 _REACH = 4  # terms between a label and its number
 
 
@@ -149,9 +151,8 @@ def _label_after(quantity: Quantity, terms: list[Term]) -> int:
     if quantity.kind == "number" and kind in ("money", "area"):
         return 0
     # "£300,000 fees apply" and "850 € charges comprises" are prices.
-    if role in ("fee", "cost") and (
-        quantity.value >= 10_000 or terms[at + 1].means.get("cue") == "included"
-    ):
+    is_large = quantity.value >= 10_000 and quantity.unit not in _SMALL_CURRENCIES
+    if role in ("fee", "cost") and (is_large or terms[at + 1].means.get("cue") == "included"):
         return 0
     return at if kind and not heads_next_value else 0
 
@@ -171,7 +172,12 @@ def _is_lower_bound(quantity: Quantity, terms: list[Term]) -> bool:
         return False
     at = quantity.first - 1
     at -= terms[at].text == ":"
-    return (
-        terms[at].means.get("cue") == "from"
-        or terms[quantity.last + 1].means.get("cue") == "onwards"
+    sign, rest = terms[quantity.last + 1 : quantity.last + 3]
+    # "$2,000+" and "$2,000+/mo", but not "900 €+ bills".
+    is_open = sign.text == "+" and sign.start == quantity.end and not rest.text.isalpha()
+    is_open &= (
+        quantity.kind == "money"
+        and is_number(terms[quantity.last])
+        and "currency" not in rest.means
     )
+    return is_open or terms[at].means.get("cue") == "from" or sign.means.get("cue") == "onwards"
