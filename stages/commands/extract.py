@@ -56,7 +56,7 @@ def execute(args: argparse.Namespace) -> int:
     area_unit = customs(args.country).area_unit or _stated_unit(page.listings)
     rows = [parsed(listing, args.country, area_unit) for listing in page.listings]
     if args.json:
-        facts = {"area_unit": area_unit, "kind": page.kind, "next_page": page.next_page}
+        facts: Row = {"area_unit": area_unit, "kind": page.kind, "next_page": page.next_page}
         facts |= {"total": page.total, "obstacle": page.obstacle, "found_in": page.origins}
         print(json.dumps(facts | {"listings": rows}, indent=1))
     else:

@@ -1,13 +1,12 @@
 """Rival values for each field, and how the best of them become one raw listing."""
 
 import re
-from functools import lru_cache
 
 from stages.extract.names import PRICES
-from stages.extract.page import Listing
+from stages.extract.page import Listing, value_of
 from stages.extract.places import split_place
 from stages.parse import meanings
-from stages.parse.cells import read_cell, read_coordinate
+from stages.parse.cells import read_coordinate
 from stages.parse.numbers import typed
 from stages.spec.columns import STANDARD
 
@@ -17,7 +16,6 @@ MAX_DESCRIPTION = 5000
 _RELUCTANCE = {"price": 0, "sold_price": 1.5, "rent": 1.9}
 _STANDARD = frozenset(STANDARD)
 _BARE_NUMBER = re.compile(r"[\d.,' ]+(?:e[+-]?\d+)?")
-_COORDINATES = re.compile(r"(-?\d{1,2}\.\d+)(?:e0)?\s*[,;| ]\s*(-?\d{1,3}\.\d+)")
 
 
 def claim(claims: Claims, field: str, doubt: float, text: str) -> None:
@@ -27,16 +25,6 @@ def claim(claims: Claims, field: str, doubt: float, text: str) -> None:
 
 def is_bare(text: str) -> bool:
     return _BARE_NUMBER.fullmatch(text) is not None
-
-
-def coordinates_in(text: str) -> tuple[str, str] | None:
-    pair = _COORDINATES.search(text)
-    return (pair[1], pair[2]) if pair else None
-
-
-@lru_cache(maxsize=8192)
-def value_of(field: str, text: str | None, country: str | None) -> float | None:
-    return read_cell(field, text, country).value if text else None
 
 
 def settle(claims: Claims, country: str | None) -> Listing:

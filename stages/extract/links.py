@@ -11,7 +11,6 @@ MAX_LINK = 4000
 # Nearly every link is a plain path, and joining those by hand is ten times faster than urljoin.
 _PLAIN_PATH = re.compile(r"/(?!/)(?!.*/\.)[^\s\\]*")
 _WEB_ADDRESS = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
-_INNER_ADDRESS = re.compile(r"=(https?(?::|%3[Aa]).*)")
 _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
 _WORD = re.compile(r"[\w-]{3,}")
 _LONG_NUMBER = re.compile(r"\d{4,}")
@@ -37,6 +36,7 @@ class Site:
 
     def __init__(self, url: str, base: str) -> None:
         self.url, self.base = url, base
+        self._here = url.partition("#")[0].rstrip("/")
         self._domain = _domain(base)
         self._listing_links: dict[str, str | None] = {}
 
@@ -44,20 +44,23 @@ class Site:
         return _domain(address) == self._domain
 
     def is_here(self, address: str) -> bool:
-        here = self.url.partition("#")[0].rstrip("/")
-        return address.partition("#")[0].rstrip("/") == here and not _ROUTE.search(address)
+        return address.partition("#")[0].rstrip("/") == self._here and not _ROUTE.search(address)
+
+    def page_link(self, href: str) -> str | None:
+        """Where a link leads, past any click counter, unless to a photo."""
+        address = absolute(href, self.base)
+        if address and "=http" in address:
+            inner = address[address.index("=http") + 1 :]
+            target = inner if "://" in inner else unquote(inner.partition("&")[0])
+            if self.owns(target) and _WEB_ADDRESS.match(target) and not self.is_here(target):
+                address = target
+        return None if address is None or _MEDIA.search(address[-80:]) else address
 
     def listing_link(self, href: str) -> str | None:
-        """Where a link in a card leads, past any click counter, unless to a photo or to here."""
+        """The same for a link in a card, which must also lead away from this page."""
         if href not in self._listing_links:
-            address = absolute(href, self.base)
-            if address and (inner := _INNER_ADDRESS.search(address)):
-                target = inner[1] if "://" in inner[1] else unquote(inner[1].partition("&")[0])
-                is_detour = _WEB_ADDRESS.match(target) and not self.is_here(target)
-                address = target if is_detour and self.owns(target) else address
-            if address and (_MEDIA.search(address) or self.is_here(address)):
-                address = None
-            self._listing_links[href] = address
+            address = self.page_link(href)
+            self._listing_links[href] = None if address and self.is_here(address) else address
         return self._listing_links[href]
 
 

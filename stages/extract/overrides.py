@@ -15,6 +15,7 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.links import absolute
 from stages.extract.page import Find
+from stages.extract.values import valid
 from stages.parse.numbers import typed
 from stages.spec.errors import SourceError, UsageError
 
@@ -44,7 +45,7 @@ class Selector:
         import soupsieve
 
         parts = _ATTRIBUTE.fullmatch(written.strip())
-        css, self.attribute = parts.groups() if parts else (written, None)
+        css, self.attribute = (parts[1], parts[2]) if parts else (written, "")
         self.is_link = name in _LINKS
         try:
             self.css = soupsieve.compile(css or (":scope" if parts else ""))
@@ -133,4 +134,5 @@ def _as_text(row: Mapping[str, Any], base: str) -> dict[str, str]:
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return typed(value) if math.isfinite(value) else ""
-    return " ".join((value.get_text(" ") if hasattr(value, "get_text") else str(value)).split())
+    text = value.get_text(" ") if hasattr(value, "get_text") else str(value)
+    return " ".join(valid(text).split())

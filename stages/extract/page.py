@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
+
+from stages.parse.cells import read_cell
 
 Kind = Literal["results", "detail", "none"]
 Listing = dict[str, str]  # raw text under the standard column names
@@ -39,6 +42,9 @@ class Find:
     slug: str = ""  # the part of its link that a record has in place of the whole
     is_link_sure: bool = True  # not just the best of the links to an agent or a district
 
+    def number(self, name: str, country: str | None) -> float | None:
+        return value_of(name, self.values.get(name), country)
+
     def take(self, name: str, value: str, origin: str) -> None:
         self.values[name] = value
         self.borrowed[name] = origin
@@ -47,3 +53,8 @@ class Find:
         for name, value in other.values.items():
             if name not in self.values:
                 self.take(name, value, other.borrowed.get(name, other.origin))
+
+
+@lru_cache(maxsize=8192)
+def value_of(name: str, text: str | None, country: str | None) -> float | None:
+    return read_cell(name, text, country).value if text else None

@@ -54,14 +54,19 @@ def split_place(text: str, country: str | None) -> Mapping[str, str]:
         ends_with_region |= kind == "code" and bool(names)
     if country in _TOWN_FIRST and "," not in text:
         names.reverse()
+    _assign(names, found, ends_with_region=ends_with_region)
+    if len(names) > 1:
+        found["address"] = text
+    return found
+
+
+def _assign(names: list[str], found: dict[str, str], *, ends_with_region: bool) -> None:
+    """Names run from small to large, but the last of three may be a town or its province."""
     is_alone = len(names) == 1 and "address" not in found
     if "city" not in found and names and (ends_with_region or (len(names) <= 2 and not is_alone)):
         found["city"] = names.pop()
     if names and names[0] != found.get("city"):
         found["neighborhood"] = names[0]
-    if len(names) > 1:
-        found["address"] = text
-    return found
 
 
 @lru_cache(maxsize=16384)
@@ -100,11 +105,8 @@ def _is_name(part: str, country: str | None) -> bool:
 def is_mostly_names(text: str) -> bool:
     """Short words aside, as in "Penha de França", places are written with capitals."""
     words = [word for word in text.split() if len(word) > 3]
-    return (
-        len(words) < 14
-        and 2 * sum(word[0].islower() for word in words) <= max(0, len(words) - 1)
-        or (len(words) < 8 and says(text, "street"))
-    )
+    is_capitalised = 2 * sum(word[0].islower() for word in words) < max(1, len(words))
+    return (is_capitalised and len(words) < 14) or (len(words) < 8 and says(text, "street"))
 
 
 @lru_cache(maxsize=4096)

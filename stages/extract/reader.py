@@ -6,14 +6,16 @@ from threading import Lock
 from selectolax.lexbor import LexborNode
 
 from stages.extract import documents
-from stages.extract.data.joining import Batch, batches_in, join
-from stages.extract.data.records import RecordFinder
+from stages.extract.data.batches import Batch, batches_of
+from stages.extract.data.joining import join
+from stages.extract.data.records import groups_in
 from stages.extract.links import Site
+from stages.extract.markup.buildings import add_from_buildings
 from stages.extract.markup.card import CardFind
 from stages.extract.markup.detail import MainHome
 from stages.extract.markup.obstacles import says_no_results
 from stages.extract.markup.paging import add_data_paging
-from stages.extract.markup.sections import add_from_buildings, without_adverts
+from stages.extract.markup.sections import without_adverts
 from stages.extract.markup.webpage import WebPage
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
 from stages.extract.page import Find, Listing, Page
@@ -59,8 +61,8 @@ class PageReader:
     def _read_data(self, text: str, url: str, form: str) -> Page:
         data = documents.parse_json(text) if form == "JSON" else documents.parse_xml(text)
         site = Site(url, url)
-        groups = ((form, group) for group in RecordFinder(self.country).search(data))
-        page = Page.of(join([], batches_in(groups, site, self.country), self.country))
+        groups = ((form, group) for group in groups_in(data, self.country))
+        page = Page.of(join([], batches_of(groups, site, self.country), self.country))
         add_data_paging(page, data, site)
         return page
 

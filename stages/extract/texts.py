@@ -26,7 +26,7 @@ _CAPTION_AND_VALUE = re.compile(r"([^\d:：]{2,30})[:：]\s*(\S.*)")
 _CAPTION_AND_CODE = re.compile(r"(\D{2,24}?)[\s#.]+((?:[A-Z][a-z]{2,8} |[A-Z-]*)\d.*)")
 _WRITTEN_INLINE = (*PLACES, "id", "date", "sold_date", "property_type", "status", "deal")
 _LEAD = re.compile(r"[^\d:!|,(–-]{3,30}")
-_LAKH = 100_000
+_MYRIAD = 10_000
 _LAND_UNITS = ("acre", "hectare")
 _LIGATURE = re.compile(r"[a-z_]{3,}")  # the name of an icon, which a font draws
 _FEW_WORDS = 40  # characters
@@ -91,7 +91,7 @@ def _with_figures(text: str, quantities: list[Quantity], country: str | None) ->
     first = quantities[0]
     if len(quantities) == 1 and first.kind == "number":
         is_alone = not text[: first.start].strip("~≈: ") and not text[first.end :].strip("+*,|·• ")
-        if is_alone and first.scale >= _LAKH:  # "85 Lac" and "350万" need no currency
+        if is_alone and first.scale >= _MYRIAD:  # "85 Lac" and "350万" need no currency
             return Text((Figure("price", 0, len(text)),), is_terse=True)
         if is_alone or first.role:
             return Text(
@@ -108,7 +108,8 @@ def _with_figures(text: str, quantities: list[Quantity], country: str | None) ->
     starts = [*(quantity.start for quantity in quantities), len(text)]
     words = sum(len(_LETTERS.findall(text, *gap)) for gap in zip(ends, starts, strict=True))
     written = sum(bool(quantity.digits) and quantity.kind != "number" for quantity in quantities)
-    return Text(figures, is_terse=written > 0 and words <= 2 + 2 * written)
+    is_sequel = text.startswith("+ " if first.kind == "area" else ("- ", "– "))  # "143" "+ 4 m²"
+    return Text(figures, written > 0 and words <= 2 + 2 * written, joins="back" if is_sequel else "")
 
 
 def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
@@ -124,25 +125,25 @@ def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
         field = _AREA.get(role or "", "lot_area" if quantity.unit in _LAND_UNITS else "area")
     if role == "from":
         start, end = start - len(lead.lstrip(" ,;|·•-")), len(text)
+    elif field == "area" and text[end:].lstrip().startswith("+"):  # "143+4 m²" ends with its unit
+        end = len(text)
     is_named = role not in (None, "from", "range")
     return Figure(field, start, end, is_named, quantity.period is not None)
 
 
 def _joins(text: str, country: str | None) -> str:
-    terms = lexicon(_PARTS_OF_FIGURES, country).terms(text)
-    if not terms:
-        return ""
-    first = terms[0].means
     if text in ("²", ",-", ".-", ".–", "+"):
-        return "back"
-    if len(terms) == 1 and first.get("cue") in ("from", "to"):
-        return "on" if first["cue"] == "from" else "both"
-    if "currency" in terms[-1].means and (len(terms) == 1 or first.get("cue") == "from"):
-        return "either" if len(terms) == 1 else "on"
-    is_unit = bool(first) and first.get("cue") in (None, "per", "onwards")
-    if first.keys() <= {"period", "magnitude"} and len(terms) > 1:  # "Year built"
-        return ""
-    return "back" if is_unit else ""
+        return "both" if text == "+" else "back"
+    terms = [term.means for term in lexicon(_PARTS_OF_FIGURES, country).terms(text.rstrip(":"))]
+    cues = [means.get("cue") for means in terms]
+    if not terms or cues == ["to"]:
+        return "both" if terms else ""
+    if "from" in cues[-2:] and len(terms) <= 3 and (cues[-1] == "from" or "currency" in terms[-1]):
+        return "on"
+    if len(terms) == 1 and "currency" in terms[0]:
+        return "either"
+    is_caption = "period" in terms[0] and len(terms) > 1  # "Year built"
+    return "back" if terms[0] and cues[0] in (None, "per", "onwards") and not is_caption else ""
 
 
 def _badge(text: str, country: str | None) -> tuple[tuple[str, str], ...]:

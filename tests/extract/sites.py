@@ -1,5 +1,4 @@
 """Made-up result pages in the styles of many kinds of site, all showing the same few homes."""
-# ruff: noqa: E501
 
 from types import SimpleNamespace
 from typing import NamedTuple

@@ -24,6 +24,7 @@ def test_one_field_is_overridden_and_the_rest_still_found(card):
     page = read(selectors={"price": ".total", "energy": ".energy@title", **card})
     assert page.listings[1] == {
         "price": "550.000 €", "energy": "B5", "area": "50 m²", "title": "Flat", "url": "https://broker.example/h/5",
+        "property_type": "Flat",
     }  # fmt: skip
     assert (page.origins["price"], page.origins["area"]) == (["selector"], ["cards"])
 
@@ -88,4 +89,4 @@ def test_selectors_on_a_real_page_served_on_loopback(tmp_path):
         fairask("run", write_config(tmp_path, market={"country": "DE"}, sources=[source]), "--until", "clean")
     found = artifact(tmp_path, "clean/listings.parquet")
     labels = json.loads((case / "expected.json").read_bytes())["listings"]
-    assert sorted(zip(found["price"], found["area"], strict=True)) == sorted((l["price"], l["area_m2"]) for l in labels)
+    assert sorted(zip(found["price"], found["area"], strict=True)) == sorted((one["price"], one["area_m2"]) for one in labels)

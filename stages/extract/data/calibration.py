@@ -3,25 +3,22 @@ its "rooms" are bedrooms, its prices cents, its floors codes, its bare areas squ
 
 from collections.abc import Callable
 
-from stages.extract.claims import is_bare, value_of
+from stages.extract.claims import is_bare
+from stages.extract.data.matching import Pair
 from stages.extract.page import Find
 from stages.parse.cells import read_cell
 
 _SAMPLE = 12
 
 
-def calibrate(pairs: list[tuple[Find, Find]], records: list[Find], country: str | None) -> None:
+def calibrate(pairs: list[Pair], records: list[Find], country: str | None) -> None:
     """Mend all the records by the `pairs` of a card and its record."""
     sample = pairs[:_SAMPLE]
 
     def agrees(held: str, shown: str, factor: float = 1) -> bool | None:
         """None if too few pairs have both."""
         both = [
-            (
-                value_of(held, record.values.get(held), country),
-                value_of(shown, card.values.get(shown), country),
-            )
-            for card, record in sample
+            (record.number(held, country), card.number(shown, country)) for card, record in sample
         ]
         verdicts = [
             abs(a - b * factor) <= 0.02 * a for a, b in both if a is not None and b is not None

@@ -46,14 +46,14 @@ def data_in(origin: str, source: str) -> Iterator[Any]:
     source = source.removeprefix("<!--").removesuffix("-->")
     if source.startswith("{&q;"):  # Angular's own escaping
         source = source.replace("&q;", '"').replace("&s;", "'").replace("&a;", "&")
-    whole = _load(source)
+    whole, has_references = _load(source), "__ref" in source or "@id" in source
     for value in Script(source).literals() if whole is None else [whole]:
         if isinstance(value, str):
             value = _load(unquote(value) if value.startswith("%") else value)
         if _is_table(value):
             yield _from_table(value)
         elif isinstance(value, dict | list):
-            yield _relinked(value) if "__ref" in source or "@id" in source else value
+            yield _relinked(value) if has_references else value
 
 
 def _relinked(data: Any) -> Any:
@@ -75,9 +75,9 @@ def _relinked(data: Any) -> Any:
 
 def _slots_in(roots: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
     """(holder, key, value) for every value in these trees."""
-    pending = [roots]
+    pending: list[Any] = [roots]
     while pending:
-        holder: Any = pending.pop()
+        holder = pending.pop()
         for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
             if isinstance(value, dict | list):
                 pending.append(value)
@@ -100,7 +100,7 @@ def _is_table(value: Any) -> bool:
 
 
 def _from_table(table: list[Any]) -> Any:
-    built = [type(item)() if isinstance(item, dict | list) else item for item in table]
+    built: list[Any] = [type(item)() if isinstance(item, dict | list) else item for item in table]
 
     def at(index: Any) -> Any:
         return built[index] if type(index) is int and 0 <= index < len(built) else None

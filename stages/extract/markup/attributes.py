@@ -9,8 +9,10 @@ from stages.extract.texts import read_text
 from stages.extract.words import says
 from stages.parse.labels import Label
 
-_CAPTIONS = ("title", "aria-label", "alt", "data-label", "data-title", "data-th", "data-tooltip")
-_CAPTIONS += ("data-original-title", "data-bs-original-title", "data-tip")
+_CAPTIONS = (
+    "title", "aria-label", "alt", "data-label", "data-title", "data-th", "data-tooltip", "data-tip",
+    "data-original-title", "data-bs-original-title",
+)  # fmt: skip
 _SAY_NOTHING = ("data-src", "data-srcset", "data-lazy", "data-nimg", "data-index", "data-size")
 _DATA_FIELDS = {*COUNTS, "price", "area", "latitude", "longitude", "coordinates", "id", "url"}
 _DATA_FIELDS |= {"address", "city", "neighborhood", "postal_code", "property_type", "status"}
@@ -28,14 +30,23 @@ class Role(NamedTuple):
     label: Label | None = None
 
 
+_ROLES = {
+    "href": Role("data", Label("url")),
+    "onclick": Role("script", Label("url")),
+    "datetime": Role("data", Label("date", 3)),
+    "itemprop": Role("property"),
+    "style": Role("style"),
+    **dict.fromkeys(("class", "id", "name"), Role("hint")),
+    **dict.fromkeys(("src", "xlink:href"), Role("icon")),
+}
+
+
 @lru_cache(maxsize=4096)
 def role_of(name: str, country: str | None) -> Role:
     if name in _CAPTIONS:
         return Role("caption")
-    fixed = {"class": "hint", "id": "hint", "itemprop": "property", "style": "style"}
-    fixed |= {"src": "icon", "xlink:href": "icon", "onclick": "script", "name": "hint"}
     if not name.startswith("data-") or name in _SAY_NOTHING:
-        return Role(fixed.get(name, ""))
+        return _ROLES.get(name, Role(""))
     label = field_of_name(name[5:], country)
     if label and label.field in _DATA_FIELDS and (label.doubt < 2 or "itude" in label.field):
         return Role("data", label)

@@ -2,20 +2,24 @@
 
 from stages.extract.markup.outline import Outline, Piece
 from stages.extract.names import AREAS, COUNTS, GUESS, NOT_PRICES, PRICES
-from stages.extract.texts import read_text
+from stages.extract.texts import WORDS, read_text
 from stages.parse.labels import Label
 
 MONEY = frozenset((*PRICES, *NOT_PRICES))
 NUMERIC = frozenset((*MONEY, *AREAS, *COUNTS, "year_built", "latitude", "longitude"))
-_TAKE_AWAY = frozenset((*NOT_PRICES, "lot_area", "other_area", "parking"))
+_LEADING = frozenset((*NOT_PRICES, "lot_area", "other_area"))  # captions that tend to come first
 _FEW_PIECES = 3  # an element with more is a section, and its class says little about each
+_LONGEST_FIGURE = 60  # characters
 
 
 def connect(outline: Outline) -> list[Piece]:
-    """The outline's pieces, with split figures made whole and each value given its label."""
+    """The outline's pieces, with split figures made whole and each value given its label.
+
+    A written caption is the best label, then an attribute of an element around it, then an icon.
+    """
     pieces = _glue(outline.pieces, outline.country)
     for at, piece in enumerate(pieces):
-        if piece.reading.caption:
+        if piece.reading.caption and not piece.label:  # in "Type: Garage" the last is no caption
             _pair(pieces, at, piece.reading.caption)
     for box in outline.labelled:
         if box.label and box.label.field in NUMERIC and box.end - box.start <= _FEW_PIECES:
@@ -24,121 +28,115 @@ def connect(outline: Outline) -> list[Piece]:
                 if is_open and piece.reading.figures and _fits(box.label, piece):
                     piece.label = box.label
     for at, piece in enumerate(pieces):
-        if not piece.text and piece.label:
+        if piece.label and not piece.text:
             _pair(pieces, at, piece.label._replace(doubt=GUESS))
     return pieces
 
 
 def _glue(pieces: list[Piece], country: str | None) -> list[Piece]:
-    if not any(piece.reading.joins for piece in pieces):
-        return pieces
-    whole: list[Piece] = []
-    for piece, following in zip(pieces, [*pieces[1:], None], strict=True):
-        last = whole[-1] if whole else None
-        if last and _continues(last, piece, following) and len(last.text) < 60:
+    whole = pieces[:1]
+    for at, piece in enumerate(pieces[1:], 1):
+        last = whole[-1]
+        if len(last.text) < _LONGEST_FIGURE and _continues(last, piece, pieces[at + 1 : at + 2]):
             text = f"{last.text} {piece.text}"
             reading = read_text(text, country)
             if reading.figures or reading.joins:
                 is_dash = piece.reading.joins == "both"
                 last.text, last.reading = text, reading._replace(joins="on") if is_dash else reading
-                piece.text, piece.reading = "", read_text("", country)
+                piece.text, piece.reading = "", WORDS
                 continue
         whole.append(piece)
     return whole
 
 
-def _continues(last: Piece, piece: Piece, following: Piece | None) -> bool:
+def _continues(last: Piece, piece: Piece, following: list[Piece]) -> bool:
     joins = piece.reading.joins
     if last.reading.joins in ("on", "either"):
-        return joins == "either" or piece.text[:1].isdecimal() or _first_field(piece) == "price"
-    if not joins or joins == "on" or not last.reading.is_terse:
+        return joins == "either" or piece.text[:1].isdecimal() or _kind(piece) == "price"
+    if joins in ("", "on") or not last.reading.is_terse:
         return False
+    rival = next((one for one in following if one.reading.figures), None)
     if joins == "both":
-        fields = {_first_field(last), _first_field(following) if following else ""}
-        is_between = following is not None and following.closeness == piece.closeness
-        return is_between and (fields - {None} <= {"price"} or fields - {None} <= {"area"})
-    if following and following.text[:1].isdecimal() and joins in ("either", "back"):
-        if following.closeness > piece.closeness:
+        is_between = rival is not None and rival.closeness == piece.closeness
+        return is_between and {_kind(one) for one in (last, *following)} - {None} in (
+            {"price"},
+            {"area"},
+            set(),
+        )
+    if rival and rival.text[0].isdecimal():  # which may be the one that this unit belongs to
+        is_longer = joins == "either" and len(rival.text) >= len(last.text)
+        if rival.closeness > piece.closeness or (rival.closeness == piece.closeness and is_longer):
             return False
-        if joins == "either" and following.closeness == piece.closeness:
-            return last.reading.is_number and len(last.text) > len(following.text)
     return joins == "back" or last.reading.is_number
 
 
-def _first_field(piece: Piece) -> str | None:
+def _kind(piece: Piece) -> str | None:
+    """The field of its first figure: None for a bare number, and "" if it has no figure."""
     return piece.reading.figures[0].field if piece.reading.figures else ""
 
 
 def _fits(label: Label, piece: Piece) -> bool:
     """Whether the piece could be the value of this label."""
-    reading, field = piece.reading, label.field
+    reading, field, kind = piece.reading, label.field, _kind(piece)
     if field not in NUMERIC:
-        return bool(piece.text) and not (
-            reading.caption and not reading.badge and reading.caption.doubt < 2
-        )
-    if not reading.figures:
+        is_caption = reading.caption and reading.caption.doubt < 2 and not reading.badge
+        return bool(piece.text) and not is_caption
+    if kind == "":
         return field in PRICES and any(name == "on_request" for name, _ in reading.badge)
-    stated = reading.figures[0].field
-    if stated is None:
+    if kind is None:
         return reading.is_number or label.doubt < 2
-    if stated in MONEY:
-        return field in MONEY or field == "parking"
-    return field in (*AREAS, "parking") if stated in AREAS else field == stated
+    family = MONEY if kind in MONEY else AREAS if kind in AREAS else (kind,)
+    return field in family or (
+        field == "parking" and kind not in COUNTS
+    )  # a garage's price or size
 
 
 def _pair(pieces: list[Piece], at: int, label: Label) -> None:
-    """Give a caption to the neighbour that the markup keeps closest to it."""
+    """Give a caption or an icon to the neighbour that the markup keeps closest to it."""
     caption = pieces[at]
-    if caption.text and caption.label:  # "Type: Garage"
-        return
     back, forth = _closeness(pieces, at), _closeness(pieces, at + 1)
     leads = caption.text.endswith(":") or caption.box.tag in ("dt", "th")
-    sides = [1] if leads or forth > back else [-1] if back > forth else [-1, 1]
-    if len(sides) == 2 and (
-        not caption.text or label.field in _TAKE_AWAY or label.field not in NUMERIC
-    ):
-        is_counted = caption.text and label.field == "parking" and pieces[at - 1].reading.is_number
-        sides = sides if is_counted else [1, -1]
+    if leads or back != forth:
+        sides = [1 if leads or forth > back else -1]
+    else:
+        sides = [1, -1] if label.field in _LEADING or not caption.text else [-1, 1]
     for side in sides:
-        if not 0 <= at + side < len(pieces):
+        value = pieces[at + side] if 0 <= at + side < len(pieces) else caption
+        if value is caption or value.label or not _fits(label, value):
             continue
-        value = pieces[at + side]
-        bond = forth if side == 1 else back
-        beyond = _closeness(pieces, at + 2 if side == 1 else at - 1)
-        is_couple = leads or (len(sides) == 1 and bond > beyond)
-        if (
-            value.label is None
-            and _fits(label, value)
-            and _is_credible(label, caption, value, is_couple, side, bond >= beyond)
-        ):
+        bond, beyond = (
+            (forth, _closeness(pieces, at + 2)) if side == 1 else (back, _closeness(pieces, at - 1))
+        )
+        if leads or (len(sides) == 1 and bond > beyond):  # each is the other's nearest
+            is_credible = side == 1 or _may_follow(label, caption, value)
+        else:
+            is_credible = _may_be_in_a_row(label, caption, value) and (
+                bond >= beyond or (side == 1 and bool(caption.text or _kind(value)))
+            )
+        if is_credible:
             value.label = label
             return
 
 
-def _is_credible(
-    label: Label, caption: Piece, value: Piece, is_couple: bool, side: int, is_nearest: bool
-) -> bool:
-    if not caption.text:
-        return (side == 1 and (is_nearest or not value.reading.is_number)) or is_couple
+def _may_follow(label: Label, caption: Piece, value: Piece) -> bool:
+    """In a list of two features, "85 m²" and "Balcony" are neighbours and nothing more."""
     if label.field not in NUMERIC:
-        return is_couple and (
-            side == 1
-            or value.box.tag != "a"
-            and label.doubt < 2
-            and label.field not in ("title", "description", "url")
-        )
-    if (
-        value.reading.figures
-        and value.reading.figures[0].field is None
-        and not value.reading.is_number
-    ):
-        return is_couple
-    if value.reading.is_number:
-        return is_couple if label.doubt >= GUESS else is_nearest or side == 1
-    if label.doubt >= GUESS or label.field in ("other_area", "parking"):
-        # In a list of features, "85 m²" and "Balcony" are neighbours and nothing more.
-        return is_couple and side == 1
-    return is_nearest or side == 1
+        return label.field in ("property_type", "id") and label.doubt < 2
+    is_doubtful = label.doubt >= GUESS or label.field in ("other_area", "parking")
+    return not caption.text or _kind(value) is None or not is_doubtful
+
+
+def _may_be_in_a_row(label: Label, caption: Piece, value: Piece) -> bool:
+    """With no element around the two, only a plain figure and a plain name make a pair."""
+    if not caption.text:
+        return caption.index < value.index
+    if label.field not in NUMERIC or label.doubt >= GUESS:
+        return False
+    return (
+        value.reading.is_number
+        if _kind(value) is None
+        else label.field not in ("other_area", "parking")
+    )
 
 
 def _closeness(pieces: list[Piece], at: int) -> int:

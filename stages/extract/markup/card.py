@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from stages.extract.claims import Claims, claim, settle
+from stages.extract.claims import Claims, claim
 from stages.extract.links import Site
+from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.outline import Box, Outline
-from stages.extract.markup.statements import PLAIN, WORDY, believe, statements_in
-from stages.extract.names import PLACES, PRICES, SIZES
-from stages.extract.page import Find, Listing
-from stages.extract.places import place_in_title
+from stages.extract.markup.statements import PLAIN, WORDY, statements_in
+from stages.extract.names import NOT_PRICES, PRICES, SIZES
+from stages.extract.page import Find
+from stages.extract.texts import Text
 from stages.extract.words import is_phrase
-from stages.parse import meanings
 
 SURE = 2  # votes for a link
 _OF_THE_HOME = SIZES.union(PRICES)
@@ -55,17 +55,6 @@ def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
     )
 
 
-def complete(claims: Claims, country: str | None) -> Listing:
-    """Settle the claims, letting the title speak where nothing else does."""
-    if "title" in claims:
-        title = claims["title"][1]
-        if "deal" not in claims and (deal := meanings.deal(title, country)):
-            claims["deal"] = (WORDY, deal)
-        if claims.keys().isdisjoint(PLACES) and (place := place_in_title(title, country)):
-            claims["address"] = (WORDY, place)
-    return settle(claims, country)
-
-
 def is_reference(text: str) -> bool:
     """Whether an attribute's value is too long or too lettered to be a position on the page."""
     return sum(map(str.isdecimal, text)) > 3 or _LETTERED.fullmatch(text) is not None
@@ -102,21 +91,21 @@ def _prominence(link: Box, outline: Outline) -> float:
 
 def _add_title(claims: Claims, outline: Outline, url: str | None, site: Site) -> None:
     for heading in outline.headings:
-        pieces = outline.pieces[heading.start : heading.end]
-        words = [p.text for p in pieces if p.text and not _is_figure(p.reading, p.text)]
-        if words:
-            claim(claims, "title", 1 + int(heading.tag[1]) / 10, " ".join(words))
-    if "title" not in claims:
-        for box, href in outline.links:
-            text = outline.text_in(box) if box.end - box.start == 1 else ""
-            if len(text) > 12 and site.listing_link(href) == url and not is_phrase(text, "details"):
-                if not _is_figure(outline.pieces[box.start].reading, text):
-                    claim(claims, "title", WORDY, text)
+        if words := _words_in(heading, outline):
+            claim(claims, "title", 1 + int(heading.tag[1]) / 10, words)
+    for link, href in () if "title" in claims else outline.links:
+        words = _words_in(link, outline) if link.end - link.start == 1 else ""
+        if len(words) > 12 and site.listing_link(href) == url and not is_phrase(words, "details"):
+            claim(claims, "title", WORDY, words)
 
 
-def _is_figure(reading, text: str) -> bool:
-    return reading.is_terse and (
-        reading.is_number
-        or reading.figures[0].field in ("price", "rent", "old_price")
-        and len(reading.figures) == 1
+def _words_in(box: Box, outline: Outline) -> str:
+    """Its text without the price, which a heading often holds too."""
+    pieces = (piece for piece in outline.pieces[box.start : box.end] if piece.text)
+    return " ".join(piece.text for piece in pieces if not _is_amount(piece.reading))
+
+
+def _is_amount(reading: Text) -> bool:
+    return reading.is_terse and all(
+        f.field in (None, *PRICES, *NOT_PRICES) for f in reading.figures
     )

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from stages.extract.claims import Claims, claim, is_bare, value_of
-from stages.extract.data.joining import SHOWN, Batch
+from stages.extract.claims import Claims, claim, is_bare
+from stages.extract.data.batches import Batch
 from stages.extract.links import place, references_in
-from stages.extract.markup.card import SURE, complete
+from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.cards import Card
 from stages.extract.markup.outline import Box
-from stages.extract.markup.statements import PLAIN, WORDY, Statement, believe
+from stages.extract.markup.statements import PLAIN, WORDY, Statement
 from stages.extract.markup.survey import Survey, around, lineage, names_of
 from stages.extract.names import PLACES, PRICES, SIZES
-from stages.extract.page import Find, Page
+from stages.extract.page import Find, Page, value_of
 from stages.extract.words import says, words_of
 
 _NEAR = 15  # pieces from the heading or the price, within which a badge is about this home
@@ -39,10 +39,7 @@ class MainHome:
         self.survey, self.country, self.results = survey, survey.country, results
         linked = [card.box for card in results if card.box in survey.links or len(results) > 2]
         hidden = bytearray(len(survey.outline.pieces) + 1)
-        elsewhere = [
-            card.box for card in others if not card.is_alone or survey.link_of(card.box)[1] >= SURE
-        ]
-        for box in (*linked, *elsewhere, *_furniture(survey)):
+        for box in (*linked, *(card.box for card in others), *_furniture(survey)):
             hidden[box.start : box.end] = b"\1" * (box.end - box.start)
         statements = [s for s in survey.statements if not hidden[s.at]]
         prices = [s.at for s in statements if s.field in PRICES and s.doubt <= WORDY]
@@ -93,7 +90,7 @@ class MainHome:
 
     def _is_repeated_by(self, cards: list[Card]) -> bool:
         """As by a bar that stays in view while the page scrolls."""
-        price = value_of("price", self.shown.values.get("price"), self.country)
+        price = self.shown.number("price", self.country)
         return all(self.survey.price_of(card.box) == price for card in cards)
 
     def _states_a_home(self) -> bool:
@@ -146,11 +143,11 @@ class MainHome:
 
     def _likely(self, batches: list[Batch]) -> Iterator[Find]:
         """Records that stand by themselves and agree with the page."""
-        price = value_of("price", self.shown.values.get("price"), self.country)
+        price = self.shown.number("price", self.country)
         title = self.shown.values.get("title")
         for batch in batches:
             for find in batch.finds if len(batch.finds) <= 2 and not batch.is_aside else ():
-                own_price = value_of("price", find.values.get("price"), self.country)
+                own_price = find.number("price", self.country)
                 is_only = find.origin == "JSON-LD" and len(batch.finds) == 1
                 is_priced_alike = own_price == price if own_price and price else is_only
                 if is_priced_alike or (title and find.values.get("title") == title):
@@ -167,9 +164,7 @@ class MainHome:
         for name, text in shown.items():
             if name not in home.values or self._page_knows_better(name, text, home.values[name]):
                 home.take(name, text, self.shown.origin)
-        bedrooms, rooms = (
-            value_of("rooms", home.values.get(name), self.country) for name in ("bedrooms", "rooms")
-        )
+        bedrooms, rooms = (home.number(name, self.country) for name in ("bedrooms", "rooms"))
         if rooms and rooms == bedrooms and "rooms" not in shown:
             del home.values["rooms"]
         return home
@@ -181,7 +176,7 @@ class MainHome:
         if name == "description":
             return len(shown) > 2 * len(held)
         return name in ("title", "status") or (
-            name in SHOWN and not name.endswith("rooms") and is_bare(held)
+            name in ("area", "lot_area", "parking", "floor") and is_bare(held)
         )
 
 
@@ -201,13 +196,12 @@ def _furniture(survey: Survey) -> Iterator[Box]:
     """Menus, footers, forms, and the agent's box with the agency's own address."""
     for box in around(piece.box for piece in survey.outline.pieces) - survey.titled:
         length = box.end - box.start
-        if box.tag in ("nav", "footer"):
+        is_form = box.tag == "form" and 2 * length < survey.root.end  # some pages are one big form
+        is_foreign = length < 40 and says(names_of(box), "foreign") and not survey.has_size(box)
+        if is_foreign and survey.prices_in(box):  # a contact box may hold the only price
+            is_foreign = says(names_of(box), "not_price")
+        if is_form or is_foreign or box.tag in ("nav", "footer"):
             yield box
-        elif box.tag == "form" and 2 * length < survey.root.end:  # some pages are one big form
-            yield box
-        elif length < 40 and says(names_of(box), "foreign") and not survey.has_size(box):
-            if not survey.prices_in(box) or says(names_of(box), "not_price"):
-                yield box
 
 
 def _add_map(survey: Survey, claims: Claims) -> None:

@@ -56,33 +56,34 @@ class Outline:
     _closeness: int = 0
 
     def add(self, node: LexborNode, parent: Box | None = None, depth: int = 1) -> Box:
-        """Every node of every card passes through here, so this is written for speed."""
         if depth > MAX_DEPTH:
             raise too_deep()
-        tag, pieces = node.tag or "", self.pieces
-        box = Box(node, tag, parent, len(pieces), 0, _BY_TAG.get(tag))
-        if attributes := node.attributes:
-            self._read_attributes(box, attributes)
+        tag = node.tag or ""
+        box = Box(node, tag, parent, len(self.pieces), label=_BY_TAG.get(tag))
+        attributes = node.attributes
+        for name, value in attributes.items():
+            if value:
+                self._read_attribute(box, name, value, attributes)
         for child in node.iter(include_text=True, skip_empty=True):
-            child_tag = child.tag
-            if child_tag == "-text":
+            if (child_tag := child.tag) == "-text":
                 self._add_text(box, child.text_content or "", depth)
             elif child_tag not in _UNREAD:
                 self.add(child, box, depth + 1)
-        if box.label:
-            if box.start < len(pieces):
-                self.labelled.append(box)
-            elif tag != "meta":
-                pieces.append(Piece("", WORDS, box, len(pieces), self._closeness, box.label))
-                self._closeness = depth
-        box.end = len(pieces)
-        if self._closeness >= depth:
-            self._closeness = depth - 1
-        if tag in HEADINGS:
-            self.headings.append(box)
-        elif tag in _PICTURES:
-            self.pictures.append(box)
+        self._close(box, depth)
         return box
+
+    def _close(self, box: Box, depth: int) -> None:
+        if box.label and box.start < len(self.pieces):
+            self.labelled.append(box)
+        elif box.label and box.tag != "meta":  # empty, so an icon
+            self.pieces.append(Piece("", WORDS, box, box.start, self._closeness, box.label))
+            self._closeness = depth
+        box.end = len(self.pieces)
+        self._closeness = min(self._closeness, depth - 1)
+        if box.tag in HEADINGS:
+            self.headings.append(box)
+        elif box.tag in _PICTURES:
+            self.pictures.append(box)
 
     def _add_text(self, box: Box, text: str, depth: int) -> None:
         if text := " ".join(text.split()):
@@ -94,30 +95,19 @@ class Outline:
                 self.pieces.append(Piece(line, reading, box, len(self.pieces), self._closeness))
                 self._closeness = depth
 
-    def _read_attributes(self, box: Box, attributes: dict[str, str | None]) -> None:
-        for name, value in attributes.items():
-            if not value:
-                continue
-            if name == "href":
-                if box.tag != "use":
-                    self.links.append((box, value))
-                    continue
-                name = "xlink:href"
-            kind, data_label = role_of(name, self.country)
-            if not kind:
-                continue
-            if data_label:
-                self._add_data(box, data_label, value)
-            elif kind == "script":
-                self._add_data(box, Label("url"), link_in_script(value))
-            elif name != "alt" or is_icon(attributes.get("src") or ""):  # a photo may be of a bath
-                label = label_of(name, value, self.country)
-                if label and (box.label is None or label.doubt < box.label.doubt):
-                    box.label = label
-                if label and kind == "property":
-                    self._add_data(box, label, attributes.get("content"))
-        if box.tag == "time":
-            self._add_data(box, Label("date", 3), attributes.get("datetime"))
+    def _read_attribute(
+        self, box: Box, name: str, value: str, attributes: dict[str, str | None]
+    ) -> None:
+        name = "xlink:href" if name == "href" and box.tag == "use" else name
+        kind, data_label = role_of(name, self.country)
+        if data_label:
+            self._add_data(box, data_label, link_in_script(value) if kind == "script" else value)
+        elif kind and (name != "alt" or is_icon(attributes.get("src") or "")):  # not a bath's photo
+            label = label_of(name, value, self.country)
+            if label and (box.label is None or label.doubt < box.label.doubt):
+                box.label = label
+            if label and kind == "property":
+                self._add_data(box, label, attributes.get("content"))
 
     def _add_data(self, box: Box, label: Label, value: str | None) -> None:
         if value and label.field == "url":

@@ -148,7 +148,7 @@ def _is_pager(pattern: str, links: dict[int, tuple[LexborNode, str]]) -> bool:
 
 
 def _current_page(pager: dict[int, tuple[LexborNode, str]], site: Site) -> int:
-    for number, (link, url) in pager.items():
+    for number, (link, _) in pager.items():
         if _is_marked(link, "current"):
             return number
     if (shown := _shown_number(pager)) is not None:

@@ -61,6 +61,6 @@ def _wrap(survey: Survey, starts: list[Box]) -> None:
     del runs[-1][max(map(len, runs[:-1])) :]
     for run in runs:
         run[0].insert_before(survey.tree.create_node("article"))
-        wrapper = run[0].prev
-        for node in run if wrapper else ():
-            wrapper.insert_child(node, move=True)
+        if wrapper := run[0].prev:
+            for node in run:
+                wrapper.insert_child(node, move=True)

@@ -1,4 +1,4 @@
-"""Which of a page's cards are its results, and which are "similar homes" or a sidebar's."""
+"""Which of a page's cards are its results, and which are similar homes, sidebars or adverts."""
 
 import re
 from bisect import bisect_left
@@ -6,44 +6,41 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from stages.extract.markup.card import SURE, CardFind, complete, main_link
+from stages.extract.markup.card import SURE, CardFind
 from stages.extract.markup.cards import ITEMS, Card
 from stages.extract.markup.outline import HEADINGS, Box, Piece
-from stages.extract.markup.statements import believe
-from stages.extract.markup.survey import Survey, is_similar_heading, lineage, names_of
-from stages.extract.names import PLACES, SIZES
-from stages.extract.page import Find
+from stages.extract.markup.survey import Survey, around, is_similar_heading, lineage, names_of
+from stages.extract.names import SIZES
 from stages.extract.words import says
 
 _DIGITS = re.compile(r"\d+")
-_OF_A_BUILDING = (*PLACES, "latitude", "longitude", "year_built", "property_type")
 _MOST_PIECES = 60  # of a card that stands alone
-_SIDES = ("aside", "footer", "nav", "header")
 _REACH = 8  # pieces between a heading and the first card under it
+_AS_TELLING = 0.7  # of what the main kind of card tells, for another kind to be results too
+_OUTNUMBERED = 6  # times, for a card outside the sidebars to be the stray one
 
 
 def split_cards(survey: Survey, cards: list[Card]) -> tuple[list[Card], list[Card]]:
     """The results, and the cards of other homes. What is no card after all is in neither."""
-    similar = set(_under_heading(survey, cards, is_similar_heading))
-    for card in cards:
-        around = [
-            box for box in lineage(card.box.parent) if box not in survey.titled and box.parent
-        ]
-        if any(says(names_of(box), "similar_part") for box in around):
-            similar.add(card)
+    sections = around(card.box.parent for card in cards) - survey.titled - {survey.root}
+    named = {box for box in sections if says(names_of(box), "similar_part")}
+    similar = {card for card in cards if not named.isdisjoint(lineage(card.box))}
+    similar.update(_under_heading(survey, cards, is_similar_heading))
     peers = Counter(
         key for card in cards if not card.is_alone for key in (card.box.parent, _kind(card))
     )
-    real = [
-        card
-        for card in cards
-        if max(peers[card.box.parent] * (not card.is_alone), peers[_kind(card)]) > 1
-        or _leads_to_a_home(survey, card.box)
-    ]
-    results = _of_the_main_kind(survey, [card for card in real if card not in similar])
+
+    def is_real(card: Card) -> bool:
+        has_peers = peers[_kind(card)] > 1 or (not card.is_alone and peers[card.box.parent] > 1)
+        return has_peers or _leads_to_a_home(survey, card.box)
+
+    real = set(filter(is_real, cards))
+    results = _of_the_main_kind(
+        survey, [card for card in cards if card in real and card not in similar]
+    )
     results = _without_sidebars(survey, results)
-    kept = set(results)
-    return results, [card for card in dict.fromkeys([*real, *similar]) if card not in kept]
+    others = real.difference(results)
+    return results, [card for card in cards if card in others]
 
 
 def _kind(card: Card) -> tuple[str, ...]:
@@ -62,128 +59,88 @@ def _leads_to_a_home(survey: Survey, box: Box) -> bool:
 
 
 def _of_the_main_kind(survey: Survey, cards: list[Card]) -> list[Card]:
-    """Teasers and adverts are laid out otherwise than the results, and tell far less."""
-    kinds: dict[tuple[str, ...], list[Card]] = {}
+    """Teasers are laid out otherwise than the results, and tell far less."""
+    kinds: dict[tuple[str, ...], list[Box]] = {}
     for card in cards:
-        kinds.setdefault(_kind(card), []).append(card)
-
-    def telling(card: Card) -> float:
-        fields = {statement.field for statement in survey.statements_in(card.box)}
-        return (
-            len(fields) + 2 * survey.has_size(card.box) + min(card.box.end - card.box.start, 20) / 4
-        )
-
+        kinds.setdefault(_kind(card), []).append(card.box)
     if len(kinds) < 2:
         return cards
-    tells = {kind: median(map(telling, members[:9])) for kind, members in kinds.items()}
-    main = max(
-        kinds,
-        key=lambda kind: (
-            tells[kind] ** 2 * len(kinds[kind]) ** 0.5 * (1 if len(kinds[kind]) > 1 else 0.5)
-        ),
-    )
-    lists = {card.box.parent for card in kinds[main]}
-    kept = {
+
+    def telling(box: Box) -> float:
+        fields = {statement.field for statement in survey.statements_in(box)}
+        return len(fields) + 2 * survey.has_size(box) + min(box.end - box.start, 20) / 4
+
+    tells = {kind: median(map(telling, boxes[:9])) for kind, boxes in kinds.items()}
+    main = max(kinds, key=lambda kind: tells[kind] ** 2 * (len(kinds[kind]) - 0.75) ** 0.5)
+    lists = {box.parent for box in kinds[main]}
+    return [
         card
-        for kind, members in kinds.items()
-        for card in members
-        if tells[kind] >= 0.7 * tells[main]
-        or (not lists.isdisjoint(lineage(card.box)) and survey.has_size(card.box))
-    }
-    return [card for card in cards if card in kept]
+        for card in cards
+        if tells[_kind(card)] >= _AS_TELLING * tells[main]
+        or (survey.has_size(card.box) and not lists.isdisjoint(lineage(card.box)))
+    ]
 
 
 def _under_heading(
     survey: Survey, cards: list[Card], is_heading: Callable[[Piece], bool]
 ) -> Iterator[Card]:
+    """The cards from such a heading up to the next heading, or to the end of its section."""
     starts = [card.box.start for card in cards]
-    heading_places = sorted(
-        heading.start
-        for heading in survey.outline.headings
-        if not _is_in_card(heading.start, cards, starts)
-    )
-    for piece in survey.outline.pieces:
-        first = bisect_left(starts, piece.index + 1)
-        if first == len(cards) or starts[first] - piece.index > _REACH:
-            continue
-        if not is_heading(piece) or _is_in_card(piece.index, cards, starts):
-            continue
-        scope = next(box for box in lineage(piece.box) if box.end > starts[first])
-        later = heading_places[bisect_left(heading_places, starts[first]) :]
-        yield from cards[first : bisect_left(starts, min([scope.end, *later[:1]]))]
-
-
-def _is_in_card(at: int, cards: list[Card], starts: list[int]) -> bool:
-    before = bisect_left(starts, at + 1) - 1
-    return before >= 0 and at < cards[before].box.end
+    in_cards = {at for card in cards for at in range(card.box.start, card.box.end)}
+    headings = sorted(box.start for box in survey.outline.headings if box.start not in in_cards)
+    for first, start in enumerate(starts):
+        for piece in survey.outline.pieces[
+            max(start - _REACH, starts[first - 1] if first else 0) : start
+        ]:
+            if piece.index not in in_cards and is_heading(piece):
+                section = next(box for box in lineage(piece.box) if box.end > start)
+                later = bisect_left(headings, start)
+                end = min([section.end, *headings[later : later + 1]])
+                yield from cards[first : bisect_left(starts, end)]
 
 
 def _is_featured_heading(piece: Piece) -> bool:
-    if not (len(piece.text) < 60 and says(piece.text, "featured")):
-        return False
-    return any(box.tag in HEADINGS and box.tag != "h1" for box in lineage(piece.box, 3))
+    tags = {box.tag for box in lineage(piece.box, 3)}
+    is_heading = not tags.isdisjoint(HEADINGS) and "h1" not in tags
+    return is_heading and len(piece.text) < 60 and says(piece.text, "featured")
 
 
 def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:
+    """The cards that have the fewest marks of standing aside. If all have some, they stay."""
     holds = Counter(box for card in cards for box in lineage(card.box.parent))
-    side_boxes = {
-        box
-        for box, count in holds.items()
-        if (count < len(cards) and says(names_of(box), "side_part"))
-        or (box.tag in _SIDES and (count < len(cards) or box.tag != "header"))
-    }
+    parts = [box for box, count in holds.items() if count < len(cards)]
+    sides = {box for box in parts if box.tag == "aside" or says(names_of(box), "side_part")}
+    margins = {box for box in parts if box.tag in ("header", "footer", "nav")}
     featured = set(_under_heading(survey, cards, _is_featured_heading))
-    marks = {
-        card: (card in featured)
-        + any(box in side_boxes for box in lineage(card.box.parent))
-        + 2 * any(box.tag in ("footer", "nav") for box in lineage(card.box))
-        for card in cards
-    }
-    fewest = min(marks.values(), default=0)
-    return [card for card in cards if marks[card] == fewest]
+
+    def marks(card: Card) -> int:
+        boxes = lineage(card.box)
+        return (
+            (card in featured) + (not sides.isdisjoint(boxes)) + 2 * (not margins.isdisjoint(boxes))
+        )
+
+    fewest = min(map(marks, cards), default=0)
+    kept = [card for card in cards if marks(card) == fewest]
+    is_stray = all(card.is_alone for card in kept) and len(cards) > _OUTNUMBERED * len(kept)
+    return cards if is_stray else kept
 
 
 def without_adverts(cards: list[CardFind]) -> list[CardFind]:
     """An advert among the results has a price, but no size, and links to another kind of page."""
-
-    def section(card: CardFind) -> str:
-        return _DIGITS.sub(
-            "", "/".join(card.values.get("url", "").split("/")[:4]).partition("?")[0]
-        )
-
-    unsized = [card for card in cards if card.values.keys().isdisjoint(SIZES)]
-    if not unsized or 2 * len(unsized) > len(cards):
+    bare = {card for card in cards if SIZES.isdisjoint(card.values)}
+    if not bare or 2 * len(bare) > len(cards):
         return cards
-    homes = Counter(section(card) for card in cards if not card.values.keys().isdisjoint(SIZES))
-    if 2 * len(homes) > homes.total():  # each home has a section of its own
+    sections = Counter(_section_of(card) for card in cards if card not in bare)
+    if 2 * len(sections) > sections.total():  # the homes' own links have nothing in common
         return cards
-    adverts = {
-        id(card)
-        for card in unsized
-        if section(card) not in homes
-        and card.values.keys().isdisjoint(("property_type", "address", "id"))
-    }
-    return [card for card in cards if id(card) not in adverts]
+    told = {"property_type", "address", "id"}
+    return [
+        card
+        for card in cards
+        if card not in bare or _section_of(card) in sections or not told.isdisjoint(card.values)
+    ]
 
 
-def add_from_buildings(survey: Survey, cards: list[Card], finds: list[CardFind]) -> bool:
-    """Where one card lists several units, each unit gains the address that heads them all."""
-    holds = Counter(box for card in cards for box in lineage(card.box.parent))
-    buildings: dict[Box, list[int]] = {}
-    for at, card in enumerate(cards):
-        if inner := [box for box in lineage(card.box.parent) if holds[box] < len(cards)]:
-            buildings.setdefault(inner[-1], []).append(at)
-    is_any = False
-    for building, units in buildings.items():
-        first = cards[units[0]].box.start
-        above = [s for s in survey.statements_in(building) if s.at < first]
-        values = complete(believe(above, survey.country), survey.country)
-        shared = {name: values[name] for name in _OF_A_BUILDING if name in values}
-        links = [link for link in survey.links.get(building, []) if link[0].start < first]
-        url, weight = main_link(survey.outline, links, survey.site)
-        if url and weight >= SURE:
-            shared["url"] = url
-        for at in units:
-            finds[at].fill_from(Find(shared, "cards"))
-        is_any |= bool(shared)
-    return is_any
+def _section_of(card: CardFind) -> str:
+    host_and_folder = card.values.get("url", "").partition("?")[0].split("/")[2:4]
+    return _DIGITS.sub("", "/".join(host_and_folder))

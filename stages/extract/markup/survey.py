@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from selectolax.lexbor import LexborHTMLParser
 
-from stages.extract.claims import value_of
 from stages.extract.links import Site
 from stages.extract.markup.card import main_link
 from stages.extract.markup.outline import HEADINGS, Box, Outline, Piece
 from stages.extract.markup.statements import DISOWNED, NAMED, Statement, statements_in
 from stages.extract.names import PRICES, SIZES
 from stages.extract.overrides import PRICE_MARK
+from stages.extract.page import value_of
 from stages.extract.words import says
 
 _ENOUGH = 40  # links, prices or pieces by which to judge an element of any size
@@ -108,7 +108,12 @@ def names_of(box: Box) -> str:
 
 def opens_section(text: str) -> bool:
     """Whether the text is worded like "Similar homes" or "You may also like"."""
-    return 3 < len(text) < 80 and text.count(" ") < 10 and says(text, "similar")
+    return (
+        3 < len(text) < 80
+        and text.count(" ") < 10
+        and says(text, "similar")
+        and not says(text, "not_homes")
+    )
 
 
 def is_similar_heading(piece: Piece) -> bool:

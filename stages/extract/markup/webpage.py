@@ -4,9 +4,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from stages.extract.data.embedded import data_in, scripts_in
-from stages.extract.data.joining import Batch, batches_in
-from stages.extract.data.records import Group, RecordFinder
+from stages.extract.data.batches import Batch, batches_in_page
 from stages.extract.documents import parse_html
 from stages.extract.links import Site, base_of, stated_address
 from stages.extract.markup.cards import Card, find_cards
@@ -21,8 +19,6 @@ from stages.extract.page import Find, Page
 from stages.extract.quick.gists import masked
 from stages.extract.texts import PROSE, read_text
 from stages.parse import meanings
-
-_SHARED_SCRIPT = 100_000  # characters; smaller scripts are often the same on every page
 
 
 class WebPage:
@@ -40,6 +36,8 @@ class WebPage:
         if wrap_runs(survey):
             survey = Survey(self.tree, self.site, self.country)
         results, others = split_cards(survey, find_cards(survey))
+        if len(others) > 2 and not results and self._has_later_pages():
+            return survey, others, []  # no suggestions are that many: their heading was misread
         if not (results or others) and any(
             len(piece.text) > PROSE for piece in survey.outline.pieces
         ):
@@ -48,15 +46,12 @@ class WebPage:
                 return closer, *found
         return survey, results, others
 
+    def _has_later_pages(self) -> bool:
+        add_paging(page := Page(), self.tree, self.site)
+        return bool(page.page_links)
+
     def records(self) -> list[Batch]:
-        groups = (
-            (origin, group)
-            for origin, source in scripts_in(self.tree, self.text)
-            for group in (_groups_in if len(source) > _SHARED_SCRIPT else _remembered)(
-                origin, source, self.country
-            )
-        )
-        return batches_in(groups, self.site, self.country)
+        return batches_in_page(self.tree, self.text, self.site, self.country)
 
     def lines_outside(self, cards: list[LexborNode]) -> list[str]:
         """Take the cards and scripts out of the page, and give the text that is left."""
@@ -88,15 +83,6 @@ class WebPage:
                 deal == "rent" or not _is_periodic(price, self.country)
             ):
                 find.take("deal", deal, "the page's heading")
-
-
-def _groups_in(origin: str, source: str, country: str | None) -> list[Group]:
-    return [
-        group for data in data_in(origin, source) for group in RecordFinder(country).search(data)
-    ]
-
-
-_remembered = lru_cache(maxsize=256)(_groups_in)
 
 
 @lru_cache(maxsize=1024)

@@ -78,19 +78,15 @@ class Gists:
         return _LETTERS.sub(_shape, word)
 
     def _memo_for(self, name: str) -> Memo | None:
-        """None for an attribute that never decides anything."""
+        """None for an attribute whose value decides nothing."""
         kind, label = role_of(name, self.country)
-        if label:
-            return (
-                Memo(is_reference)
-                if label.field == "id"
-                else Memo(bool)
-                if label.field in ("latitude", "longitude", "url")
-                else self.of_text
-            )
-        if kind == "caption":
-            return None if name == "alt" else self.of_text
-        return Memo(lambda value: label_of(name, value, self.country)) if kind else None
+        if not kind or name == "alt" or (label and label.field in ("url", "latitude", "longitude")):
+            return None
+        if label and label.field == "id":
+            return Memo(is_reference)
+        if label or kind == "caption":
+            return self.of_text
+        return Memo(lambda value: label_of(name, value, self.country))
 
 
 def _shape(letters: re.Match[str]) -> str:
@@ -104,33 +100,17 @@ def _shape(letters: re.Match[str]) -> str:
 
 def _gist(text: str, country: str | None) -> Hashable:
     reading = read_text(text, country)
-    figures = tuple(
-        (figure.field, figure.is_named, figure.is_periodic, figure.end - figure.start == len(text))
-        for figure in reading.figures
-    )
-    words = reading._replace(
-        figures=figures,
-        badge=tuple(name for name, _ in reading.badge),
-        inline=reading.inline and reading.inline[0],
-    )
+    figures = [
+        (f.field, f.is_named, f.is_periodic, f.end - f.start == len(text)) for f in reading.figures
+    ]
+    badges = [name for name, _ in reading.badge]
+    role = (reading.is_terse, reading.caption, reading.joins, reading.inline and reading.inline[0])
+    digits = sum(map(str.isdecimal, text))
     if reading.is_terse:
-        return words, reading.is_number and min(4, sum(map(str.isdecimal, text)))
+        return *figures, *badges, role, reading.is_number and min(digits, 4)
     places = [tuple(split_place(line, country)) for line in (text, place_in_title(text, country))]
-    kinds = (
-        meanings.deal(text, country),
-        meanings.type_in_title(text, country) if reading.badge else None,
-    )
-    is_known = (
-        [bool(read(text, country)) for read in (meanings.property_type, meanings.status)]
-        if len(text) <= 30
-        else []
-    )
-    return (
-        words,
-        *places,
-        looks_like_place(text, country),
-        is_mostly_names(text),
-        kinds,
-        *is_known,
-        any(map(str.isdecimal, text)),
-    )
+    is_place = looks_like_place(text, country), is_mostly_names(text)
+    kinds = meanings.deal(text, country), meanings.type_in_title(text, country) if badges else None
+    readers = (meanings.property_type, meanings.status) if len(text) <= _LENGTHS[1] else ()
+    is_term = [bool(read(text, country)) for read in readers]
+    return *figures, *badges, role, *places, is_place, kinds, *is_term, digits > 0

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from stages.extract.leaves import claims_of
 from stages.extract.links import Site
 from stages.extract.markup.card import NUMBER_AT_END
 from stages.extract.names import PLACES
@@ -11,6 +10,7 @@ from stages.extract.page import Listing
 from stages.extract.places import place_in_title, split_place
 from stages.extract.quick.gists import masked, plain
 from stages.extract.texts import read_text
+from stages.extract.values import claims_of
 from stages.parse.labels import Label
 
 Rule = Callable[[list[str], Site], str | None]  # a value from a card's parts

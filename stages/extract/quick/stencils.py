@@ -34,7 +34,7 @@ class Stencil:
     is_refuted: bool = False
 
     def fill(self, parts: list[str], site: Site) -> Listing | None:
-        values = {}
+        values: Listing = {}
         for name, rules in self.rules.items():
             for rule in rules:
                 value = rule(parts, site)
