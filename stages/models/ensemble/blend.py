@@ -17,14 +17,13 @@ FEWEST_HOMES = 20
 FEWEST_FOR_TREES, MOST_FOR_TREES = 150, 80_000
 FEW_HOMES = 1000  # so few that even market-wide parameters would remember each price
 
-SECOND_SHARE = 0.3  # of the blend that the referee starts from
+SECOND_SHARE = 0.35  # of the blend that the referee starts from
 OVERHEARD = "base|nearby"  # all that the second opinion may know of the process's evidence
 
-SECOND_OPINION = {"objective": "huber", "metric": "l1", "learning_rate": 0.2}
+SECOND_OPINION = {"objective": "huber", "metric": "l1"}
 REFEREE = SECOND_OPINION | {"extra_trees": True, "feature_fraction": 0.5}
 ERROR_SIZE = {
     "objective": "gamma",
-    "learning_rate": 0.15,
     "extra_trees": True,
     "num_leaves": 8,
     "min_data_in_leaf": 40,

@@ -37,9 +37,10 @@ class Trees(Struct):
         """All folds stop at the one round that suits them best together."""
         lightgbm = _lightgbm()
         leaves = int(np.clip(np.sqrt(len(y)) / 3, 6, 40))
+        rate = np.clip(np.sqrt(len(y)) / 600, 0.08, 0.2)  # few rows can afford small steps
         splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
         boosters = lightgbm.cv(
-            COMMON | {"num_leaves": leaves} | settings,
+            COMMON | {"num_leaves": leaves, "learning_rate": rate} | settings,
             lightgbm.Dataset(x, y),
             MOST_ROUNDS,
             folds=splits,
