@@ -102,11 +102,11 @@ def _until_today(effects: np.ndarray, valuer: Valuer) -> np.ndarray:
 def _simpler_estimates(
     listings: pd.DataFrame, features: pd.DataFrame, estimates: pd.DataFrame, scaler: Scaler
 ) -> pd.DataFrame:
+    rate = _local_price_per_area(listings, features)
     simpler = {
         "line_estimate": scaler.plain_money(estimates["line"].to_numpy()),
         "linear_estimate": scaler.plain_money(estimates["linear"].to_numpy()),
-        "baseline_estimate": _local_price_per_area(listings, features)
-        * listings["area"].to_numpy(),
+        "baseline_estimate": rate * listings["area"].to_numpy(),
     }
     return pd.DataFrame(simpler).round(scaler.decimals)
 

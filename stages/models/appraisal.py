@@ -34,7 +34,8 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
 
     answers = valuer.fit.predict(completions, known, scaler)
     by_home = pd.DataFrame(answers._asdict(), completions.index).groupby(level=0)
-    points = _mean_by_home(valuer.likeness.points(completions), completions)
+    # By the likest donor alone: the mean of several positions may be where no home is.
+    points = valuer.likeness.points(completions[~completions.index.duplicated()])
     matches = valuer.likeness.match(points, known, own=np.full(len(homes), -1))
 
     years = features["years"].to_numpy()
@@ -58,7 +59,7 @@ def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, 
     """All there is to say about one home, as plain data."""
     appraisal = appraise(valuer, home, offered)
     values, scaler = appraisal.values.iloc[0], valuer.scaler
-    parts = _mean_by_home(valuer.fit.parts(appraisal.completions), appraisal.completions)
+    parts = valuer.fit.parts(appraisal.completions).mean(axis=0, keepdims=True)
     amounts = valuer.fit.breakdown(parts, np.array([values["estimate"]]), scaler).iloc[0]
     facts = _plain(home.iloc[0].drop(["price_kind", "currency", "deal"], errors="ignore").dropna())
     judged = judge(home["price"].reset_index(drop=True), appraisal.values)
@@ -77,10 +78,6 @@ def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, 
         "breakdown": [{"part": LABELS[part], "amount": x} for part, x in amounts.items() if x],
         "comparables": _comparables(valuer, appraisal),
     }
-
-
-def _mean_by_home(values: np.ndarray, completions: pd.DataFrame) -> np.ndarray:
-    return pd.DataFrame(values).groupby(completions.index).mean().to_numpy()
 
 
 def _unknown_places(homes: pd.DataFrame, features: pd.DataFrame) -> pd.Series:

@@ -18,6 +18,7 @@ RARE = 0.005  # a gap in fewer of the known homes than this is one that the mode
 NEARBY, MOST_CANDIDATES = 300, 3000
 FEWEST_IN_PLACE = 4
 PINPOINTED = 0.3  # km of vagueness within which a position needs no help
+MISMATCH, MISMATCHES = 0.3, {"city": 3.0, "property_type": 1.0}
 POSITION = ["east", "north", "vagueness", "cell"]
 
 
@@ -64,12 +65,12 @@ class Donors:
         self.weights = np.abs((price - price.mean()) @ self.values[self.everywhere])
         self.weights *= np.where(np.array(self.numbers) == "number:area", 2.5, 1)
         self.weights /= len(price) * (price.std() or 1)
-        self.places = [
-            self.categories.index(f"category:{n}") for n in PLACES if f"category:{n}" in known
-        ]
-        self.map = (
-            KDTree(known[["east", "north"]], balanced_tree=False) if "east" in known else None
-        )
+        columns = [origin(name) for name in self.categories]
+        self.mismatches = np.array([MISMATCHES.get(name, MISMATCH) for name in columns])
+        self.places = [columns.index(name) for name in PLACES if name in columns]
+        self.city = [columns.index("city")] if "city" in columns else []
+        positions = known.filter(POSITION[:2])
+        self.map = KDTree(positions, balanced_tree=False) if "east" in known else None
 
     def of(self, homes: pd.DataFrame) -> np.ndarray:
         """A row of donors for each home."""
@@ -82,12 +83,9 @@ class Donors:
     def _best(self, values: np.ndarray, codes: np.ndarray, position: np.ndarray) -> np.ndarray:
         rows, km = self._candidates(codes, position)
         said, named = ~np.isnan(values), codes >= 0
-        distance = np.square((self.values[rows][:, said] - values[said]) * self.weights[said]).sum(
-            1
-        )
-        distance += (
-            0.3 * (self.codes[rows][:, named] != codes[named]).sum(1) + (km / self.walk) ** 2
-        )
+        apart = np.square(self.values[rows][:, said] - values[said]) @ self.weights[said] ** 2
+        unlike = (self.codes[rows][:, named] != codes[named]) @ self.mismatches[named]
+        distance = apart + unlike + (km / self.walk) ** 2
         return np.resize(rows[np.argsort(distance, kind="stable")[:DONORS]], DONORS)
 
     def _candidates(self, codes: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +95,8 @@ class Donors:
             return rows, km
         for place in self.places:
             if codes[place] >= 0:
-                rows = np.flatnonzero(self.codes[:, place] == codes[place])
+                within = [k for k in (place, *self.city) if codes[k] >= 0]
+                rows = np.flatnonzero((self.codes[:, within] == codes[within]).all(axis=1))
                 if len(rows) >= FEWEST_IN_PLACE:
                     return sample(rows, MOST_CANDIDATES), np.zeros(1)
         return self.everywhere, np.zeros(1)

@@ -11,6 +11,7 @@ from stages.models.features import main_place, without_own
 from stages.models.scaler import Scaler
 
 COUNT = 5
+NEAR = 1.0  # km
 
 # What one standard deviation of difference counts for. 1 is a walk to another neighbourhood.
 WEIGHTS = {"number:area": 1.6, "number:bedrooms": 0.4, "number:year_built": 0.4}
@@ -23,6 +24,7 @@ class Matches(NamedTuple):
     homes: np.ndarray  # positions among the known homes, the best first; -1 if there are too few
     distance: np.ndarray  # how unlike the home its best matches are
     km: np.ndarray  # to each of them; 0 without coordinates
+    alone: np.ndarray  # km to the nearest home of any kind, if that is not NEAR
 
 
 class Likeness(Struct):
@@ -53,21 +55,26 @@ class Likeness(Struct):
             points = np.column_stack([points, np.zeros(len(points))])
         # Copies of one point make a tree scan them all; a faint tilt tells them apart.
         targets[:, -1] += np.linspace(0, 1e-4, len(targets))
-        order = KDTree(points, 200, balanced_tree=False).indices  # neighbours share the cache
-        tree = KDTree(targets, 24, balanced_tree=False)
-        distances, homes = (
-            np.empty((len(points), COUNT + 1)),
-            np.empty((len(points), COUNT + 1), int),
-        )
-        slack = 0.0 if len(points) < 50_000 else 0.7
-        distances[order], homes[order] = tree.query(points[order], COUNT + 1, slack, workers=-1)
-
-        distances, homes = without_own(distances, homes, own)
+        distances, homes = _nearest(points, targets, COUNT, own)
         homes[homes == len(known)] = -1
-        km = np.zeros(homes.shape)
+        km, alone = np.zeros(homes.shape), np.zeros(len(points))
         if "east" in known:
             km = self.walk * np.hypot(*(targets[homes, k] - points[:, [k]] for k in (0, 1)))
-        return Matches(homes, distances[:, 0], km)
+            alone = km.min(axis=1)
+            if (far := alone > NEAR).any():  # a mansion's matches are far off, its neighbours not
+                nearest = _nearest(points[far, :2], targets[:, :2], 1, own[far])[0]
+                alone[far] = self.walk * nearest[:, 0]
+        return Matches(homes, distances[:, 0], km, alone)
+
+
+def _nearest(
+    points: np.ndarray, targets: np.ndarray, count: int, own: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    order = KDTree(points, 200, balanced_tree=False).indices  # neighbours share the cache
+    slack = 0.0 if len(points) < 50_000 else 0.7  # nearly the nearest, several times faster
+    tree, back = KDTree(targets, 24, balanced_tree=False), np.argsort(order)
+    distances, homes = tree.query(points[order], count + 1, slack, workers=-1)
+    return without_own(distances[back], homes[back], own)
 
 
 def _directions(codes: pd.Series, dimensions: int) -> np.ndarray:
@@ -90,8 +97,8 @@ class Familiarity(Struct):
 
     @classmethod
     def fit(cls, matches: Matches) -> "Familiarity":
-        distance, km = (np.quantile(x, 0.97) for x in (matches.distance, matches.km.min(axis=1)))
-        return cls(float(max(distance, 1)), float(max(km, 1)))
+        distance, km = (np.quantile(x, 0.97) for x in (matches.distance, matches.alone))
+        return cls(float(max(distance, 1)), float(max(km, NEAR)))
 
     def widening(self, matches: Matches) -> np.ndarray:
         """A factor for the range that grows where the data is thin."""
@@ -110,7 +117,7 @@ class Familiarity(Struct):
                     f"Unlike any home in the data, where {name} runs "
                     f"from {number.least:.10g} to {number.most:.10g}."
                 )
-        flags[matches.km.min(axis=1) > 3 * self.km] = "Outside the area that the data covers."
+        flags[matches.alone > 3 * self.km] = "Outside the area that the data covers."
         if "astray" in features:
             flags[features["astray"].to_numpy()] = (
                 "Outside the area that the data covers, or its coordinates are wrong: "

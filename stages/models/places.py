@@ -81,9 +81,12 @@ class Map(Struct):
     def locate(self, homes: pd.DataFrame, codes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Each home's position. Without a credible one, the middle of its narrowest known place."""
         guess = np.tile([0, 0, 2 * self.radius], (len(homes), 1))
-        for name, centres in self.centres.items():
+        for name, centres in reversed(self.centres.items()):
             place = np.array([*centres, [0, 0, np.inf]])[codes[name]]
-            narrower = place[:, 2] < guess[:, 2]
+            # Every town has a Main Street: a narrower place must lie within the wider one.
+            unplaced = guess[:, 2] >= 2 * self.radius
+            within = np.hypot(*(place - guess)[:, :2].T) < 4 * guess[:, 2] + 1
+            narrower = (place[:, 2] < guess[:, 2]) & (unplaced | within)
             guess[narrower] = place[narrower]
         points = self.project(homes)
         credible = np.hypot(*points.T) <= self.reach

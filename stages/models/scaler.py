@@ -137,7 +137,10 @@ class Scaler(Struct):
         )
         homes = with_derived_places(homes[columns])
         for name, column in homes.items():
-            if name not in ("date", "latitude", "longitude") and _varies(column):
+            # A market's one city tells nothing apart, but shows that another lies outside it.
+            if name == "city" or (
+                name not in ("date", "latitude", "longitude") and _varies(column)
+            ):
                 scaler._learn(str(name), column)
         scaler.map = Map.fit(homes, scaler._codes(homes, PLACES))
         scaler.area_from = scaler._area_hints(homes)

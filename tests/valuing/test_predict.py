@@ -56,6 +56,21 @@ def test_a_strange_home_is_flagged_and_gets_a_wider_range(trained, facts, flag):
     assert strange["high"] / strange["low"] > usual["high"] / usual["low"]
 
 
+def test_another_city_than_the_only_one_is_flagged(tmp_path):
+    model = Run(tmp_path, town(15).assign(city="Avonmouth")).load()
+    assert not model.value(area=90, city="avonmouth")["flags"]
+    assert "no home in that city" in model.value(area=90, city="Paris")["flags"][0]
+
+
+def test_a_street_name_that_two_cities_share_is_placed_by_the_city(tmp_path):
+    east = town(60, seed=1).assign(city="Easton", address="9 Oak Road")
+    west = town(60).assign(city="Weston", address=[f"{n} Main Street" for n in range(1, 61)])
+    west = west.assign(latitude=52.3, longitude=west["longitude"] / 10, price=3 * west["price"])
+    model = Run(tmp_path, pd.concat([east, west]).drop(columns="neighborhood")).load()
+    answer = model.value(area=90, address="7 Main Street", city="Easton")
+    assert {home["address"] for home in answer["comparables"]} == {"9 Oak Road"}
+
+
 def test_a_later_date_gets_a_wider_range(trained):
     now, later = (trained.load().value(area=90, date=day) for day in ("2024-12-01", "2027-12-01"))
     assert later["date"] == "2027-12-01"

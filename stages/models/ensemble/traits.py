@@ -56,7 +56,8 @@ class Encoding(Struct):
     @classmethod
     def fit(cls, known: pd.DataFrame) -> "Encoding":
         numbers = [*names(known, "number"), *names(known, "gap"), "years", "asking"]
-        levels = {name: int(known[name].max()) + 1 for name in names(known, "category")}
+        varied = [n for n in names(known, "category") if known[n].min() < known[n].max()]
+        levels = {name: int(known[name].max()) + 1 for name in varied}
         small = pd.Series({n: k for n, k in levels.items() if origin(n) not in PLACES}, dtype=int)
         small = small[small <= MOST_LEVELS].sort_values(kind="stable")
         dummies = small[small.cumsum() <= MOST_DUMMIES].to_dict()
