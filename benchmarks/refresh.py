@@ -1,6 +1,7 @@
-"""A year of daily refreshes of 5,000 listings: requests, time, and the size of the history."""
+"""Daily refreshes of 5,000 listings: requests, time, the history's size. --full plays a year."""
 
 import random
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -11,8 +12,16 @@ from stages.commands.cli import main as fairask
 from tests.broker import Broker, make_home, serve
 from tests.support import write_config
 
-LISTINGS, DAYS = 5000, 365
+LISTINGS = 5000
+DAYS = 365 if "--full" in sys.argv else 30
 TURNOVER, CUTS = 50, 25  # a day
+LATER = """
+import sys, time
+now = time.time() + {days} * 86_400
+time.time = lambda: now
+from stages.commands.cli import main
+sys.exit(main())
+"""
 
 
 def main() -> None:
@@ -24,11 +33,13 @@ def main() -> None:
 
         first = time_python("-m", "stages.run", config).wall
         show("first run", f"{first:.1f} s; {_traffic(broker)}; {_size(history)}")
-        same = time_python("-m", "stages.run", config, "--refresh").wall
-        show("unchanged refresh", f"{same:.1f} s, {same / first:.2f} of it; {_traffic(broker)}")
+        for when, days in (("the same day", 0), ("the next day", 1)):
+            same = time_python("-c", LATER.format(days=days), "run", config, "--refresh").wall
+            result = f"{same:.1f} s, {same / first:.2f} of the first run; {_traffic(broker)}"
+            show(f"unchanged refresh, {when}", result)
         year = time_call(lambda: _year(broker, config)).wall
         show(f"{DAYS} changing days, scrape only", f"{year:.0f} s; {_traffic(broker)}")
-        last = time_python("-m", "stages.run", config).wall
+        last = time_python("-c", LATER.format(days=DAYS + 1), "run", config).wall
         show("whole run on the last day", f"{last:.1f} s; {_size(history)}")
 
 
@@ -40,7 +51,7 @@ def _year(broker: Broker, config: Path) -> None:
             broker.homes.insert(0, make_home(LISTINGS + day * TURNOVER + number))
         for home in chance.sample(broker.homes, CUTS):
             home["price"] -= 5000
-        with patch("time.time", return_value=start + day * 86_400):
+        with patch("time.time", return_value=start + (day + 1) * 86_400):
             if fairask(["run", str(config), "--until", "scrape", "--quiet"]):
                 raise RuntimeError(f"day {day} failed")
 

@@ -37,7 +37,7 @@ def report(
     health: dict[str, Any],
 ) -> Outputs:
     formats = Formats(market)
-    today = health["checked_at"] and health["checked_at"][:10]
+    today = health["checked_on"]
     priced_events = with_prices(events, sources, market["country"])
     changes, standing = timeline(listings, priced_events, seen, today)
     valuations = _valuations(listings, estimates, standing)
@@ -48,7 +48,7 @@ def report(
     by_source = _by_source(valuations, rejected, sources, health)
     metrics = {
         "headline": headline(figures, scores["model"], formats),
-        "checked_at": health["checked_at"],
+        "checked_on": today,
         "warnings": _source_warnings(by_source) + market["warnings"] + model["warnings"],
         "market": figures,
         "accuracy": scores | {"newest": model["newest"]},

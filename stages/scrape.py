@@ -66,7 +66,7 @@ def scrape(
         "events.parquet": recalled.events,
         "sources.json": layouts,
         "seen.parquet": recalled.seen,
-        "health.json": {"checked_at": at if health else None, "sources": health},
+        "health.json": {"checked_on": at[:10] if health else None, "sources": health},
         EXPIRES: 0 if any(source["failure"] for source in health.values()) else expires,
     }
 
@@ -89,10 +89,12 @@ def _layout(source: Source, found: dict[str, Any]) -> dict[str, Any]:
 
 
 def _health(state: State, at: str) -> dict[str, Any]:
-    age = date.fromisoformat(at[:10]) - date.fromisoformat((state.last_good or at)[:10])
+    """By the day, so that a second look on one day does not even rewrite the report."""
+    last_good = state.last_good and state.last_good[:10]
+    age = date.fromisoformat(at[:10]) - date.fromisoformat(last_good or at[:10])
     return {
-        "last_good": state.last_good,
-        "age_days": age.days if state.last_good else None,
+        "last_good": last_good,
+        "age_days": age.days if last_good else None,
         "failure": state.failure,
         "warnings": state.warnings,
     }
@@ -113,5 +115,5 @@ def _tell(layouts: dict[str, Any], health: dict[str, Any], anything: bool) -> No
         for warning in one["warnings"]:
             log.warning("%s: %s.", name, warning)
         if one["failure"]:
-            since = one["last_good"] and f" Using its listings of {one['last_good'][:10]}."
+            since = one["last_good"] and f" Using its listings of {one['last_good']}."
             log.error("%s: %s.%s", name, one["failure"], since or "")

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from stages.render.pages import web_link
 from stages.render.wording import home_names
@@ -67,18 +69,18 @@ def payload(
         "descent": {name: column.tolist() for name, column in _thinned(cost_history).items()},
         "model": {key: model[key] for key in ("line", "parts", "meaning", "pays")},
     }
-    return base64.b64encode(gzip.compress(msgspec.json.encode(data), 6, mtime=0)).decode()
+    return base64.b64encode(gzip.compress(msgspec.json.encode(data), 4, mtime=0)).decode()
 
 
 def _plain(column: pd.Series) -> list[Any]:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        column = column.dt.strftime("%Y-%m-%d")
-    elif pd.api.types.is_float_dtype(column):
-        whole = (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53
-        column = column.astype("Int64") if whole else column.round(5)
-    elif pd.api.types.is_string_dtype(column) and column.name != "url":
-        column = column.str[:MOST_CHARACTERS]
-    return column.astype(object).where(column.notna(), None).tolist()
+    values = pa.array(column, from_pandas=True)
+    if pa.types.is_timestamp(values.type):
+        values = values.cast(pa.date32()).cast(pa.string())
+    elif pa.types.is_floating(values.type):
+        values = pc.round(values, 5)
+    elif pa.types.is_large_string(values.type) and column.name != "url":
+        values = pc.utf8_slice_codeunits(values, 0, MOST_CHARACTERS)
+    return values.to_pylist()
 
 
 def _thinned(history: pd.DataFrame, points: int = 200) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from stages.render.formats import Formats
 from stages.spec.settings import DEMO_ORIGIN
@@ -20,7 +21,7 @@ VERDICTS = {
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     """Rows in which every gap is None, and so false."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    return pa.Table.from_pandas(table, preserve_index=False).to_pylist()
 
 
 def source_label(source: str) -> str:

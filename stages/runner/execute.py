@@ -12,7 +12,7 @@ from pyarrow.parquet import read_schema
 
 from stages.runner.artifacts import TABLES, load, load_users_table, save
 from stages.runner.code import code_files
-from stages.runner.manifest import Manifest, Record, digest_of, write_manifest
+from stages.runner.manifest import Digests, Manifest, Record, digest_of, write_manifest
 from stages.runner.staleness import code_digests, input_digests, output_digests, settings_digests
 from stages.spec.builtin import BUILT_IN
 from stages.spec.columns import RESERVED
@@ -24,10 +24,9 @@ from stages.spec.user_files import load_function
 
 def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> None:
     start = time.perf_counter()
-    code = code_files([stage.function, *stage.calls], config.folder)
     record = manifest.stages[stage.name] = Record(
         settings=settings_digests(stage),
-        code=code_digests(code, config, manifest),
+        code=_code(stage, config, manifest),
         inputs=input_digests(stage, config, manifest),
     )
     write_manifest(manifest, config.artifacts)  # as unfinished, in case this process dies
@@ -53,6 +52,14 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     # If an input was edited meanwhile, nobody knows which version the stage saw.
     record.finished = record.inputs == input_digests(stage, config, manifest)
     write_manifest(manifest, config.artifacts)
+
+
+def _code(stage: Stage, config: Config, manifest: Manifest) -> Digests:
+    last = manifest.stages.get(stage.name)
+    is_alike = last and last.finished and last.settings == settings_digests(stage)
+    if last and is_alike and last.code == code_digests(last.code, config, manifest):
+        return last.code  # the same files import the same files
+    return code_digests(code_files([stage.function, *stage.calls], config.folder), config, manifest)
 
 
 def _load_input(stage: Stage, parameter: str, config: Config) -> Any:

@@ -42,11 +42,11 @@ def recall(ledgers: list[Ledger], today: str) -> Recalled:
     listings, first_read, seen = [], [], []
     for ledger in ledgers:
         known = ledger.listings()
+        table = _table(known, ledger.name)
         recent = [listing for listing in known if listing.last_seen >= horizon]
-        listings.append(_table(recent, ledger.name))
+        listings.append(table[table["source_row"].isin([listing.id for listing in recent])])
         if first_run and ledger.state.first_read == first_run:
-            founders = [listing for listing in known if listing.first_seen <= first_run[:10]]
-            first_read.append(_table(founders, ledger.name))
+            first_read.append(table[table["first_seen"] <= first_run[:10]])
         seen += [
             (
                 ledger.name,
