@@ -68,11 +68,9 @@ def _settle_baths(found: Listing, country: str | None) -> None:
 
 
 def _settle_place(found: Listing, country: str | None) -> None:
-    for name in ("city", "neighborhood"):  # "8010 Graz"
-        if (
-            "postal_code" in (parts := split_place(found.get(name, ""), country))
-            and "city" in parts
-        ):
+    for name in ("city", "neighborhood"):  # "8010 Graz", "Dahlem, Berlin"
+        parts = split_place(found.get(name, ""), country)
+        if "city" in parts and len(parts) > 1 and "address" not in parts:
             del found[name]
             found.update({**parts, **found})
     if "address" not in found and "street" in found:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 MAX_LINK = 4000
 
-# Nearly every link is a plain path, and joining those by hand is ten times faster than urljoin.
+# Nearly every link is a plain path or query, which is far quicker to join by hand.
 _PLAIN_PATH = re.compile(r"/(?!/)(?!.*/\.)[^\s\\]*")
 _WEB_ADDRESS = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
@@ -24,6 +24,8 @@ def absolute(link: str | None, base: str) -> str | None:
         return None
     if _PLAIN_PATH.fullmatch(link) and (origin := _WEB_ADDRESS.match(base)):
         return origin[0] + link
+    if link[0] == "?" and len(link) > 1 and link.isprintable() and _WEB_ADDRESS.match(base):
+        return base.partition("#")[0].partition("?")[0] + link
     try:
         address = urljoin(base, link)
     except ValueError:

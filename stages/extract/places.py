@@ -21,11 +21,12 @@ _WITH_CODE = re.compile(
     rf"(?:(?P<before>{_NAME}) )??(?:[A-Z]{{2,3}} |[A-Z]{{1,2}}-)?(?P<code>{_POSTAL_CODE})"
     rf"(?: (?P<after>{_NAME}))?"
 )
+_ASIDE = re.compile(r"\(\D*\)$")  # a town's province, or its district: read as a region's code
 _REGION_CODE = re.compile(r"[A-Z]{2,3}")
 _TOWN = re.compile(r"[^\d,]+(?:, | - |/)[A-Z]{2}")
 _JAPANESE = re.compile(r"\w{2,3}[都道府県](\w+?市\w+?区|\w+?[市区町村])([^\W\d]+)[\d丁目番号-]*")
 _SMALL_WORD = re.compile(r" ([a-zà]{1,2}) (?=\S)")
-_COMMA_OR_DIGIT = re.compile(r"[,\d/]| - ")
+_MARK_OR_DIGIT = re.compile(r"[,|\d/]| - ")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _TOWN_FIRST = {"DE", "AT", "CH"}  # "Berlin / Mitte"
 # Where a house number comes first, so that "1200 Broadway" is no postal code and town.
@@ -42,7 +43,7 @@ def split_place(text: str, country: str | None) -> Mapping[str, str]:
     found: dict[str, str] = {}
     names: list[str] = []
     ends_with_region = False
-    for part in _SEPARATOR.split(text):
+    for part in _SEPARATOR.split(_ASIDE.sub(", XX", text) if "(" in text else text):
         kind, name, stated = _read_part(part.strip(), country)
         found.update(stated)
         if kind in ("street", "number"):
@@ -98,25 +99,31 @@ def _is_house_number(match: re.Match[str], country: str | None) -> bool:
 def _is_name(part: str, country: str | None) -> bool:
     if not (part[0].isalpha() and is_mostly_names(part)) or part[0].islower():
         return False
-    is_known = look_up(part, "type", country) or look_up(part, "field", country)
+    is_known = any(
+        look_up(part, section, country) for section in ("type", "field", "status", "deal")
+    )
     return not (is_known or is_phrase(part, "country") or says(part, "not_place"))
 
 
 def is_mostly_names(text: str) -> bool:
     """Short words aside, as in "Penha de França", places are written with capitals."""
     words = [word for word in text.split() if len(word) > 3]
-    is_capitalised = 2 * sum(word[0].islower() for word in words) < max(1, len(words))
-    return (is_capitalised and len(words) < 14) or (len(words) < 8 and says(text, "street"))
+    is_capitalised = 2 * sum(word[0].islower() for word in words) <= len(words) - text[:1].islower()
+    is_name = is_capitalised and len(words) < 14 and not is_phrase(text, "details")
+    return is_name or (len(words) < 8 and says(text, "street"))
 
 
 @lru_cache(maxsize=4096)
 def looks_like_place(text: str, country: str | None) -> bool:
     """For a line that nothing marks as one."""
-    if not _COMMA_OR_DIGIT.search(text) or not is_mostly_names(text):
-        return bool(_JAPANESE.fullmatch(text))
+    if _JAPANESE.fullmatch(text):
+        return True
+    if not _MARK_OR_DIGIT.search(text) or not is_mostly_names(text):
+        return False
     fields = split_place(text, country)
-    is_coded = "city" in fields and not _YEAR.fullmatch(fields.get("postal_code", "2000"))
-    is_named = {"city", "neighborhood"} <= fields.keys() and "," in text
+    code = fields.get("postal_code")
+    is_coded = code and not _YEAR.fullmatch(code) and ("city" in fields or f"({code})" in text)
+    is_named = {"city", "neighborhood"} <= fields.keys() and ("," in text or " - " not in text)
     is_placed = is_coded or is_named or says(text, "street") or _TOWN.fullmatch(text)
     return bool(is_placed) and not _is_title(text, country)
 

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract import documents
 from stages.extract.data.batches import Batch, batches_of
+from stages.extract.data.envelope import read_envelope
 from stages.extract.data.joining import join
 from stages.extract.data.records import groups_in
 from stages.extract.links import Site
@@ -14,7 +15,6 @@ from stages.extract.markup.buildings import add_from_buildings
 from stages.extract.markup.card import CardFind
 from stages.extract.markup.detail import MainHome
 from stages.extract.markup.obstacles import says_no_results
-from stages.extract.markup.paging import add_data_paging
 from stages.extract.markup.sections import without_adverts
 from stages.extract.markup.webpage import WebPage
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
@@ -63,7 +63,8 @@ class PageReader:
         site = Site(url, url)
         groups = ((form, group) for group in groups_in(data, self.country))
         page = Page.of(join([], batches_of(groups, site, self.country), self.country))
-        add_data_paging(page, data, site)
+        if isinstance(data, dict):
+            read_envelope(page, data, site)
         return page
 
     def _read_as_told(self, text: str, url: str, form: str) -> Page:

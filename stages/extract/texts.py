@@ -109,7 +109,9 @@ def _with_figures(text: str, quantities: list[Quantity], country: str | None) ->
     words = sum(len(_LETTERS.findall(text, *gap)) for gap in zip(ends, starts, strict=True))
     written = sum(bool(quantity.digits) and quantity.kind != "number" for quantity in quantities)
     is_sequel = text.startswith("+ " if first.kind == "area" else ("- ", "– "))  # "143" "+ 4 m²"
-    return Text(figures, written > 0 and words <= 2 + 2 * written, joins="back" if is_sequel else "")
+    return Text(
+        figures, written > 0 and words <= 2 + 2 * written, joins="back" if is_sequel else ""
+    )
 
 
 def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:

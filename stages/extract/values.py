@@ -87,6 +87,8 @@ def _figure(label: Label, text: str, country: str | None) -> Iterator[Claim]:
             yield field, doubt, with_unit(number, label)
     elif figures := read_text(text, country).figures:
         stated = figures[0].field
+        if text.startswith("-") and field != "floor":  # -1 for "unknown"
+            return
         if stated is None or field in _KIN.get(stated, (stated,)):
             yield field, worded, text if stated else with_unit(text, label)
         else:
@@ -112,7 +114,7 @@ def _number(field: str, text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def _word(field: str, text: str, country: str | None) -> str | None:
     if field in ("id", "latitude", "longitude"):
-        return text if len(text) <= 64 and text != "0" else None
+        return text.lstrip("#") if len(text) <= 64 and text != "0" else None
     if field in _NAMES:
         return text if _is_name(field, text, country) else None
     if field in ("date", "sold_date"):

@@ -75,7 +75,9 @@ def test_suggestions_in_the_list_itself_are_left_out_after_the_layout_is_learned
 
 
 def test_an_empty_search_with_suggestions_has_no_listings_and_no_obstacle():
-    html = CHROME.format(f"<p>No results found.</p><h2>Similar homes</h2><div>{cards([7, 8])}</div>")
+    html = CHROME.format(
+        f"<p>No results found.</p><h2>Similar homes</h2><div>{cards([7, 8])}</div>"
+    )
     result = PageReader("US").read(html + "<script>start()</script>", URL)
     assert (result.listings, result.kind, result.obstacle) == ([], "none", None)
 
@@ -97,7 +99,9 @@ def test_an_advert_among_the_cards_is_no_listing():
     assert ids(CHROME.format(f"<div>{cards([0, 1])}{advert}{cards([2, 3])}</div>")) == [0, 1, 2, 3]
 
 
-@pytest.mark.parametrize("shown", ["Price on request", "From $199,000", "$200,000 - $250,000", "Sold"])
+@pytest.mark.parametrize(
+    "shown", ["Price on request", "From $199,000", "$200,000 - $250,000", "Sold"]
+)
 def test_a_card_without_a_price_is_kept(shown):
     found = rows(page(PLAIN, range(3)).replace(f"${home(1).en}", shown))
     assert [row["price"] for row in found] == [home(0).price, None, home(2).price]
@@ -118,7 +122,10 @@ def test_each_unit_of_a_building_is_a_listing_with_its_address():
     assert len(reader.read(f"<ul>{singles}</ul>", URL).listings) == 4
     mixed = singles + building("Linden", [(61, 700), (75, 700)])
     units = reader.read(f"<ul>{mixed}</ul>", URL).listings[4:]
-    assert [(unit["area"], unit["address"][:6]) for unit in units] == [("61 m²", "Linden"), ("75 m²", "Linden")]
+    assert [(unit["area"], unit["address"][:6]) for unit in units] == [
+        ("61 m²", "Linden"),
+        ("75 m²", "Linden"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -126,15 +133,22 @@ def test_each_unit_of_a_building_is_a_listing_with_its_address():
     [('data-id="{n}"', None), ('id="item-{n}"', None), ('data-listing-id="7731{n}"', "77310")],
 )
 def test_a_position_on_the_page_is_no_reference(attribute, reference):
-    html = "".join(cards([n]).replace("<article", "<article " + attribute.format(n=n)) for n in range(3))
+    html = "".join(
+        cards([n]).replace("<article", "<article " + attribute.format(n=n)) for n in range(3)
+    )
     assert rows(html)[0]["id"] == reference
 
 
 def test_a_link_that_all_cards_share_is_nobodys():
     html = "".join(
-        f"<div><p>{n} beds</p><p>${n},500</p><a href='/contact'>Contact</a></div>" for n in (1, 2, 3)
+        f"<div><p>{n} beds</p><p>${n},500</p><a href='/contact'>Contact</a></div>"
+        for n in (1, 2, 3)
     )
-    assert [(row["price"], row["url"]) for row in rows(html)] == [(1500, None), (2500, None), (3500, None)]
+    assert [(row["price"], row["url"]) for row in rows(html)] == [
+        (1500, None),
+        (2500, None),
+        (3500, None),
+    ]
 
 
 def test_only_web_links_are_kept():

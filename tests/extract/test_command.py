@@ -26,7 +26,9 @@ def test_json_has_every_column_parsed_in_the_markets_unit(saved):
 
 def test_the_table_says_where_things_were_found_and_is_safe_to_print(saved):
     shown = fairask("extract", saved, "--url", URL).stdout
-    assert all(part in shown for part in ("2 listings", "187,000", "cards", f"Next page: {URL}?page=2"))
+    assert all(
+        part in shown for part in ("2 listings", "187,000", "cards", f"Next page: {URL}?page=2")
+    )
     assert "\x1b" not in shown
 
 
@@ -37,7 +39,8 @@ def test_an_address_is_fetched():
 
 
 @pytest.mark.parametrize(
-    ("body", "advice"), [("<script src='a.js'></script>", "render: true"), ("Are you a robot?", "block page")]
+    ("body", "advice"),
+    [("<script src='a.js'></script>", "render: true"), ("Are you a robot?", "block page")],
 )
 def test_an_obstacle_is_named(saved, body, advice):
     saved.write_text(body)

@@ -24,7 +24,10 @@ def scores(monkeypatch, disguise):
         page = PageReader(country).read(disguise(path.read_text(encoding="utf-8")), expected["url"])
         rows = [parsed(listing, country, "m2") for listing in page.listings]
         assert page.kind == expected["kind"], path
-        return {"listings": [row | {"area_m2": row["area"]} for row in rows], "next_page": page.next_page}
+        return {
+            "listings": [row | {"area_m2": row["area"]} for row in rows],
+            "next_page": page.next_page,
+        }
 
     monkeypatch.syspath_prepend(SHARED / "tools")
     import score_pages
@@ -44,13 +47,19 @@ def test_scrambled_classes_and_extra_wrappers_change_little(monkeypatch):
 
     def disguise(html):
         html = re.sub(r'(?<=\sclass=")[^"]*', lambda match: scramble(match[0]), html)
-        return re.sub(r"<(h[23]|ul|article)(?=[\s>])", r"<div><\1", re.sub(r"</(h[23]|ul|article)>", r"</\1></div>", html))
+        return re.sub(
+            r"<(h[23]|ul|article)(?=[\s>])",
+            r"<div><\1",
+            re.sub(r"</(h[23]|ul|article)>", r"</\1></div>", html),
+        )
 
     found = scores(monkeypatch, disguise)
     assert min(found["recall"], found["precision"], found["url"], found["field_precision"]) >= 0.98
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if "results" in case.name], ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if "results" in case.name], ids=lambda case: case.name
+)
 def test_a_page_reads_the_same_once_its_layout_is_learned(case):
     expected = json.loads((case / "expected.json").read_bytes())
     reader, body = PageReader(expected["country"]), next(case.glob("page.*")).read_bytes()

@@ -19,7 +19,11 @@ RECORDS = [
     }
     for h in HOMES
 ]  # fmt: skip
-STATE = {"user": {"city": "Ulm"}, "filters": {"price": 500000, "rooms": 2}, "search": {"hits": RECORDS}}
+STATE = {
+    "user": {"city": "Ulm"},
+    "filters": {"price": 500000, "rooms": 2},
+    "search": {"hits": RECORDS},
+}
 WANTED = [
     {"id": str(h.id), "url": f"https://broker.example/homes/{h.id}", "price": h.price, "area": h.area + 0.12,
      "bedrooms": h.beds, "city": "Bonn", "latitude": h.lat, "longitude": h.lng, "property_type": "apartment"}
@@ -143,8 +147,12 @@ def test_json_ld_list():
                       "address": {"@type": "PostalAddress", "addressLocality": "Bonn", "postalCode": "53111"}}}}
         for n, h in enumerate(HOMES)
     ]  # fmt: skip
-    block = json.dumps({"@context": "https://schema.org", "@type": "ItemList", "itemListElement": items})
-    page = PageReader("DE").read(CHROME.format(f'<script type="application/ld+json">{block}</script>'), URL)
+    block = json.dumps(
+        {"@context": "https://schema.org", "@type": "ItemList", "itemListElement": items}
+    )
+    page = PageReader("DE").read(
+        CHROME.format(f'<script type="application/ld+json">{block}</script>'), URL
+    )
     assert page.listings[1] == {
         "url": "https://broker.example/homes/48201", "title": "Flat", "date": "2025-03-04",
         "price": str(HOMES[1].price), "currency": "EUR", "area": f"{HOMES[1].sqft} sqft", "rooms": "3.5e0",
@@ -154,7 +162,9 @@ def test_json_ld_list():
 
 
 @pytest.mark.parametrize("count", [1, 3])
-@pytest.mark.parametrize("wrap", [lambda r: r, lambda r: {"data": {"edges": [{"node": one} for one in r]}}])
+@pytest.mark.parametrize(
+    "wrap", [lambda r: r, lambda r: {"data": {"edges": [{"node": one} for one in r]}}]
+)
 def test_api_reply(count, wrap):
     assert found(json.dumps(wrap(RECORDS[:count])), WANTED) == WANTED[:count]
 
@@ -193,7 +203,14 @@ def test_kyero():
 
     feed = f"<root><kyero><feed_version>3</feed_version></kyero>{entry(1, 250000, 'sale', 1)}{entry(2, 900, 'week')}</root>"
     sale, let = rows(feed, "ES")
-    wanted = {"price": 250000, "area": 140, "lot_area": None, "bedrooms": 3, "city": "Mijas", "deal": "sale"}
+    wanted = {
+        "price": 250000,
+        "area": 140,
+        "lot_area": None,
+        "bedrooms": 3,
+        "city": "Mijas",
+        "deal": "sale",
+    }
     assert some(sale, wanted) == wanted
     assert (sale["url"], sale["longitude"]) == ("https://broker.example/v/1", -4.63)
     assert "part ownership" in sale["description"]
@@ -213,7 +230,9 @@ def test_openimmo(extent, is_partial):
 
     entries = (
         entry("A1", "<kaufpreis>199000.00</kaufpreis><hausgeld>210</hausgeld>"),
-        entry("A2", "<warmmiete>800</warmmiete><kaltmiete>620</kaltmiete>", buy="false", rent="true"),
+        entry(
+            "A2", "<warmmiete>800</warmmiete><kaltmiete>620</kaltmiete>", buy="false", rent="true"
+        ),
         entry("A3", '<kaufpreis auf_anfrage="true">0</kaufpreis>', action="DELETE"),
     )
     feed = f"""<?xml version="1.0" encoding="ISO-8859-1"?><openimmo><uebertragung umfang="{extent}"/>
@@ -223,7 +242,13 @@ def test_openimmo(extent, is_partial):
     assert [(row["id"], row["price"], row["deal"], row["status"]) for row in found] == [
         ("A1", 199000, "sale", None), ("A2", 620, "rent", None), ("A3", None, "sale", "withdrawn"),
     ]  # fmt: skip
-    wanted = {"area": 87.12, "rooms": 3.5, "city": "Görlitz", "postal_code": "02826", "longitude": 14.987}
+    wanted = {
+        "area": 87.12,
+        "rooms": 3.5,
+        "city": "Görlitz",
+        "postal_code": "02826",
+        "longitude": 14.987,
+    }
     wanted |= {"title": "Altbau", "property_type": "apartment", "monthly_fee": 210}
     assert some(found[0], wanted) == wanted
 
@@ -236,8 +261,20 @@ def test_vrsync():
     <LotArea unit="square metres">0</LotArea><Bedrooms>3</Bedrooms><Suites>1</Suites><Garage type="Parking Space">2</Garage></Details>
     <Location displayAddress="All"><City>Santos</City><Neighborhood>Gonzaga</Neighborhood><Latitude>-23.96</Latitude>
     <Longitude>-46.33</Longitude></Location><ContactInfo><Name>Loja</Name></ContactInfo></Listing></Listings></ListingDataFeed>"""
-    wanted = {"id": "AP01", "title": "Apartamento & varanda", "deal": "sale", "price": 450000, "area": 72}
-    wanted |= {"bedrooms": 3, "parking": 2, "monthly_fee": 600, "neighborhood": "Gonzaga", "latitude": -23.96}
+    wanted = {
+        "id": "AP01",
+        "title": "Apartamento & varanda",
+        "deal": "sale",
+        "price": 450000,
+        "area": 72,
+    }
+    wanted |= {
+        "bedrooms": 3,
+        "parking": 2,
+        "monthly_fee": 600,
+        "neighborhood": "Gonzaga",
+        "latitude": -23.96,
+    }
     wanted |= {"address": None, "lot_area": None}
     assert found(feed, [wanted], "BR") == [wanted]
 
@@ -250,5 +287,7 @@ def test_wordpress_api_with_captioned_and_listed_values():
          "facts": [{"label": "Bedrooms", "value": h.beds}, {"label": "Terrace", "value": "12 m²"}]}
         for h in HOMES
     ]  # fmt: skip
-    wanted = [{"title": "Sea & sun", "price": h.price, "area": h.area, "bedrooms": h.beds} for h in HOMES]
+    wanted = [
+        {"title": "Sea & sun", "price": h.price, "area": h.area, "bedrooms": h.beds} for h in HOMES
+    ]
     assert found(json.dumps(posts), wanted) == wanted

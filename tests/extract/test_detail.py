@@ -10,7 +10,9 @@ from tests.extract.sites import CHROME, STYLES, home, page, rows, some
 URL = "https://broker.example/property/mill-cottage-90417"
 STYLE = STYLES["wordpress theme with icon font"]
 OTHERS = "".join(STYLE.card.format(h=home(n)) for n in range(4))
-DESCRIPTION = "A stone cottage by the old mill, with a 30 m² kitchen and a garage worth $20,000. " * 3
+DESCRIPTION = (
+    "A stone cottage by the old mill, with a 30 m² kitchen and a garage worth $20,000. " * 3
+)
 BODY = f"""<div><h1>Mill Cottage</h1><p>8 Mill Lane, Stowe, VT 05672</p><span>For sale</span></div>
 <aside><div><p>$415,000</p><p>3 beds · 1,450 sq ft</p><a href="/mortgage">Est. $2,310/mo</a></div>
 <div class="agent"><a href="/agents/7"><img src="/pat.jpg"></a><address>1 Main St, Burlington, VT 05401</address></div></aside>
@@ -30,7 +32,8 @@ def detail(body):
 
 
 @pytest.mark.parametrize(
-    "after", ["", f"<h2>Similar homes</h2><div>{OTHERS}</div>", f"<h2>Have a look</h2><div>{OTHERS}</div>"],
+    "after",
+    ["", f"<h2>Similar homes</h2><div>{OTHERS}</div>", f"<h2>Have a look</h2><div>{OTHERS}</div>"],
     ids=["alone", "similar homes", "an unknown heading"],
 )
 def test_the_main_home_is_taken_and_not_the_others(after):
@@ -49,7 +52,9 @@ def test_a_price_on_request_is_not_replaced_by_another_homes():
 
 def test_the_home_in_the_data_is_the_one_that_the_address_names():
     own = {"id": 90417, "price": 415000, "beds": 3, "lat": 44.4654, "lng": -72.6874}
-    more = [{"id": n, "price": 200000 + n, "beds": 2, "lat": 44.1, "lng": -72.1} for n in range(1, 5)]
+    more = [
+        {"id": n, "price": 200000 + n, "beds": 2, "lat": 44.1, "lng": -72.1} for n in range(1, 5)
+    ]
     script = f"<script>state = {json.dumps({'a': more, 'b': own})}</script>"
     found = rows(detail(f"<div id='app'></div>{script}"), url=URL)
     assert [(row["price"], row["latitude"]) for row in found] == [(415000, 44.4654)]

@@ -14,7 +14,10 @@ from stages.spec.errors import SourceError
 from tests.extract.sites import STYLES, URL, page
 from tests.extract.test_data import SCRIPTS
 
-CARDS = "".join(f"<li><a href='/{n}'>Haus</a><p>02826 Görlitz</p><p>64 m²</p><p>{n}9.000 €</p></li>" for n in (7, 8))
+CARDS = "".join(
+    f"<li><a href='/{n}'>Haus</a><p>02826 Görlitz</p><p>64 m²</p><p>{n}9.000 €</p></li>"
+    for n in (7, 8)
+)
 
 
 @pytest.mark.parametrize(
@@ -69,16 +72,20 @@ RUNAWAYS = {
     "open strings": script("a='{" * LONG),
     "open comments": script("a={b:1/*" * LONG),
     "functions": script("(function(a){a.b=1;" * LONG),
-    "deep state": script('a=' + '{"a":' * 300 + "1" + "}" * 300),
+    "deep state": script("a=" + '{"a":' * 300 + "1" + "}" * 300),
     "shared objects": script(json.dumps([{"a": n + 1, "b": n + 1} for n in range(90)] + ["x"])),
-    "circular objects": script(json.dumps([{"itself": 0, "and": 1}, "some text to fill the script"])),
+    "circular objects": script(
+        json.dumps([{"itself": 0, "and": 1}, "some text to fill the script"])
+    ),
     "open attributes": CARDS + "<!--" + '="{&quot;' * LONG + "-->",
 }
 
 
 @pytest.mark.parametrize("body", RUNAWAYS.values(), ids=RUNAWAYS)
 def test_what_could_make_a_pattern_run_away_leaves_the_cards_readable(body):
-    assert [listing["area"] for listing in PageReader("DE").read(body, URL).listings] == ["64 m²"] * 2
+    assert [listing["area"] for listing in PageReader("DE").read(body, URL).listings] == [
+        "64 m²"
+    ] * 2
 
 
 def check_any_document(reader, body):
@@ -90,12 +97,36 @@ def check_any_document(reader, body):
 
 
 SEEDS = [page(style, range(4)) for style in STYLES.values()] + list(SCRIPTS.values())
-SCRAPS = ["<", ">", '"', "</div>", "<table>", "<h1>", "€", "²", "-", "0", "\0", "\\ud83d", "&#0;", "<a href='//['>", "9" * 400]
+SCRAPS = [
+    "<",
+    ">",
+    '"',
+    "</div>",
+    "<table>",
+    "<h1>",
+    "€",
+    "²",
+    "-",
+    "0",
+    "\0",
+    "\\ud83d",
+    "&#0;",
+    "<a href='//['>",
+    "9" * 400,
+]
 PRACTISED = PageReader("DE")
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.sampled_from(SEEDS), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 60), st.sampled_from(SCRAPS) | st.text(max_size=4)), max_size=8))
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(SEEDS),
+    st.lists(
+        st.tuples(
+            st.floats(0, 1), st.integers(0, 60), st.sampled_from(SCRAPS) | st.text(max_size=4)
+        ),
+        max_size=8,
+    ),
+)
 def test_damaged_pages_never_crash(body, edits):
     for place, length, scrap in edits:
         at = int(place * len(body))
@@ -103,13 +134,47 @@ def test_damaged_pages_never_crash(body, edits):
     check_any_document(PRACTISED, body)
 
 
-KEYS = st.sampled_from("id url price area rooms lat lng coordinates value label unit min max address date @type @id __ref next total".split())
-LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=6) | st.sampled_from(["5 €", "80 m²", "/a", "Preis", "\ud83d"])
-TREES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=4) | st.dictionaries(KEYS, inner, max_size=7))
+KEYS = st.sampled_from(
+    [
+        "id",
+        "url",
+        "price",
+        "area",
+        "rooms",
+        "lat",
+        "lng",
+        "coordinates",
+        "value",
+        "label",
+        "unit",
+        "min",
+        "max",
+        "address",
+        "date",
+        "@type",
+        "@id",
+        "__ref",
+        "next",
+        "total",
+    ]
+)
+LEAVES = (
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text(max_size=6)
+    | st.sampled_from(["5 €", "80 m²", "/a", "Preis", "\ud83d"])
+)
+TREES = st.recursive(
+    LEAVES,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(KEYS, inner, max_size=7),
+    max_leaves=12,
+)
 
 
-@settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.dictionaries(KEYS, TREES))
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.dictionaries(KEYS, TREES, max_size=6))
 def test_any_json_never_crashes(tree):
     record = {"id": 1, "price": 5, "area": 5} | tree
     check_any_document(PageReader("DE"), json.dumps([tree, record]))

@@ -30,19 +30,26 @@ def test_one_field_is_overridden_and_the_rest_still_found(card):
 
 
 def test_attributes_links_and_the_next_page():
-    page = read(selectors={"card": ".home", "id": "@data-ref", "url": "a", "next_page": "a.on@href"})
+    page = read(
+        selectors={"card": ".home", "id": "@data-ref", "url": "a", "next_page": "a.on@href"}
+    )
     assert (page.listings[0]["id"], page.listings[0]["url"]) == ("r4", "https://broker.example/h/4")
     assert page.next_page == f"{URL}?p=2"
 
 
 def test_a_selector_that_matches_nothing_leaves_its_field_empty():
-    page = read(PAGE.replace('class="total"', "", 1), selectors={"card": ".home", "price": ".total"})
+    page = read(
+        PAGE.replace('class="total"', "", 1), selectors={"card": ".home", "price": ".total"}
+    )
     assert [listing.get("price") for listing in page.listings] == [None, "550.000 €", "650.000 €"]
 
 
 def test_a_price_selector_finds_cards_that_show_no_currency():
     html = "".join(f"<p><a href='/{n}'>Ein Haus</a><em>{n}50000</em><b>Neu</b></p>" for n in (1, 2))
-    assert [listing["price"] for listing in read(html, selectors={"price": "em"}).listings] == ["150000", "250000"]
+    assert [listing["price"] for listing in read(html, selectors={"price": "em"}).listings] == [
+        "150000",
+        "250000",
+    ]
 
 
 def test_selectors_add_to_a_detail_page_and_take_nothing_away():
@@ -61,14 +68,27 @@ def test_a_bad_selector_is_named(selector):
 def test_a_function_gets_a_soup_and_may_give_numbers_and_elements():
     def homes(soup):
         for card in soup.select(".home"):
-            yield {"url": card.a["href"], "title": card.h2, "area": 87.125, "rooms": 3, "floor": None}
+            yield {
+                "url": card.a["href"],
+                "title": card.h2,
+                "area": 87.125,
+                "rooms": 3,
+                "floor": None,
+            }
 
     page = read(PAGE + "<a rel='next' href='?p=2'></a>", parser=homes)
-    assert page.listings[0] == {"url": "https://broker.example/h/4", "title": "Flat", "area": "87.125e0", "rooms": "3"}
+    assert page.listings[0] == {
+        "url": "https://broker.example/h/4",
+        "title": "Flat",
+        "area": "87.125e0",
+        "rooms": "3",
+    }
     assert page.next_page == f"{URL}?p=2"
 
 
-@pytest.mark.parametrize("parser", [lambda soup: soup.nothing.here, lambda soup: ["text"], lambda soup: None])
+@pytest.mark.parametrize(
+    "parser", [lambda soup: soup.nothing.here, lambda soup: ["text"], lambda soup: None]
+)
 def test_a_failing_function_fails_only_its_source(parser):
     with pytest.raises(SourceError, match="The function"):
         read(parser=parser)
@@ -86,7 +106,14 @@ def test_selectors_on_a_real_page_served_on_loopback(tmp_path):
     with serve() as broker:
         broker.routes["/kaufen"] = (case / "page.html").read_bytes()
         source = {"url": broker.url, "delay": 0, "selectors": selectors}
-        fairask("run", write_config(tmp_path, market={"country": "DE"}, sources=[source]), "--until", "clean")
+        fairask(
+            "run",
+            write_config(tmp_path, market={"country": "DE"}, sources=[source]),
+            "--until",
+            "clean",
+        )
     found = artifact(tmp_path, "clean/listings.parquet")
     labels = json.loads((case / "expected.json").read_bytes())["listings"]
-    assert sorted(zip(found["price"], found["area"], strict=True)) == sorted((one["price"], one["area_m2"]) for one in labels)
+    assert sorted(zip(found["price"], found["area"], strict=True)) == sorted(
+        (one["price"], one["area_m2"]) for one in labels
+    )

@@ -34,9 +34,12 @@ def links(*numbers, to="?page={}"):
         (f"<p>{links(1, 2, 3)}</p>", "?page=2"),
         (f'<p>{links(1)}<a class="is-active" href="?page=2">2</a>{links(3, 9)}</p>', "?page=3"),
         ('<p><a href="/search">1</a><i>2</i><a href="?start=40">3</a></p>', "?start=40"),
-        (f'<link rel="next" href="/all?page=2"><nav class="pages"><a href="?q=1&page=2">Next</a></nav>', "?q=1&page=2"),
+        (
+            '<link rel="next" href="/all?page=2"><nav class="pages"><a href="?q=1&page=2">Next</a></nav>',
+            "?q=1&page=2",
+        ),
         (f"<p>{links(1, 2)}<b>3</b></p>", None),
-        (f'<ul><li><b>1</b></li><li class="disabled"><a href="?page=2">Next</a></li></ul>', None),
+        ('<ul><li><b>1</b></li><li class="disabled"><a href="?page=2">Next</a></li></ul>', None),
         (f"<p>Bedrooms: {links(1, 2, 3, to='?beds={}')}</p>", None),
         (f"<p>Per page: {links(10, 20, 50, to='?per_page={}')}</p>", None),
         ('<a href="#gallery">Next</a><a href="javascript:go(2)">Next</a>', None),
@@ -54,7 +57,11 @@ def test_later_pages_are_listed_in_order():
 
 @pytest.mark.parametrize(
     "rest",
-    [{"next": "/api?page=2"}, {"links": {"next": {"href": "/api?page=2"}}}, {"links": [{"rel": "next", "href": "/api?page=2"}]}],
+    [
+        {"next": "/api?page=2"},
+        {"links": {"next": {"href": "/api?page=2"}}},
+        {"links": [{"rel": "next", "href": "/api?page=2"}]},
+    ],
 )
 def test_next_page_of_an_api(rest):
     reply = {"items": [{"id": 1, "price": 90000, "area": 40}], "meta": {"total": 7}, **rest}

@@ -1,6 +1,7 @@
 """Where one card lists several units, each is a listing, and the address above them is theirs."""
 
 from collections import Counter
+from itertools import takewhile
 
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.card import SURE, CardFind, main_link
@@ -18,11 +19,10 @@ def add_from_buildings(survey: Survey, cards: list[Card], finds: list[CardFind])
     holds = Counter(box for card in cards for box in lineage(card.box.parent))
     shared: dict[Box, Listing] = {}
     for card, find in zip(cards, finds, strict=True):
-        if inner := [box for box in lineage(card.box.parent) if holds[box] < len(cards)]:
-            building = inner[-1]
-            if building not in shared:
-                shared[building] = _above(card.box, building, survey)
-            find.fill_from(Find(shared[building], find.origin))
+        for box in takewhile(lambda box: holds[box] < len(cards), lineage(card.box.parent)):
+            if box not in shared:
+                shared[box] = _above(card.box, box, survey)
+            find.fill_from(Find(shared[box], find.origin))
     return any(shared.values())
 
 

@@ -9,13 +9,14 @@ from stages.extract.claims import Claims, claim
 from stages.extract.links import Site
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.outline import Box, Outline
-from stages.extract.markup.statements import PLAIN, WORDY, statements_in
+from stages.extract.markup.statements import PLAIN, WORDY, Statement, statements_in
 from stages.extract.names import NOT_PRICES, PRICES, SIZES
 from stages.extract.page import Find
 from stages.extract.texts import Text
 from stages.extract.words import is_phrase
 
 SURE = 2  # votes for a link
+SHORT_ID = 4  # characters that a link may hold by chance
 _OF_THE_HOME = SIZES.union(PRICES)
 _LETTERED = re.compile(r"[A-Z]{1,5}-?\d+")
 NUMBER_AT_END = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
@@ -35,14 +36,7 @@ def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
         if any(s.field in (*PRICES, "on_request", "status") for s in statements):
             break
     url, weight = main_link(outline, outline.links, site)
-    claims = believe(
-        [
-            s
-            for s in statements
-            if s.field != "id" or is_reference(s.text) or (s.doubt < PLAIN and not s.text.isalpha())
-        ],
-        country,
-    )
+    claims = believe([s for s in statements if s.field != "id" or _is_id(s, url or "")], country)
     if url:
         claims["url"] = (0, url)
         number = NUMBER_AT_END.search(node.id or "")
@@ -53,6 +47,12 @@ def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
     return CardFind(
         complete(claims, country), "cards", is_link_sure=weight >= SURE, node=node, prices=prices
     )
+
+
+def _is_id(statement: Statement, url: str) -> bool:
+    text = statement.text
+    is_shown = statement.doubt < PLAIN and not text.isalpha()
+    return is_shown or is_reference(text) or (len(text) > SHORT_ID and text in url)
 
 
 def is_reference(text: str) -> bool:
@@ -91,15 +91,15 @@ def _prominence(link: Box, outline: Outline) -> float:
 
 def _add_title(claims: Claims, outline: Outline, url: str | None, site: Site) -> None:
     for heading in outline.headings:
-        if words := _words_in(heading, outline):
+        if words := words_in(heading, outline):
             claim(claims, "title", 1 + int(heading.tag[1]) / 10, words)
     for link, href in () if "title" in claims else outline.links:
-        words = _words_in(link, outline) if link.end - link.start == 1 else ""
+        words = words_in(link, outline) if link.end - link.start <= 2 else ""
         if len(words) > 12 and site.listing_link(href) == url and not is_phrase(words, "details"):
             claim(claims, "title", WORDY, words)
 
 
-def _words_in(box: Box, outline: Outline) -> str:
+def words_in(box: Box, outline: Outline) -> str:
     """Its text without the price, which a heading often holds too."""
     pieces = (piece for piece in outline.pieces[box.start : box.end] if piece.text)
     return " ".join(piece.text for piece in pieces if not _is_amount(piece.reading))

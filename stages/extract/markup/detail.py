@@ -7,6 +7,7 @@ from stages.extract.claims import Claims, claim, is_bare
 from stages.extract.data.batches import Batch
 from stages.extract.links import place, references_in
 from stages.extract.markup.beliefs import believe, complete
+from stages.extract.markup.card import words_in
 from stages.extract.markup.cards import Card
 from stages.extract.markup.outline import Box
 from stages.extract.markup.statements import PLAIN, WORDY, Statement
@@ -65,7 +66,8 @@ class MainHome:
             "price" in find.values and not SIZES.isdisjoint(find.values) for find in self.named
         )
         is_paged = bool(page.page_links) or page.total is not None
-        if not self.results:
+        is_linked = any(card.box in self.survey.links for card in self.results)
+        if not self.results or (self.named and not is_linked and len(self.results) < 4):
             is_recorded = (
                 "price" in self.find.values
                 and bool(self.named or self.likely)
@@ -128,16 +130,8 @@ class MainHome:
         nearest_first = sorted(self.statements, key=lambda s: abs(s.at - self.title_at))
         claims = believe(nearest_first, self.country)
         claims.pop("title", None)
-        if self.title:
-            claims["title"] = (0, self.survey.outline.text_in(self.title)[:300])
-        area, lot = (
-            value_of("area", claims.get(name, (0, ""))[1], self.country)
-            for name in ("area", "lot_area")
-        )
-        if (
-            area and area == lot and claims["area"][0] >= PLAIN
-        ):  # the plot's, repeated without its name
-            del claims["area"]
+        if title := self.title and words_in(self.title, self.survey.outline):
+            claims["title"] = (0, title[:300])
         _add_map(self.survey, claims)
         return Find(complete(claims, self.country), "page text")
 
@@ -167,6 +161,11 @@ class MainHome:
         bedrooms, rooms = (home.number(name, self.country) for name in ("bedrooms", "rooms"))
         if rooms and rooms == bedrooms and "rooms" not in shown:
             del home.values["rooms"]
+        is_named = any(s.field == "area" and s.doubt < PLAIN for s in self.statements)
+        is_held = any("area" in find.values for find in records)
+        area, lot = (home.number(name, self.country) for name in ("area", "lot_area"))
+        if area and area == lot and not (is_named or is_held):  # the plot's, without its name
+            del home.values["area"]
         return home
 
     def _page_knows_better(self, name: str, shown: str, held: str) -> bool:
@@ -175,7 +174,7 @@ class MainHome:
             return not stored or seen is None or stored in (seen, 100 * seen)
         if name == "description":
             return len(shown) > 2 * len(held)
-        return name in ("title", "status") or (
+        return name in ("title", "status", "deal") or (
             name in ("area", "lot_area", "parking", "floor") and is_bare(held)
         )
 

@@ -115,11 +115,6 @@ class Outline:
         elif value:
             self.data.append((box, label, value))
 
-    def text_in(self, box: Box, separator: str = " ") -> str:
-        return separator.join(
-            piece.text for piece in self.pieces[box.start : box.end] if piece.text
-        )
-
 
 def label_columns(tree: LexborHTMLParser) -> None:
     """Give each cell its column's header, so that a row can be read like any other card."""

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -11,52 +10,51 @@ from stages.extract.links import Site, absolute
 from stages.extract.page import Page
 from stages.extract.words import is_phrase, listed, says
 
+Pager = dict[int, tuple[LexborNode, str]]  # a page's number -> its link and its address
+
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
-_TAGS = re.compile(r"<[^<>]*+>|&\w+;")
+# Doubts that a link leads to the next page. The head's link often forgets the search's filters,
+# and "»" may lead to the last page.
+_IN_PAGER, _HEAD_LINK, _NUMBER, _ELSEWHERE, _ARROW, _NEVER = 1, 2, 3, 4, 5, 99
 _NEAR = 4  # levels between a pager and its links
 
 
 def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     """`tree` is the page without its cards, whose galleries have "next" links of their own."""
-    numbered: dict[str, dict[int, tuple[LexborNode, str]]] = {}
-    onward: list[tuple[float, str]] = []
-    for link in tree.css("a[href], link[rel~=next]"):
-        if not _may_page(link.html or ""):
+    numbered: dict[str, Pager] = {}
+    onward = [(_HEAD_LINK if link.tag == "link" else 0, link) for link in tree.css("[rel~=next i]")]
+    for link in tree.css("a[href]"):
+        if (text := _paging_text(link.text())) is None:
             continue
-        text = " ".join(link.text().split())[:60]
-        attributes = link.attributes
-        number, doubt = _page_number(text), _doubt_of_next(text, attributes, link)
-        if number is None and doubt is None:
-            continue
-        url = absolute(attributes.get("href"), site.base)
-        if url and number is not None:
+        if (number := _page_number(text)) is None:
+            onward.append((_doubt_of_next(link, text), link))
+        elif url := absolute(link.attrs.get("href"), site.base):
             numbered.setdefault(_DIGITS.sub("", url), {})[number] = (link, url)
-        elif (
-            url and doubt is not None and not site.is_here(url) and not _is_marked(link, "disabled")
-        ):
-            onward.append((doubt, url))
-    pagers = [links for pattern, links in numbered.items() if _is_pager(pattern, links)]
-    pager = max(pagers, key=len, default={})
+    pager = max(
+        (links for pattern, links in numbered.items() if _is_pager(pattern, links)),
+        key=len,
+        default={},
+    )
     current = _current_page(pager, site) if pager else 0
     later = {number: url for number, (_, url) in sorted(pager.items()) if number > current}
-    if current + 1 in later:
-        onward.append((2, later[current + 1]))
-    onward = [
-        (doubt, url) for doubt, url in onward if doubt < 3 or later or not pager or len(pager) == 1
-    ]
-    page.next_page = min(
-        onward, key=lambda pair: (not site.owns(pair[1]), pair[0]), default=(0, None)
-    )[1]
-    page.page_links = list(later.values()) if page.next_page else []
+    limit = _ELSEWHERE if len(pager) > 1 and not later else _NEVER  # on the last page, be strict
+    choices = [(_NUMBER, later[current + 1])] if current + 1 in later else []
+    for doubt, link in onward:
+        url = absolute(link.attrs.get("href"), site.base) if doubt < limit else None
+        if url and not site.is_here(url) and not _is_marked(link, "disabled"):
+            choices.append((doubt, url))
+    if choices:
+        page.next_page = min(choices, key=lambda choice: (not site.owns(choice[1]), choice[0]))[1]
+        page.page_links = list(later.values())
 
 
 @lru_cache(maxsize=4096)
-def _may_page(link: str) -> bool:
+def _paging_text(written: str) -> str | None:
     """Rules out at a glance the menus that every page repeats."""
-    text = " ".join(_TAGS.sub(" ", link).split())[:60]
-    is_worded = len(text) > 2 and not _page_number(text) and not any(map(str.isdecimal, text))
-    return not is_worded or says(text, "next") or says(link[:600].partition(">")[0], "next")
+    text = " ".join(written.split())
+    may_page = len(text) <= 2 or _page_number(text) or says(text, "next") or says(text, "forward")
+    return text if may_page and len(text) <= 30 else None
 
 
 @lru_cache(maxsize=4096)
@@ -65,30 +63,22 @@ def _page_number(text: str) -> int | None:
     return int(match[2]) if match and (not match[1] or is_phrase(match[1], "page_word")) else None
 
 
-def _doubt_of_next(text: str, attributes: dict[str, str | None], link: LexborNode) -> float | None:
-    """How sure it is that this link leads on. The number after the current page's ranks as 2."""
-    if "next" in (attributes.get("rel") or "").lower().split():
-        return 0 if link.tag == "a" else 1.5  # the head's link often forgets the search's filters
-    if len(text) > 30:
-        return None
-    names = (text, attributes.get("aria-label"), attributes.get("title"))
-    if any(name and is_phrase(_DIGITS.sub("", name[:40]), "next") for name in names):
-        return 1 if _in_pager(link) else 3
-    if text and text not in _arrows() and not says(text, "next"):
-        return None
-    is_named = any(
-        says((name or "")[:60], "next") and says(name or "", "page_word") for name in names
-    )
-    if is_named or says(_markup_of(link), "forward"):
-        return (
-            3
-            if is_named or _in_pager(link) or says(attributes.get("href") or "", "page_word")
-            else None
-        )
-    is_arrow = text in _arrows() and (
-        _in_pager(link) or says(attributes.get("href") or "", "page_word")
-    )
-    return 4 + _arrows().index(text) if is_arrow else None
+def _doubt_of_next(link: LexborNode, text: str) -> int:
+    names = [
+        name[:60]
+        for name in (text, link.attrs.sget("aria-label"), link.attrs.sget("title"))
+        if name
+    ]
+    if any(is_phrase(_DIGITS.sub("", name), "next") for name in names):
+        return _IN_PAGER if _in_pager(link) else _ELSEWHERE
+    if any(says(name, "next") and says(name, "page_word") for name in names):
+        return _ELSEWHERE
+    is_forward = says(text, "forward") or says(_markup_of(link), "forward")
+    if not (is_forward or text in _arrows()):
+        return _NEVER
+    if not (_in_pager(link) or says(link.attrs.sget("href")[-200:], "page_word")):
+        return _NEVER
+    return _ELSEWHERE if is_forward else _ARROW + _arrows().index(text)
 
 
 @lru_cache(maxsize=1)
@@ -133,7 +123,7 @@ def _is_marked(link: LexborNode, state: str) -> bool:
     return False
 
 
-def _is_pager(pattern: str, links: dict[int, tuple[LexborNode, str]]) -> bool:
+def _is_pager(pattern: str, links: Pager) -> bool:
     """Numbered links may also choose a number of bedrooms, a year, or the size of a page."""
     if len(links) > 1 and not any(number + 1 in links for number in links) and min(links) > 3:
         return False
@@ -147,7 +137,7 @@ def _is_pager(pattern: str, links: dict[int, tuple[LexborNode, str]]) -> bool:
     )
 
 
-def _current_page(pager: dict[int, tuple[LexborNode, str]], site: Site) -> int:
+def _current_page(pager: Pager, site: Site) -> int:
     for number, (link, _) in pager.items():
         if _is_marked(link, "current"):
             return number
@@ -160,7 +150,7 @@ def _current_page(pager: dict[int, tuple[LexborNode, str]], site: Site) -> int:
     return here or next(gaps, max(1, min(pager) - 1))
 
 
-def _shown_number(pager: dict[int, tuple[LexborNode, str]]) -> int | None:
+def _shown_number(pager: Pager) -> int | None:
     """The number that stands among the links without being one of them."""
     first = next(iter(pager.values()))[0]
     for node in _around(first.parent):
@@ -172,24 +162,3 @@ def _shown_number(pager: dict[int, tuple[LexborNode, str]]) -> int | None:
         if len(numbers) > max(1, len(pager) - 1) and node.tag != "li":
             return None
     return None
-
-
-def add_data_paging(page: Page, data: Any, site: Site, depth: int = 0) -> None:
-    """The links and counts around the records of an API's reply or a feed."""
-    for name, value in data.items() if isinstance(data, dict) and depth < 4 else ():
-        if name.lower() in ("links", "link", "_links") and isinstance(value, list):
-            value = {str(link.get("rel")): link for link in value[:20] if isinstance(link, dict)}
-        if is_phrase(name[:40], "next_key"):
-            link = value.get("href") or value.get("url") if isinstance(value, dict) else value
-            if isinstance(link, str) and link.startswith(("http", "/", "?")):
-                page.next_page = page.next_page or absolute(link, site.base)
-        elif isinstance(value, dict):
-            if len(value) < 30 and not says(name[:60], "foreign"):
-                add_data_paging(page, value, site, depth + 1)
-        elif is_phrase(name[:40], "total_key") and str(value)[:12].isdecimal():
-            if (total := int(str(value)[:12])) >= len(page.listings) and (
-                name != "count" or total > len(page.listings)
-            ):
-                page.total = max(page.total or 0, total)
-        elif isinstance(value, str) and is_phrase(f"{name[:40]} {value[:40]}", "partial_feed"):
-            page.partial = True

@@ -11,7 +11,7 @@ from html import unescape
 from typing import Any
 
 from stages.extract.markup.attributes import label_of, role_of
-from stages.extract.markup.card import is_reference
+from stages.extract.markup.card import SHORT_ID, is_reference
 from stages.extract.places import is_mostly_names, looks_like_place, place_in_title, split_place
 from stages.extract.texts import PROSE, read_text
 from stages.extract.words import known_words, says, words_of
@@ -83,7 +83,7 @@ class Gists:
         if not kind or name == "alt" or (label and label.field in ("url", "latitude", "longitude")):
             return None
         if label and label.field == "id":
-            return Memo(is_reference)
+            return Memo(lambda value: (is_reference(value), len(value) > SHORT_ID))
         if label or kind == "caption":
             return self.of_text
         return Memo(lambda value: label_of(name, value, self.country))

@@ -1,5 +1,6 @@
 """Traces the values of a card that was read in full back to the parts of its HTML."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -13,12 +14,11 @@ from stages.extract.texts import read_text
 from stages.extract.values import claims_of
 from stages.parse.labels import Label
 
-Rule = Callable[[list[str], Site], str | None]  # a value from a card's parts
-Source = Callable[[list[str]], str]
+Rule = Callable[[list[str], Site], str]  # a value from a card's parts, or ""
 
-_CHECKED = ("date", "property_type", "status", "currency", "id")  # not any text will do for these
+_CHECKED = ("date", "property_type", "status", "currency")  # not any text will do for these
 _IN_THE_GIST = ("deal", "property_type")  # so the same for all the cards of a stencil
-_LONGEST_UNIT = 12
+_UNIT = re.compile(r" (?:m2|\D{1,12})")  # which a caption adds to a bare number
 
 
 def trace(
@@ -39,9 +39,9 @@ def trace(
         for separator in (" ", ", ")
     ]
     sources = [
-        (rank, source, source(parts))
+        (rank, rule, rule(parts, site))
         for rank, kind in ((0, single), (3, joined))
-        for source in kind
+        for rule in kind
     ]
     traced: dict[str, list[Rule]] = {}
     for name, value in values.items():
@@ -49,7 +49,7 @@ def trace(
         ranked = [
             (rank + extra, rule)
             for rank, source, text in sources
-            if word in text.lower() or (name == "url" and not rank and text and text[-9:] in value)
+            if text and (word in text.lower() or (name == "url" and text[-9:] in value))
             for extra, rule in _rules(name, value, source, text, country)
             if rule(parts, site) == value
         ]
@@ -61,54 +61,57 @@ def trace(
 
 
 def _rules(
-    name: str, value: str, source: Source, text: str, country: str | None
+    name: str, value: str, source: Rule, text: str, country: str | None
 ) -> Iterator[tuple[int, Rule]]:
     """The ways in which a source, whose text is given, might yield a value, each with its rank."""
+
+    def then(change: Callable[[str], str | None]) -> Rule:
+        return lambda parts, site: change(source(parts, site)) or ""
+
     if name == "url":
-        yield 0, lambda parts, site: site.listing_link(source(parts))
-    elif name == "address" or (name in PLACES and text != value):
-        yield 1, lambda parts, _: split_place(source(parts), country).get(name)
-        yield (
-            2,
-            lambda parts, _: split_place(place_in_title(source(parts), country), country).get(name),
-        )
+        yield 0, lambda parts, site: site.listing_link(source(parts, site)) or ""
     elif name in _CHECKED:
-        yield 0, lambda parts, _: _checked(name, source(parts), country)
-        yield 1, lambda parts, _: _checked(name, _inline(source(parts), country), country)
-        yield 2, lambda parts, _: (number := NUMBER_AT_END.search(source(parts))) and number[0]
-    elif value.startswith(text) and len(unit := value[len(text) :]) < _LONGEST_UNIT:
-        if not any(map(str.isdecimal, unit.replace("m2", ""))):
-            yield bool(unit), lambda parts, _: source(parts) + unit
+        yield 0, then(lambda text: _checked(name, text, country))
+        yield 1, then(lambda text: _checked(name, _inline(text, country), country))
+    elif text == value:
+        yield 0, source
+    elif name in PLACES:
+        yield 1, then(lambda text: split_place(text, country).get(name))
+        yield 2, then(lambda text: split_place(place_in_title(text, country), country).get(name))
+    elif name == "id":
+        yield 1, then(lambda text: _inline(text, country))
+        yield 2, then(lambda text: "".join(NUMBER_AT_END.findall(text)))
+    elif value.startswith(text) and _UNIT.fullmatch(unit := value[len(text) :]):
+        yield 1, then(lambda text: text + unit)
     else:
         reading = read_text(text, country)
         for at, figure in enumerate(reading.figures):
             if figure.field in (name, None) or name == "price":
-                yield 0 if reading.is_terse else 2, _figure(source, at, country)
+                yield 0 if reading.is_terse else 2, then(_figure(at, country))
 
 
-def _part(at: int) -> Source:
-    return lambda parts: plain(parts[at])
+def _part(at: int) -> Rule:
+    return lambda parts, _: plain(parts[at])
 
 
-def _joined(places: list[int], separator: str) -> Source:
-    return lambda parts: separator.join([plain(parts[at]) for at in places])
+def _joined(places: list[int], separator: str) -> Rule:
+    return lambda parts, _: separator.join([plain(parts[at]) for at in places])
 
 
 def _constant(value: str) -> Rule:
     return lambda _parts, _site: value
 
 
-def _figure(source: Source, at: int, country: str | None) -> Rule:
+def _figure(at: int, country: str | None) -> Callable[[str], str]:
     spans: dict[bytes, slice] = {}  # a figure's place does not depend on its digits
 
-    def rule(parts: list[str], _site: Site) -> str:
-        text = source(parts)
+    def cut(text: str) -> str:
         if (key := masked(text)) not in spans:
             figures = read_text(text, country).figures[at : at + 1]
             spans[key] = slice(figures[0].start, figures[0].end) if figures else slice(0)
         return text[spans[key]]
 
-    return rule
+    return cut
 
 
 @lru_cache(maxsize=4096)
