@@ -31,7 +31,7 @@ _WANTED: dict[str, tuple[str, tuple[str | None, ...]]] = {
 NUMERIC_FIELDS = tuple(_WANTED)
 _LENGTH_UNIT = re.compile(r"(?<=[\d ])(m|ft)\.?$", re.IGNORECASE)  # its ² was lost
 _BROKEN_GROUP = re.compile(r"(?<=\d)[.,] \d{3}(?![\d.,]* ?[^\W\d])")  # "250, 000"
-_WORD = re.compile(r" ?(%|[^\W\d_]+)")
+_WORD = re.compile(r" ?(%|['’]?[^\W\d_]+)")
 _UNIT = re.compile(r"[%+]?|(?!(?:st|nd|rd|th)$)[^\W\d_A-Z]{1,8}\.?")
 
 
@@ -140,7 +140,9 @@ def is_missing(text: str) -> bool:
     if len(text) == 2 and text.isalpha() and text.isupper():  # a state's code is not "n.c."
         return text == "NA"
     word = look_up(text, "answer")
-    return word.meaning == "missing" if word else not any(map(str.isalnum, text))
+    if word:
+        return word.meaning == "missing"
+    return not any(map(str.isalnum, text)) and not look_up(text, "currency")
 
 
 def is_on_request(text: str, country: str | None = None) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from stages.parse.countries import customs
 from stages.parse.numbers import decimal_mark, is_ambiguous, read_number
-from stages.parse.vocabulary import Term
+from stages.parse.vocabulary import Term, lexicon
 
 END = Term("", -1, -1, {})
 MARGIN = [END] * 6  # around a text's terms, so that looking about needs no bounds
@@ -121,6 +121,8 @@ class FigureReader:
             figure.last = at + 1
         elif size in (1e4, 1e8) and len(self.terms[at].text) in (4, 5):  # "3억 5,000", "8万5000円"
             figure.last, smaller = at, size / 1e4
+        elif size >= 1e9 and len(self.terms[at].text) <= 3 and self.terms[at + 1] is END:
+            figure.last, smaller = at, size / 10 ** len(self.terms[at].text)  # "3 tỷ 2" is 3.2
         else:
             return 0
         figure.is_plain = False
@@ -136,7 +138,11 @@ class FigureReader:
         is_whole_text &= "field" not in term.means  # in Japan, "1K" is one room with a kitchen
         if len(term.text) == 1 and term.text.isascii() and not (is_money or is_whole_text):
             return 0
-        return float(term.means["magnitude"])
+        is_few = (read_number(figure.digits) or 0) < 20 and not self.terms[at + 1].means
+        if not self.country and figure.unit in ("USD", "GBP", "AUD") and is_few:
+            # "$1.2 mil" is English for a million, but "$850 mil" is Spanish for a thousand.
+            term = lexicon(("magnitude",), "US").terms(term.text)[0]
+        return float(term.means.get("magnitude", 0))
 
     def _take_unit(self, figure: Quantity) -> None:
         at = figure.last + 1

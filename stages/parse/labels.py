@@ -79,7 +79,8 @@ def _with_units(label: Label, text: str, terms: list[Term]) -> Label:
     if label.field in (*_MONEY, "monthly_fee", "cost"):
         is_thousands = re.search(r"(?<!\d)(1[,.]?)?000(?!\d)", text)
         scale = float(stated.get("magnitude", 1000 if is_thousands else 1))
-        return label._replace(unit=stated.get("currency"), scale=scale, period=stated.get("period"))
+        period = stated.get("period") if len(terms) > 1 else None  # "Ár" is a price, "år" a year
+        return label._replace(unit=stated.get("currency"), scale=scale, period=period)
     if area_unit and label.field not in ("area", "lot_area"):
         # "garage_sqft" is no count of parking places.
         return Label("other_area", label.doubt, area_unit)

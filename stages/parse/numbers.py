@@ -6,6 +6,7 @@ MAX_DIGITS = 30
 
 NUMBER = (
     r"\d+(?:[.,]\d+)?[eE][+-]?0?\d{1,2}(?![\dA-Za-z])"  # from `typed`, or from a spreadsheet
+    r"|\d{1,3}'\d{3}(?:[.,]\d{3})+(?!\d)"  # in Latin America, the apostrophe marks millions
     r"|\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?"
     r"|\d+(?:[.,]\d+)*"
     r"|(?<![^\s(])\.\d+"
@@ -33,7 +34,8 @@ def decimal_mark(digits: str) -> str | None:
     if last < 0 or "e" in digits.lower() or is_ambiguous(digits):
         return None
     mark = digits[last]
-    return mark if digits.count(mark) == 1 else other_mark(mark)
+    is_grouping = digits.count(mark) > 1 or ("'" in digits and len(digits) - last == 4)
+    return other_mark(mark) if is_grouping else mark
 
 
 def other_mark(mark: str) -> str:
@@ -48,7 +50,7 @@ def read_number(digits: str, decimal: str | None = None) -> float | None:
         return float(digits.replace(",", "."))
     mark = decimal_mark(digits) or decimal
     whole, _, fraction = digits.partition(mark) if mark else (digits, "", "")
-    is_grouped = "." in whole or "," in whole
+    is_grouped = ("." in whole or "," in whole) and "'" not in whole
     if (is_grouped and not _GROUPED.fullmatch(whole)) or "." in fraction or "," in fraction:
         return None
     whole = whole.replace(".", "").replace(",", "").replace(" ", "").replace("'", "")

@@ -26,6 +26,7 @@ LABELS: dict[str, tuple[str, str | None]] = {
     "half_baths": ("half_baths", None),
     "parking": ("parking", None),
     "floor": ("floor", None),
+    "storeys": ("storeys", None),
     "year_built": ("year", None),
 }
 _LONGEST = {"money": 30, "area": 30, "year": 4}  # characters; any other kind is a small count
@@ -180,4 +181,5 @@ def _is_lower_bound(quantity: Quantity, terms: list[Term]) -> bool:
         and is_number(terms[quantity.last])
         and "currency" not in rest.means
     )
+    is_open |= sign.text == "+" and "area_unit" in rest.means  # "5000+ sqft"
     return is_open or terms[at].means.get("cue") == "from" or sign.means.get("cue") == "onwards"
