@@ -29,6 +29,7 @@ _SAME_SPOT, _NEARBY = 30, 150  # metres; brokers blur a home's place on their ma
 _RELISTED_WITHIN = np.timedelta64(180, "D")
 _TOLERANCES = {"lot_area": 0.03, "monthly_fee": 0.15}
 _PRICE_TOLERANCE = 0.03
+_SLIPS = 0.1  # of twins may differ in a detail that belongs to the home
 _COUNTS = ("rooms", "bedrooms", "bathrooms", "parking", "floor", "year_built")
 
 
@@ -77,9 +78,15 @@ class Facts:
             keys[name] = np.where(np.bincount(key + 1)[key + 1] <= 3, key, -1)
         self.keys = keys
         self.values |= {name: np.where(key < 0, np.nan, key) for name, key in keys.items()}
-        own = table.drop(columns=list(RESERVED), errors="ignore").select_dtypes("float")
+        own = table.drop(columns=list(RESERVED), errors="ignore")
+        names = [*own.columns[~own.columns.str.startswith("_")], "date", "monthly_fee"]
+        self.details = [table[name] for name in names]
         # The user's flags and small counts: a lift, a pool, a grade.
-        self.traits = [column.to_numpy() for _, column in own.items() if _is_trait(column)]
+        self.traits = [
+            column.to_numpy()
+            for _, column in own.select_dtypes("float").items()
+            if _is_trait(column)
+        ]
         self.is_house = (table["_kind"] == "house").to_numpy()
         self.sold_on = table["date"].where(table["price_kind"] == "sold").to_numpy()
         self.first_seen, self.gone_on = table["first_seen"].to_numpy(), table["gone_on"].to_numpy()
@@ -201,7 +208,27 @@ class Comparison:
         is_likely = is_sure | self.same_building | (self.same_district & (self.shared_counts > 0))
         is_priced_alike = np.abs(np.log(self.price_ratio)) < _PRICE_TOLERANCE
         is_apart = self.in_one_source | self.other_unit | self.other_district | self.sold_apart
-        return ((is_likely & self.same["price"]) | (is_sure & is_priced_alike)) & ~is_apart
+        is_twin = ((is_likely & self.same["price"]) | (is_sure & is_priced_alike)) & ~is_apart
+        quarrels = _quarrels(self.facts.details, self.pairs[:, is_twin])
+        is_twin[is_twin] = (
+            quarrels <= self.same["price"][is_twin]
+        )  # at one price, one may be a slip
+        return is_twin
+
+
+def _quarrels(details: list[pd.Series], twins: Pairs) -> np.ndarray:
+    """In how many details each pair differs, of those in which such pairs nearly always agree.
+
+    So a building's height counts, and a listing's views do not.
+    """
+    quarrels = np.zeros(twins.shape[1], int)
+    for column in details:
+        a, b = codes(column.take(twins.ravel())).reshape(2, -1)
+        is_stated = (a >= 0) & (b >= 0)
+        differs = is_stated & (a != b)
+        if differs.sum() + 2 < _SLIPS * is_stated.sum():  # a few pairs prove nothing
+            quarrels += differs
+    return quarrels
 
 
 def _unrivalled(pairs: Pairs, strength: np.ndarray, home: np.ndarray, facts: Facts) -> Pairs:

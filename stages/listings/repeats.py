@@ -55,11 +55,13 @@ def listing_groups(table: pd.DataFrame) -> np.ndarray:
     unit = combined(link, area, codes(table["floor"]) + 1)
     references = pd.Series(reference).where((reference >= 0) & ~small.to_numpy())
     unit[references.groupby(unit).transform("nunique") > 1] = -1
+    # Nor does it outweigh a link or an address, for which there are keys of their own.
+    is_told_apart = small & (table["url"].notna() | table["address"].notna())
     keys = [
         unit,
         combined(reference, link),
         combined(reference, codes(table["address"])),
-        combined(reference, scope, area),
+        combined(np.where(is_told_apart, -1, reference), scope, area),
     ]
     return groups(len(table), [same_key_pairs(key) for key in keys])
 
