@@ -4,6 +4,7 @@ Only the impossible, repeats and other markets are rejected. What is merely impl
 to `remove_outliers`, which judges it against this market.
 """
 
+import json
 import logging
 from collections.abc import Iterator
 from typing import Any
@@ -12,16 +13,16 @@ import pandas as pd
 
 from stages.listings import market as markets
 from stages.listings import typing
-from stages.listings.headers import OVERLONG, plain_name
+from stages.listings.amounts import AMBIGUOUS
+from stages.listings.headers import OVERLONG, is_heading, plain_name
 from stages.listings.homes import home_ids
 from stages.listings.repeats import find_repeats
 from stages.listings.texts import map_distinct
-from stages.parse.labels import read_label
 from stages.parse.meanings import HOMES
 from stages.parse.vocabulary import look_up, squeeze
 from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import RESERVED
-from stages.spec.errors import FairAskError
+from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import Market
 from stages.spec.stage import Outputs
 
@@ -29,6 +30,7 @@ log = logging.getLogger(__name__)
 
 _HISTORY = ("first_seen", "priced_on", "gone_on")
 _FOOTER_ROWS = 4
+_MANY_FILES = 10
 _MANY_BLANKED = 0.2  # of a source's prices or areas
 
 Rule = tuple[pd.Series, str | pd.Series]  # which rows go, and why
@@ -69,7 +71,6 @@ def clean(
     kept["home_id"] = home_ids(kept)
     kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
     blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]
-    warnings += _many_blanked(blanked, kept)
     for warning in warnings:
         log.warning(warning)
     kept = typing.without_working_columns(kept).reset_index(drop=True)
@@ -89,19 +90,34 @@ def _type(
     """Each source is read by itself, since each has its own way to write numbers and dates."""
     tables, blanked, warnings = [], [], []
     conventions: dict[str, Any] = {}
-    for source, rows in raw.groupby("source", sort=True):
-        layout = sources.get(source, {})
+    for _, rows in raw.groupby(_writers(raw["source"], sources), sort=True):
+        name, *others = sorted(rows["source"].unique())
+        layout = sources.get(name, {})
         typed = typing.type_source(rows, layout, {"country": market.country, "extras": extras})
-        tables.append(markets.with_implied_terms(typed.listings, market))
+        tables.append(markets.with_implied_terms(typed.listings, rows["source"], market))
         blanked.append(typed.blanked)
         conventions |= typed.conventions
-        warnings += [f"{source}: {doubt}" for doubt in (*layout.get("notes", ()), *typed.doubts)]
+        name += f" and {len(others):,} more" if others else ""
+        doubts = *layout.get("notes", ()), *typed.doubts, *_unread(typed, name)
+        warnings += [f"{name}: {doubt}" for doubt in doubts]
     table = pd.concat(tables).sort_index()
     table[["source", "source_row"]] = raw[["source", "source_row"]]
     for name in _HISTORY:
         table[name] = map_distinct(raw[name], str, "datetime64[us]")
     table["date"] = table["date"].fillna(table["priced_on"])
     return typing.Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
+
+
+def _writers(source: pd.Series, layouts: dict[str, Any]) -> pd.Series:
+    """Many files with one layout are one program's, and are read together under one name."""
+    alike: dict[str, list[str]] = {}
+    for name, layout in sorted(layouts.items()):
+        if "columns" in layout:
+            alike.setdefault(json.dumps(layout, sort_keys=True), []).append(name)
+    first = {
+        name: names[0] for names in alike.values() if len(names) > _MANY_FILES for name in names
+    }
+    return map_distinct(source, lambda name: first.get(name, name))
 
 
 def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
@@ -113,15 +129,14 @@ def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
     yield has_no_figure & (filled == 1) & (filled.median() > 2), "not a listing: a note"
     if OVERLONG in raw:
         yield raw[OVERLONG].notna(), "more cells than headers: quote any cell with a separator"
-    if "price" in raw:
-        is_header = map_distinct(raw["price"].where(has_no_figure), _is_header, "boolean")
-        yield is_header.fillna(False).astype(bool), "not a listing: the header again"
+    stated = raw.reindex(columns=["price", "area"])[has_no_figure].astype("str").fillna("")
+    is_header = map_distinct(stated["price"] + "\t" + stated["area"], _is_header, "bool")
+    yield is_header.reindex(raw.index, fill_value=False), "not a listing: the header again"
     yield _totals(cells, table) & from_file, "not a listing: a total"
 
 
-def _is_header(text: str) -> bool:
-    label = read_label(text)
-    return label is not None and label.field in ("price", "sold_price")
+def _is_header(cells: str) -> bool:
+    return is_heading(cells.split("\t"))
 
 
 def _totals(cells: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
@@ -180,17 +195,22 @@ def _tell_rejections(reason: pd.Series) -> None:
         log.info("set aside: %s", summary)
 
 
-def _many_blanked(blanked: pd.DataFrame, kept: pd.DataFrame) -> list[str]:
-    unread = blanked[
-        blanked["column"].isin(["price", "area"]) & (blanked["reason"] == "unreadable")
-    ]
-    sizes = kept["source"].value_counts()
-    return [
-        f"{source}: {len(rows):,} values of {column} could not be read, such as "
-        f"'{rows['text'].iloc[0][:40]}'. They are listed in clean/blanked.csv."
-        for (source, column), rows in unread.groupby([unread["row"].map(kept["source"]), "column"])
-        if len(rows) > _MANY_BLANKED * sizes[source]
-    ]
+def _unread(typed: typing.Typed, source: str) -> Iterator[str]:
+    """Warnings of what was blanked for doubt. Many prices or areas in doubt stop the run."""
+    for (column, reason), rows in typed.blanked.groupby(["column", "reason"]):
+        is_grave = column in ("price", "area") and len(rows) > _MANY_BLANKED * len(typed.listings)
+        example = rows["text"].iloc[0][:40]
+        if reason == AMBIGUOUS:
+            doubt = f"{column} '{example}' {AMBIGUOUS}"
+            fix = "Set market.country, or write numbers as 1250 and dates as 2024-12-31."
+            if is_grave:
+                raise UsageError(f"{source}: {doubt}. {fix}")
+            yield f"{doubt}, so {len(rows):,} such values were left blank. {fix}"
+        elif reason == "unreadable" and is_grave:
+            yield (
+                f"{len(rows):,} values of {column} could not be read, such as '{example}'. "
+                "They are listed in clean/blanked.csv."
+            )
 
 
 def _headers(sources: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import pytest
 from stages.clean import clean
 from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import PROVENANCE, STANDARD
-from stages.spec.errors import FairAskError
+from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import Market
 from tests.cleaning import cleaned, reasons, values
 from tests.support import SHARED, needs_shared
@@ -30,13 +30,21 @@ def column(tmp_path, name, cells, **market):
         ("US", "area", ["1,140", "950"], [1140, 950], False),
         ("US", "price", ["1.250.000", "640.000"], [1_250_000, 640_000], False),
         (None, "price", ["640,000", "82,575"], [640_000, 82_575], False),
-        (None, "price", ["640.000", "82.575"], [640_000, 82_575], True),
-        ("DE", "price", ["640,000", "82,575"], [640_000, 82_575], True),
-        (None, "area", ["87.125", "64.500"], [87.125, 64.5], True),
-        ("BR", "area", ["74.05", "90.5", "1.250"], [74.05, 90.5, 1250], True),
-        ("IN", "area", ["1056", "1200", "3Cents"], [1056, 1200, None], False),
+        (None, "price", ["640.000", "82.575"], [640_000, 82_575], False),
+        ("DE", "price", ["640,000", "82,575"], [640_000, 82_575], False),
+        (None, "area", ["87.125", "64.500"], [87.125, 64.5], False),
+        ("BR", "area", ["74.05", "90.5", "1.250"], [74.05, 90.5, 1250], False),
+        (None, "area", ["1.250", "2.400"], [1250, 2400], False),
+        ("US", "area", ["12,500"], [12_500], False),
+        (None, "lot_area", ["1.250", "3", "12"], [None, 3, 12], True),
+        (None, "lot_area", ["1.250", "600", "850"], [1250, 600, 850], False),
+        (None, "toll", ["1.250", "600"], [None, 600], True),
+        ("CO", "price", ["$1.200 millones", "$950 millones"], [1.2e9, 9.5e8], False),
+        ("DE", "price", ["1.250 Mio. €", "640.000 €", "480.000 €"], [1.25e6, 6.4e5, 4.8e5], False),
+        ("AU", "price", ["Call 0412 345 678", "$600,000", "$1.2m"], [None, 6e5, 1.2e6], True),
+        ("IN", "area", ["1056", "1200", "3Cents"], [1056, 1200, None], True),
         ("ES", "area", ["85 xyz", "90 xyz"], [85, 90], True),
-        (None, "price", ["850 grand", "1200000", "950000"], [None, 1_200_000, 950_000], False),
+        (None, "price", ["850 grand", "1200000", "950000"], [None, 1_200_000, 950_000], True),
     ],
 )
 def test_the_column_settles_what_a_cell_leaves_open(
@@ -44,7 +52,10 @@ def test_the_column_settles_what_a_cell_leaves_open(
 ):
     found, warnings = column(tmp_path, name, cells, country=country)
     assert found == expected
-    assert any("two ways" in text or "unknown word" in text for text in warnings) == is_said
+    assert (
+        any("two ways" in text or "word" in text or "not be read" in text for text in warnings)
+        == is_said
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,12 +65,30 @@ def test_the_column_settles_what_a_cell_leaves_open(
         ("US", "13/04/2024", 4, False),
         ("US", "", 3, False),
         ("BR", "", 4, False),
-        (None, "", 4, True),
+        (None, "", None, True),
     ],
 )
 def test_day_and_month(tmp_path, country, other, month, is_said):
     (first, _), warnings = column(tmp_path, "date", ["03/04/2024", other], country=country)
-    assert (first.month, bool(warnings)) == (month, is_said)
+    assert (first and first.month, bool(warnings)) == (month, is_said)
+
+
+def test_dates_in_both_orders_leave_the_open_ones_blank(tmp_path):
+    dates, _ = column(tmp_path, "date", ["03/04/2024", "13/04/2024", "04/14/2024"], country="GB")
+    assert [date and date.day for date in dates] == [None, 13, 14]
+
+
+def test_areas_that_nothing_settles_stop_the_run():
+    with pytest.raises(UsageError, match=r"area '14\.500' could be read two ways\. Set market"):
+        from_sites([{"price": "90000", "area": "14.500"}, {"price": "99000", "area": "18.250"}])
+
+
+def test_many_files_of_one_layout_share_their_evidence_but_not_their_deal(tmp_path):
+    files = {f"{n}.csv": f"price,area,date\n{n}50000,80,03/04/2024" for n in range(1, 11)}
+    files["last.csv"] = "price,area,date\n$900/mo,50,04/13/2024"
+    result = cleaned(tmp_path, files)
+    assert list(result.homes["date"].dt.month) == [3] * 10
+    assert list(result.rejected["reason"]) == ["other deal: rent"]
 
 
 def test_each_source_has_its_own_spelling(tmp_path):
@@ -316,6 +345,16 @@ def test_which_listings_are_one_home(listings, homes):
     table = from_sites(named)["listings.parquet"]
     assert list(pd.factorize(table["home_id"])[0]) == homes
     assert table["url"].is_unique
+
+
+def test_twins_may_differ_in_their_views_but_not_in_what_belongs_to_the_home(tmp_path):
+    def export(views, last_building):
+        buildings = ["20,brick"] * 39 + [last_building]
+        rows = [f"{n}90000,8{n},3,Mitte,{views + n},{one}" for n, one in enumerate(buildings, 1)]
+        return "\n".join(["price,area,rooms,district,views,height,walls", *rows])
+
+    files = {"a.csv": export(100, "20,brick"), "b.csv": export(500, "35,concrete")}
+    assert cleaned(tmp_path, files).homes["home_id"].nunique() == 41
 
 
 def test_a_home_keeps_its_id_when_another_broker_lists_it():

@@ -1,5 +1,6 @@
 """Reads a column of prices, areas or counts, letting the whole column settle `1.250`."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,7 +19,9 @@ from stages.parse.numbers import decimal_mark, is_ambiguous, other_mark
 # What a cell may also state that is worth keeping, by its role or kind.
 _ASIDE = {"price": "fee", "area": "plot", "rooms": "bedrooms"}
 _SIZED = ("price", "monthly_fee", "area", "lot_area")
-_LARGEST_USUAL_AREA = 10_000
+_SMALLEST_HOME, _LARGEST_HOME = 10, 25_000  # in square metres, and in square feet
+_HALFWAY = 30  # between two readings that differ a thousandfold
+AMBIGUOUS = "could be read two ways"
 
 
 class Amounts(NamedTuple):
@@ -47,27 +50,20 @@ def read_amounts(
     values, places = distinct(texts)
     groups = _read_groups(field, values, list(by_shape(values)), country, None)
     open_groups = [group for group in groups if _is_open(group.reading.quantity)]
-    decimal, doubts = _proven_decimal(groups), []
+    decimal = _proven_decimal(groups)
     if open_groups:
-        closed = [group for group in groups if not _is_open(group.reading.quantity)]
+        groups = [group for group in groups if not _is_open(group.reading.quantity)]
         local = usual_decimal or customs(country).decimal
-        expected = decimal or local
-        decimal = _settle(field, open_groups, closed, decimal, local, scale)
-        # With nothing to go by, "1,250" is a thousand and more to anybody who writes it so.
-        is_english = expected is None and decimal == "." and "," in open_groups[0].text
-        reread = _read_groups(field, values, [one.places for one in open_groups], country, decimal)
-        groups = closed + reread
-        if decimal != expected and not is_english:
-            doubts.append(
-                f"'{reread[0].text}' could be read two ways, and was taken as "
-                f"{reread[0].reading.value:g}. If that is wrong, set market.country or write such "
-                "numbers without a thousands mark."
-            )
-    groups, usual_word = _without_odd_words(field, groups)
-    if usual_word:
-        doubts.append(f"has the unknown word '{usual_word}' after most numbers. It was ignored.")
+        decimal = _settle(field, open_groups, _typical(groups), decimal, local, scale)
+        if decimal:
+            shapes = [group.places for group in open_groups]
+            groups += _read_groups(field, values, shapes, country, decimal)
+        else:
+            groups += [group._replace(reading=Reading(None, AMBIGUOUS)) for group in open_groups]
+    groups, usual_word = _without_odd_words(field, _like_the_rest(field, groups, country))
+    doubts = [f"has the unknown word '{usual_word}' after most numbers. It was ignored."]
     table = _tabulate(field, values, groups, places)
-    return Amounts(table.set_axis(texts.index), decimal, doubts)
+    return Amounts(table.set_axis(texts.index), decimal, doubts if usual_word else [])
 
 
 def _read_groups(
@@ -122,10 +118,24 @@ def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], 
     for group, stray in zip(groups, strays, strict=True):
         counts[stray] += len(group.places) if group.reading.quantity else 0
     usual = next((word for word, count in counts.items() if count > 0.9 * counts.total()), None)
+    marked = (g for g in groups if g.reading.quantity and g.reading.quantity.kind != "number")
+    is_marked = sum(len(group.places) for group in marked) > counts.total() / 2
+    expects_units = field in ("price", "area") and is_marked
     return [
-        group if stray in (None, usual) else group._replace(reading=Reading(None, "unreadable"))
+        group._replace(reading=Reading(None, "unreadable"))
+        if stray not in (None, usual) or (expects_units and _is_in_prose(group))
+        else group
         for group, stray in zip(groups, strays, strict=True)
     ], usual
+
+
+def _is_in_prose(group: _Group) -> bool:
+    """A bare number among words, as in "Call 0412 345 678" or "Flat 2+kk"."""
+    found = group.reading.quantity
+    if not found or found.kind != "number" or found.scale != 1:
+        return False
+    words = group.text[: found.start] if found.value >= 10_000 else group.text
+    return sum(map(str.isalpha, words)) > 3
 
 
 def _proven_decimal(groups: list[_Group]) -> str | None:
@@ -136,33 +146,65 @@ def _proven_decimal(groups: list[_Group]) -> str | None:
     return max(".,", key=votes.__getitem__) if votes["."] != votes[","] else None
 
 
+def _typical(groups: list[_Group]) -> float | None:
+    sizes = [(group.reading.value, len(group.places)) for group in groups if group.reading.value]
+    return _median(*zip(*sizes, strict=True)) if sizes else None
+
+
 def _settle(
     field: str,
     open_groups: list[_Group],
-    closed: list[_Group],
+    typical: float | None,
     proven: str | None,
     local: str | None,
     scale: float,
-) -> str:
-    """The decimal mark by the column, else by the country, unless that makes the sizes absurd."""
+) -> str | None:
+    """The decimal mark that gives possible sizes; if both do, the column's, else the country's."""
     quantities = [group.reading.quantity for group in open_groups if group.reading.quantity]
     weights = [len(group.places) for group in open_groups]
     mark = str(_median([quantity.digits[-4] for quantity in quantities], weights))
-    as_decimal = _median([int(quantity.digits[:-4]) for quantity in quantities], weights)
-    if field == "number" or scale != 1 or quantities[0].unit in ("acre", "hectare"):
-        return proven or local or "."
-    if field not in _SIZED:
+    small = _median([int(quantity.digits[:-4]) for quantity in quantities], weights)
+    grouped = other_mark(mark)
+    # With nothing to go by, "1,250" is a thousand and more to anybody who writes it so.
+    custom = proven or local or ("." if mark == "," else None)
+    is_too_small = typical is not None and typical > _HALFWAY * small
+    if field not in (*_SIZED, "number"):
         return mark  # nobody has a thousand bathrooms
+    if field == "number":  # alone in its column, either reading keeps the proportions
+        return custom or (None if typical else mark)
+    if quantities[0].unit in ("acre", "hectare") or (field == "lot_area" and scale != 1):
+        return custom or mark
+    if scale != 1:
+        return custom or (typical and (grouped if is_too_small else mark)) or None
+    if field == "lot_area":
+        return (
+            custom
+            if proven == mark or not (is_too_small or quantities[0].unit or local)
+            else grouped
+        )
     if proven == mark:
-        sizes = [
-            (group.reading.value, len(group.places)) for group in closed if group.reading.value
-        ]
-        is_tiny = _median(*zip(*sizes, strict=True)) > 30 * as_decimal if sizes else False
-        return other_mark(mark) if is_tiny and field != "lot_area" else mark
-    if field == "area" and not proven and 1000 * as_decimal > _LARGEST_USUAL_AREA:
-        is_a_few_large_ones = 10 * sum(weights) < sum(len(group.places) for group in closed)
-        return mark if local == mark or not is_a_few_large_ones else other_mark(mark)
-    return other_mark(mark)
+        return grouped if is_too_small else mark
+    if field != "area" or proven or is_too_small or small < _SMALLEST_HOME:
+        return grouped
+    # Among ordinary sizes, "40.000" may be a farm's.
+    return mark if 1000 * small > _LARGEST_HOME and not typical else custom
+
+
+def _like_the_rest(field: str, groups: list[_Group], country: str | None) -> list[_Group]:
+    """Read "1.200 million" as a billion only where other prices are near that."""
+    typical = _typical(groups)
+
+    def nearest(group: _Group) -> _Group:
+        found = group.reading.quantity
+        if not (
+            found and typical and typical > 0 and found.scale > 1 and is_ambiguous(found.digits)
+        ):
+            return group
+        readings = [read_cell(field, group.text, country, mark) for mark in ".,"]
+        best = min(readings, key=lambda one: abs(math.log((one.value or 1e-9) / typical)))
+        return group._replace(reading=best)
+
+    return list(map(nearest, groups))
 
 
 def _median(values: Sequence[Any], weights: Sequence[int]) -> Any:
@@ -179,9 +221,8 @@ def _tabulate(
     for number, group in enumerate(groups):
         group_of[group.places] = number
         main = group.reading.quantity
-        other = next(
-            (q for q in group.reading.others if _ASIDE.get(field, "") in (q.role, q.kind)), None
-        )
+        asides = (q for q in group.reading.others if _ASIDE.get(field, "") in (q.role, q.kind))
+        other = next((q for q in asides if q.is_plain or not q.digits), None)
         if main:
             value[group.places] = _values(texts, group, main)
         if other:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stages.listings.amounts import read_amounts
+from stages.listings.amounts import AMBIGUOUS, read_amounts
 from stages.listings.texts import distinct, map_distinct, mended
 from stages.parse.cells import is_missing, read_coordinate
 from stages.parse.countries import customs
 from stages.parse.dates import day_order, read_date
 
 BLANKED = ["row", "column", "text", "reason"]
+_SLIPS = 0.02  # of a column's dates may be in the other order
 _PLAIN_DEGREES = r"-?\d{1,3}\.\d{1,20}(?:e0)?"
 
 
@@ -67,11 +68,19 @@ class Cells:
     def dates(self, name: str) -> pd.Series:
         # The time of day is of no use, and would make every text distinct.
         texts = self.text(name).str.replace(r"^(\d{4}-\d\d-\d\d)[T ].*", r"\1", regex=True)
-        day_first = self._day_first(name, distinct(texts)[0].to_pylist())
+        orders = {text: day_order(text) for text in distinct(texts)[0].to_pylist()}
+        day_first = self._day_first(name, Counter(orders.values()))
         days = map_distinct(
-            texts, lambda text: read_date(text, day_first, self.country), "datetime64[s]"
+            texts,
+            lambda text: read_date(text, day_first is not False, self.country),
+            "datetime64[s]",
         )
-        return self._noting_failures(name, days.astype("datetime64[us]"))
+        days = self._noting_failures(name, days.astype("datetime64[us]"))
+        if day_first is None:
+            is_open = texts.isin([text for text, order in orders.items() if order == "either"])
+            self.blank(name, is_open & days.notna(), AMBIGUOUS)
+            return days.mask(is_open)
+        return days
 
     def blank(self, name: str, where: pd.Series, reason: str | pd.Series) -> None:
         if name in self.raw and where.any():
@@ -87,17 +96,12 @@ class Cells:
             self.blank(name, ~is_empty.fillna(True).astype(bool), "unreadable")
         return values
 
-    def _day_first(self, name: str, texts: list[str]) -> bool:
-        orders = {text: day_order(text) for text in texts}
-        votes = Counter(orders.values())
-        day_first = self.usual.get(name, customs(self.country).day_first)
-        if votes["day"] != votes["month"]:
-            day_first = self.conventions[name] = votes["day"] > votes["month"]
-        if votes["either"] and (day_first is None or (votes["day"] and votes["month"])):
-            example = next(text for text, order in orders.items() if order == "either")
-            self.doubts.append(
-                f"{name} '{example}' could be day/month or month/day; such dates were taken as "
-                f"{'month/day' if day_first is False else 'day/month'}. "
-                "If that is wrong, set market.country or write them as 2024-12-31."
-            )
-        return day_first is not False
+    def _day_first(self, name: str, votes: Counter[str | None]) -> bool | None:
+        """None if nothing decides, or if the column holds both orders."""
+        fewer, more = sorted([votes["day"], votes["month"]])
+        if not more:
+            return self.usual.get(name, customs(self.country).day_first)
+        if fewer > _SLIPS * more:
+            return None
+        self.conventions[name] = votes["day"] > votes["month"]
+        return votes["day"] > votes["month"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 from stages.parse import meanings
@@ -12,6 +13,7 @@ from stages.parse.labels import Label, read_label, split_words
 from stages.parse.vocabulary import fold, look_up, mentions, words
 
 PRICES = ("price", "sold_price", "rent")
+_HOME_SIZED = {"price": (20, 1e15), "area": (15, 1e6)}  # a column's median, in any usual unit
 _EMAIL_OR_PHONE = re.compile(r"[\w.+-]+@[\w-]+\.[\w.]+|(\+\d{1,3} ?\(?|\()\d{2,4}[) -][\d ()-]{6,}")
 
 
@@ -25,41 +27,84 @@ class Column(NamedTuple):
 
 def labelled(column: Column, country: str | None) -> Column:
     """Give the column the label that both its header and its cells bear out."""
-    label = read_label(column.header, country)
-    parent, _, key = column.header.rpartition(".")
-    if label is None and parent and (label := read_label(key, country)):  # "address.city"
-        label = label._replace(doubt=label.doubt + 1) if label.doubt < 2 else None
-    if label is None:
-        return column._replace(label=_by_cells_alone(column.cells, country))
-    for field in (label.field, *_MISTAKEN_FOR.get(label.field, ())):
-        if _holds(field, column.cells, label.doubt >= 2 or field != label.field, country):
-            doubt = label.doubt if field == label.field else 4
-            return column._replace(label=label._replace(field=field, doubt=doubt))
-    return column
+    if label := _header_label(column.header, country):
+        for field in (label.field, *_MISTAKEN_FOR.get(label.field, ())):
+            if _holds(field, column.cells, label.doubt >= 2 or field != label.field, country):
+                doubt = label.doubt if field == label.field else 4
+                return column._replace(label=label._replace(field=field, doubt=doubt))
+    shown = _by_cells_alone(column, country)
+    return column._replace(label=Label(shown, 4) if shown else None)
 
 
-def _by_cells_alone(cells: list[str], country: str | None) -> Label | None:
-    """A column of "Sell" and "Rent", or of "Flat" and "House", needs no known header."""
-    for field, section, telling in (
-        ("deal", "deal", "rent"),
-        ("property_type", "type", "apartment"),
-    ):
-        found = [word.meaning for cell in cells if (word := look_up(cell[:40], section, country))]
-        if telling in found and len(set(found)) > 1 and len(found) > 0.8 * len(cells):
-            return Label(field, 4)
-    return None
+def _header_label(header: str, country: str | None) -> Label | None:
+    """Else that of the key in `address.city`, or of the words run together in `ROOMNUMBER`."""
+    if label := read_label(header, country):
+        return label
+    parts = [header.rpartition(".")[2]]
+    if header.isalnum() and split_words(header) == header and len(header) < 25:
+        parts += [f"{header[:at]} {header[at:]}" for at in range(3, len(header) - 2)]
+    labels = (read_label(text, country) for text in parts)
+    return next(
+        (one._replace(doubt=one.doubt + 1) for one in labels if one and one.doubt < 2), None
+    )
+
+
+def _by_cells_alone(column: Column, country: str | None) -> str | None:
+    """A column of "Sell" and "Rent", or of "Lakh" and "Crore", needs no known header."""
+
+    def found_in(section: str) -> set[str]:
+        found = [look_up(cell[:40], section, country) for cell in column.cells[:100]]
+        is_usual = sum(map(bool, found)) > 0.8 * len(found)
+        return {word.meaning for word in found if word} if is_usual else set()
+
+    if found_in("deal") > {"rent"}:
+        return "deal"
+    if found_in("type") > {"apartment"}:
+        return "property_type"
+    named = _named_in(column.header, country)
+    if found_in("area_unit") and named & {"area", "lot_area", "unit"} and "price" not in named:
+        return "lot_unit" if "lot_area" in named else "area_unit"
+    if found_in("magnitude") and named & {"price", "unit"}:
+        return "price_unit"
+    return "currency" if found_in("currency") and named & {"price", "unit"} else None
+
+
+def _named_in(header: str, country: str | None) -> set[str]:
+    return {meaning for meaning, _ in mentions(split_words(header), "field", country)}
 
 
 def hints_at(field: str, column: Column, country: str | None) -> bool:
-    """Whether one word of the header names the price or the area, and none speaks against it."""
+    """Whether one word of the header names the price or the area, and nothing speaks against it."""
     header = split_words(column.header)
     if any(mentions(header, "qualifier", country)):
         return False
-    named = {meaning for meaning, _ in mentions(header, "field", country)}
-    if any(mentions(header, "area_unit", country)):
+    named = _named_in(header, country)
+    if has_unit := any(mentions(header, "area_unit", country)):
         named.add("area")
     is_named = named == {field} or (field == "price" and named == {"sold_price"})
-    return is_named and _holds(field, column.cells, True, country)
+    if not is_named or not _holds(field, column.cells, True, country):
+        return False
+    has_unit |= any(mentions(header, "magnitude", country))
+    return has_unit or _is_home_sized(field, column, country)
+
+
+def states(field: str, column: Column, country: str | None) -> bool:
+    """Whether most cells give a price or a floor area, and say so by a unit or a label."""
+    if not _named_in(column.header, country) <= {field, "title"}:
+        return False
+    found = [read_cell(field, cell, country).quantity for cell in column.cells[:100]]
+    marked = sum(quantity is not None and quantity.kind != "number" for quantity in found)
+    return marked > len(found) / 2 and _is_home_sized(field, column, country)
+
+
+def _is_home_sized(field: str, column: Column, country: str | None) -> bool:
+    low, high = _HOME_SIZED[field]
+    return low <= _median(field, column.cells, country) <= high
+
+
+def _median(field: str, cells: list[str], country: str | None) -> float:
+    values = (read_cell(field, cell, country).value for cell in cells[:30])
+    return median(list(filter(None, values)) or [0])
 
 
 # "size" may hold "2 BHK", "area" the names of districts, and "type" may say sale or rent.
@@ -82,6 +127,8 @@ def _holds(field: str, cells: list[str], is_vague: bool, country: str | None) ->
         return not is_vague
     if field in (*NUMERIC_FIELDS, *PRICES):
         kind = "price" if field in PRICES else field
+        if field == "area" and _median(field, cells, country) > _HOME_SIZED[field][1]:
+            return False  # a district's
         enough = 0.5 if is_vague or kind != "price" else 0
         if field == "year_built" and is_vague:  # a bare "year" is as often the year of the sale
             years = [read_cell(kind, cell).value or 0 for cell in cells]

@@ -10,6 +10,7 @@ from stages.listings.cells import Cells
 from stages.listings.texts import first_mention, map_distinct
 from stages.parse import meanings
 from stages.parse.countries import M2_PER_UNIT
+from stages.parse.vocabulary import look_up
 
 PER_YEAR = {"day": 365, "week": 52, "month": 12, "quarter": 4, "year": 1}
 # Only what no home can have. What is merely unlikely is judged against the market, later.
@@ -69,6 +70,7 @@ def _kind_of_listing(cells: Cells, known: Fields) -> Fields:
         doubtful, partial(meanings.type_in_title, country=country)
     )
     is_lived_in = (known["bedrooms"] >= 1) | (known["rooms"] >= 2)  # "Corner lot beauty"
+    is_lived_in |= (in_title == "land") & ((known["bathrooms"] >= 1) | known["year_built"].notna())
     in_title = in_title.mask(is_lived_in & ~in_title.isin(meanings.HOMES))
 
     status = _meaning(cells, "status", meanings.status)
@@ -108,15 +110,22 @@ def read_money(cells: Cells, name: str, layout: dict[str, Any]) -> pd.DataFrame:
     header = layout.get("units", {}).get(name, {})
     multiplier = layout.get("price_multiplier", 1)
     scale = multiplier if multiplier != 1 else header.get("scale", 1)
-    money = cells.amounts(name, "price", scale)
-    if scale != 1:  # "85 Lac" under "Price (lakhs)" is not multiplied twice
-        money["value"] = money["value"].where(money["is_scaled"], (money["value"] * scale).round(6))
+    scales = map_distinct(cells.text("price_unit"), partial(_magnitude, cells.country), "float64")
+    money = cells.amounts(name, "price", scales.max() if scales.notna().any() else scale)
+    # "85 Lac" under "Price (lakhs)" is not multiplied twice.
+    scales = scales.fillna(scale).mask(money["is_scaled"], 1)
+    money["value"] = money["value"].where(scales == 1, (money["value"] * scales).round(6))
     cells.blank(name, money["value"] == 0, "zero")
     money["value"] = cells.within(name, money["value"].replace(0, np.nan), 0, _LARGEST)
     for fact in ("unit", "period"):
         if fact in header:
             money[fact] = money[fact].fillna(header[fact])
     return money
+
+
+def _magnitude(country: str | None, text: str) -> float | None:
+    word = look_up(text[:40], "magnitude", country)
+    return float(word.meaning) if word else None
 
 
 def _prices(cells: Cells, layout: dict[str, Any], known: Fields) -> Fields:

@@ -1,16 +1,14 @@
 """Decides which of a file's columns is which, by its header and by what it holds."""
 
-import json
 import re
-from statistics import median
+from collections.abc import Iterable
 from typing import Any
 
-from stages.listings.contents import PRICES, Column, hints_at, is_contact, is_row_number, labelled
-from stages.parse import meanings
+from stages.listings.choices import choose, no_price
+from stages.listings.contents import PRICES, Column, is_contact, is_row_number, labelled
 from stages.parse.cells import is_missing, read_cell
 from stages.parse.labels import Label, read_label, split_words
-from stages.parse.scanner import scan
-from stages.parse.vocabulary import fold, look_up, squeeze, tokens
+from stages.parse.vocabulary import fold, squeeze
 from stages.spec.columns import RESERVED, STANDARD
 from stages.spec.errors import UsageError, suggestion
 
@@ -18,9 +16,10 @@ from stages.spec.errors import UsageError, suggestion
 PARTS = (
     "sold_price", "rent", "sold_date", "updated", "sale_type", "category", "area_unit", "lot_unit",
     "fee_period", "full_baths", "half_baths", "street", "house_number", "unit", "coordinates",
-    "days_on_market",
+    "days_on_market", "price_unit",
 )  # fmt: skip
 OVERLONG = "_overlong"  # marks a row whose cells may have slipped into the wrong columns
+_FIGURE = re.compile(r"\b(?!1[.,]?000\b)[1-9]")  # but not "m2" or "in 1,000"
 _NO_AREA = 'no column was recognised as the area. If one is, add `columns: {area: "its header"}`.'
 
 
@@ -30,8 +29,8 @@ def name_columns(
     mapping: dict[str, str],
     priced: bool,
     country: str | None,
-) -> tuple[dict[int, str], dict[str, Any]]:
-    """The name of each column that is kept, by its place, and the file's layout."""
+) -> tuple[dict[str, int], dict[str, Any]]:
+    """The place of each column that is kept, by its name, and the file's layout."""
     columns = []
     for at, (header, sample) in enumerate(zip(headers, samples, strict=True)):
         cells = [cell for cell in sample if cell and not is_missing(cell[:100])]
@@ -40,33 +39,48 @@ def name_columns(
     taken = {column.at for column in chosen.values()}
     free = [labelled(column, country) for column in columns if column.at not in taken]
     free = [column for column in free if not is_contact(column) and not is_row_number(column)]
-    _choose(chosen, free, priced)
-    for field, names_for_it in (("price", PRICES), ("area", ("area",))):
-        if chosen.keys().isdisjoint(names_for_it) and (priced or field == "area"):
-            chosen |= _by_one_word(field, [c for c in free if not c.label], country)
+    claims = [c for c in free if not c.label or c.label.field in (*STANDARD, *PARTS)]
+    chosen = choose(chosen, claims, priced, country)
+    if priced and _lacks_headers(chosen, columns):
+        raise UsageError("its first row holds a listing. Add a row of headers: price, area, ...")
     if priced and not chosen.keys() & PRICES:
-        raise UsageError(_no_price(columns, country))
+        raise no_price(columns, country)
 
     # With one price to a row there is nothing to fold in.
     kind = next((name for name in PRICES if name in chosen), "price")
     if kind != "price":
         chosen["price"] = chosen.pop(kind)
-    names = {column.at: name for name, column in chosen.items()}
+    chosen = dict(sorted(chosen.items(), key=lambda item: item[1].at))
+    taken = {column.at for column in chosen.values()}
+    extras: dict[str, Column] = {}
     for column in free:
-        if column.at not in names and column.cells:
-            names[column.at] = _unused(plain_name(column.header, column.at), set(names.values()))
+        if column.at not in taken and column.cells:
+            extras[_unused(plain_name(column.header, column.at), set(extras))] = column
+    has_units_row = is_heading([column.sample[0] for column in columns])
+    units = {name: _units(name, column, has_units_row, country) for name, column in chosen.items()}
     layout = {
         "columns": {name: column.header for name, column in chosen.items()},
-        "extras": {
-            names[c.at]: c.header
-            for c in free
-            if names.get(c.at, "price") not in chosen and c.at in names
-        },
-        "units": {name: units for name, column in chosen.items() if (units := _units(column))},
+        "extras": {name: column.header for name, column in extras.items()},
+        "units": {name: stated for name, stated in units.items() if stated},
         "price_is": kind,
         "notes": [] if "area" in chosen else [_NO_AREA],
     }
-    return dict(sorted(names.items())), layout
+    places = {name: column.at for name, column in (chosen | extras).items()}
+    return dict(sorted(places.items(), key=lambda item: item[1])), layout
+
+
+def is_heading(row: Iterable[str | None]) -> bool:
+    """Whether the row has no figures, and names a price or an area or their units."""
+    cells = [cell[:100] for cell in row if cell]
+    if any(map(_FIGURE.search, cells)):
+        return False
+    return any(label and label.field in (*PRICES, "area") for label in map(read_label, cells))
+
+
+def _lacks_headers(chosen: dict[str, Column], columns: list[Column]) -> bool:
+    prices = [chosen[name] for name in PRICES if name in chosen]
+    suspects = [column for column in prices or columns if not read_label(column.header)]
+    return any((read_cell("price", column.header).value or 0) > 3000 for column in suspects)
 
 
 def plain_name(header: str, at: int = 0) -> str:
@@ -87,8 +101,10 @@ def _unused(name: str, used: set[str]) -> str:
     )
 
 
-def _units(column: Column) -> dict[str, Any]:
+def _units(name: str, column: Column, has_units_row: bool, country: str | None) -> dict[str, Any]:
     label = column.label or Label("")
+    if has_units_row and (below := column.sample[0]) and len(below) < 20:
+        label = read_label(f"{column.header} {below}", country, name) or label
     stated = {"unit": label.unit, "period": label.period, "scale": label.scale != 1 and label.scale}
     return {key: value for key, value in stated.items() if value}
 
@@ -101,87 +117,3 @@ def _mapped(name: str, header: str, columns: list[Column], country: str | None) 
         raise UsageError(f"`columns:` takes {name} from '{header}', which is no header. {advice}")
     column = (exact or alike)[0]
     return column._replace(label=read_label(column.header, country, name))
-
-
-def _choose(chosen: dict[str, Column], free: list[Column], priced: bool) -> None:
-    """Give each name that the user has not mapped to the column with the best claim."""
-    claims: dict[str, list[Column]] = {}
-    for column in sorted(free, key=_weakness):
-        if column.label and column.label.field in (*STANDARD, *PARTS):
-            claims.setdefault(column.label.field, []).append(column)
-    prices = {name: claims.pop(name) for name in PRICES if name in claims}
-    if prices and "price" not in chosen:
-        # Beside a plain price, a vague one ("value", "last sold price") is something else.
-        best = min(_weakness(rivals[0])[:2] for rivals in prices.values())
-        for name, rivals in prices.items():
-            if _weakness(rivals[0])[:2] == best:
-                _refuse_a_tie(rivals[0], rivals[1:] if priced else [])
-                chosen.setdefault(name, rivals[0])
-    # Beside RESO's PropertySubType, only PropertyType tells a lease or land from a home for sale.
-    if broader := [rival for rival in claims.get("property_type", [])[1:] if _sets_apart(rival)]:
-        claims["category"] = broader
-    for name, rivals in claims.items():
-        chosen.setdefault(name, rivals[0])
-
-
-def _by_one_word(field: str, columns: list[Column], country: str | None) -> dict[str, Column]:
-    """As a last resort, the only column with the field among other words: `obj_purchasePrice`."""
-    found = [
-        column._replace(label=read_label(column.header, country, field))
-        for column in columns
-        if hints_at(field, column, country)
-    ]
-    if field == "price" and found:
-        _refuse_a_tie(found[0], found[1:])
-    return {field: found[0]} if len(found) == 1 or (found and field == "price") else {}
-
-
-def _sets_apart(column: Column) -> bool:
-    return any(
-        meanings.deal(cell) or meanings.property_type(cell) not in (None, *meanings.HOMES)
-        for cell in set(column.cells)
-    ) or (column.label is not None and column.label.doubt == 0)
-
-
-def _weakness(column: Column) -> tuple[Any, ...]:
-    label = column.label or Label("")
-    filled = round(len(column.cells) / (len(column.sample) or 1), 1)
-    # The longer name is the more exact one: "living area", "PropertySubType".
-    exactness = len(column.header) if label.field in ("area", "property_type") else 0
-    doubts = not column.cells, label.doubt >= 2, label.doubt
-    return *doubts, filled < 0.3, not label.unit, -filled, -exactness
-
-
-def _refuse_a_tie(best: Column, rivals: list[Column]) -> None:
-    """A rival that differs could be the price if its name is as plain or it is far larger."""
-    for rival in rivals:
-        amounts = [
-            [read_cell("price", cell or "").value for cell in row]
-            for row in zip(best.sample, rival.sample, strict=False)
-        ]
-        ratio = median([other / own for own, other in amounts if own and other] or [0])
-        is_plain = _weakness(rival)[:2] == _weakness(best)[:2]
-        if ratio > 20 or (is_plain and abs(ratio - 1) > 0.001 and rival is not best):
-            raise UsageError(
-                f"the price could be '{best.header}' or '{rival.header}'. "
-                + _line_to_write(best.header)
-            )
-
-
-def _no_price(columns: list[Column], country: str | None) -> str:
-    def promise(column: Column) -> tuple[bool, float]:
-        is_named = any(
-            (word := look_up(part, "field", country)) and word.meaning in PRICES
-            for part in tokens(split_words(column.header))
-        )
-        values = sorted(found.value for cell in column.cells[:20] for found in scan(cell[:100]))
-        return is_named, values[len(values) // 2] if values else 0
-
-    listed = ", ".join(f"'{column.header[:40]}'" for column in columns[:40])
-    likeliest = max(columns, key=promise).header
-    return f"no column was recognised as the price among {listed}. {_line_to_write(likeliest)}"
-
-
-def _line_to_write(header: str) -> str:
-    quoted = json.dumps(header, ensure_ascii=False)
-    return f"Name it under this source, like this:\n    columns: {{price: {quoted}}}"

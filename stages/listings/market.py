@@ -13,8 +13,17 @@ _RENT_GAP = 10  # a sale and a rent differ by far more than this factor
 _CURRENCY_GAP = 2
 
 
-def with_implied_terms(listings: pd.DataFrame, market: Market) -> pd.DataFrame:
-    """Give a currency and a deal to those rows of one source that state none."""
+def with_implied_terms(listings: pd.DataFrame, source: pd.Series, market: Market) -> pd.DataFrame:
+    """Give a currency and a deal to the rows that state none, by those of their own source."""
+    terms = listings[["price", "currency", "deal", "_deal_in_title"]]
+    parts = [
+        (_currencies(rows, market), _deals(rows, market.deal)) for _, rows in terms.groupby(source)
+    ]
+    currency, deal = map(pd.concat, zip(*parts, strict=True))
+    return listings.assign(currency=currency, deal=deal)
+
+
+def _currencies(listings: pd.DataFrame, market: Market) -> pd.Series:
     price = listings["price"]
     currency = listings["currency"]
     implied = market.currency or customs(market.country).currency
@@ -26,14 +35,15 @@ def with_implied_terms(listings: pd.DataFrame, market: Market) -> pd.DataFrame:
         is_usual = currency.notna().sum() >= price.notna().sum() / 2
         is_alike = _gap(price[currency == stated], price[currency.isna()]) < _CURRENCY_GAP
         implied = stated if is_usual or (is_alike and not implied) else implied
-    currency = currency.fillna(implied) if implied else currency
-    return listings.assign(currency=currency, deal=_deals(listings, market.deal))
+    return currency.fillna(implied) if implied else currency
 
 
 def _deals(listings: pd.DataFrame, expected: str | None) -> pd.Series:
     """Unmarked rows have the deal whose prices theirs resemble, and a title can be overruled."""
     price, stated, titled = listings["price"], listings["deal"], listings["_deal_in_title"]
     deal = stated.fillna(titled)
+    if deal.isna().all() or stated.notna().all():
+        return deal
     level = {kind: price[deal == kind].median() for kind in _OTHER_DEAL}
     unmarked = price[deal.isna()].median()
     if titled.notna().any() and stated.isna().any():

@@ -31,8 +31,7 @@ def read_table(
     try:
         grid = read_grid(path, list(columns.values()), country)
         cells = _cells(grid)
-        samples = [_sample(column) for column in cells]
-        names, layout = name_columns(grid.headers, samples, columns, priced, country)
+        places, layout = name_columns(grid.headers, _samples(cells), columns, priced, country)
     except OSError as error:
         raise SourceError(f"{path} cannot be read: {error.strerror or error}.") from error
     except SourceError as error:
@@ -40,7 +39,7 @@ def read_table(
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
     count = len(cells[0])
-    rows = pd.DataFrame({name: _series(cells[at]) for at, name in names.items()}, range(count))
+    rows = pd.DataFrame({name: _series(cells[at]) for name, at in places.items()}, range(count))
     if len(grid.overlong_rows):
         rows[OVERLONG] = pd.Series("yes", list(grid.overlong_rows), "str")
     rows["source_row"] = np.arange(1, count + 1)
@@ -72,12 +71,12 @@ def _cells(grid: Grid) -> list[pa.Array]:
     return [column[:count] for column in cells]
 
 
-def _sample(column: pa.Array) -> list[str | None]:
-    """Cells spread evenly over the file; of a sparse column, over those that are filled."""
-    if column.null_count > len(column) - _SAMPLE // 10 or column.null_count > 0.9 * len(column):
-        column = column.drop_null()
-    step = max(1, len(column) // _SAMPLE)
-    return column.take(np.arange(0, len(column), step)[:_SAMPLE]).to_pylist()
+def _samples(columns: list[pa.Array]) -> list[list[str | None]]:
+    """Rows spread evenly over the file, with the first filled cell of every column among them."""
+    count = len(columns[0])
+    firsts = [max(0, pc.index(column.is_valid(), True).as_py()) for column in columns]
+    rows = np.union1d(np.linspace(0, count - 1, min(count, _SAMPLE), dtype=int), firsts)
+    return [column.take(rows).to_pylist() for column in columns]
 
 
 def _series(column: pa.Array) -> pd.Series:
