@@ -35,9 +35,8 @@ def _compare(what: str, pages: list[bytes]) -> None:
             tree.css("nav a::attr(href)").getall()
 
     our_ms, their_ms = (1000 * time_call(work, 3).cpu / len(pages) for work in (ours, theirs))
-    show(
-        f"a {what} page of {len(pages[0]) // 1000} kB", f"{our_ms:.2f} ms; parsel {their_ms:.2f} ms"
-    )
+    size = len(pages[0]) // 1000
+    show(f"a {what} page of {size} kB, CPU time", f"{our_ms:.2f} ms; parsel {their_ms:.2f} ms")
 
 
 if __name__ == "__main__":

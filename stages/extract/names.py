@@ -44,8 +44,6 @@ def field_of_name(name: str, country: str | None) -> Label | None:
     if label is None and 1 < len(parts) < 7 and phrases("not_value").isdisjoint(parts):
         field = _mentioned(parts, country, {})
         label = Label(field, GUESS, _area_unit(parts, field)) if field in _FOUND_IN_PART else None
-    if label is None and name.find("(") > 0:
-        return field_of_name(name.partition("(")[0], country)
     if label and not phrases("secondary").isdisjoint(parts):
         return label._replace(doubt=label.doubt + 1)
     return label

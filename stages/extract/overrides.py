@@ -24,9 +24,8 @@ if TYPE_CHECKING:
 
 Parser = Callable[["BeautifulSoup"], Iterable[Mapping[str, Any]]]
 
-CARD_MARK = "data-fairask-card"
-VALUES_MARK = "data-fairask-values"
-PRICE_MARK = "data-fairask-price"
+_MARKS = "data-fairask-"
+CARD_MARK, VALUES_MARK, PRICE_MARK = (_MARKS + name for name in ("card", "values", "price"))
 _LINKS = ("url", "next_page")
 _ATTRIBUTE = re.compile(r"(.*?)\s*@([\w:.-]+)", re.DOTALL)
 
@@ -35,7 +34,7 @@ def soup_of(text: str) -> "BeautifulSoup":
     from bs4 import BeautifulSoup, UnusualUsageWarning
 
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        return BeautifulSoup(text, "lxml")
+        return BeautifulSoup(text.replace(_MARKS, "data-"), "lxml")  # no page may forge a mark
 
 
 class Selector:

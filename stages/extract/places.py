@@ -23,7 +23,7 @@ _WITH_CODE = re.compile(
 )
 _ASIDE = re.compile(r"\(\D*\)$")  # a town's province, or its district: read as a region's code
 _REGION_CODE = re.compile(r"[A-Z]{2,3}")
-_TOWN = re.compile(r"[^\d,]+(?:, | - |/)[A-Z]{2}")
+_TOWN = re.compile(r".*[^\d,](?:, | - |/)[A-Z]{2}")
 _JAPANESE = re.compile(r"\w{2,3}[都道府県](\w+?市\w+?区|\w+?[市区町村])([^\W\d]+)[\d丁目番号-]*")
 _SMALL_WORD = re.compile(r" ([a-zà]{1,2}) (?=\S)")
 _MARK_OR_DIGIT = re.compile(r"[,|\d/]| - ")

@@ -87,7 +87,7 @@ class PageReader:
             nodes = web.tree.css(f"[{CARD_MARK}]")
             finds = self._listings(web, self._cards(web, nodes), web.records() if nodes else [])
             return web.results(finds, web.lines_outside(nodes))
-        if (layout := self.layout) and (nodes := layout.cards_in(web.tree)):
+        if (layout := self.layout) and (nodes := web.tree.css(layout.selector)):
             cards = self._cards(web, nodes)
             finds = self._listings(web, cards, web.records())
             lines = web.lines_outside(nodes)
@@ -125,9 +125,13 @@ class PageReader:
             return [self.card_reader.read(node, web.site) for node in nodes]
 
     def _listings(self, web: WebPage, cards: list[CardFind], records: list[Batch]) -> list[Find]:
-        is_selected = bool(self.selectors.card or self.selectors.fields)
-        shown = cards if is_selected else without_adverts(cards)
-        finds = join(shown, records, self.country, only_cards=is_selected and bool(cards))
+        if not (self.selectors.card or self.selectors.fields):
+            return join(without_adverts(cards), records, self.country)
         for card in cards:
             self.selectors.apply(card, card.node, web.site.base, keep_unmatched=False)
-        return [find for find in finds if find.values]
+        finds = join(
+            [card for card in cards if card.values], records, self.country, only_cards=True
+        )
+        for card in cards:  # again, since the page's data must not overrule the user
+            self.selectors.apply(card, card.node, web.site.base, keep_unmatched=False)
+        return finds

@@ -74,6 +74,8 @@ def _without_digits(text: str, quantities: list[Quantity], country: str | None) 
     if figures and len(text.split()) <= 2:  # "Studio", "Ground floor"
         return Text(figures, is_terse=True, badge=_badge(text, country))
     caption = field_of_name(text.rstrip(": "), country)
+    if text.endswith(":") and says(text, "not_price") and not (caption and caption.doubt < GUESS):
+        caption = Label("cost", 1)  # "Monthly repayment:"
     if caption is None and _LIGATURE.fullmatch(text):
         caption = field_of_hint(text, country)
     return Text(figures, caption=caption, joins=_joins(text, country))

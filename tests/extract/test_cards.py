@@ -160,3 +160,47 @@ def test_a_saved_page_takes_its_address_from_its_canonical_link():
     head = '<head><link rel="canonical" href="https://saved.example/list">'
     html = page(PLAIN, range(2)).replace("<head>", head)
     assert rows(html, url="")[0]["url"] == "https://saved.example/property/48200"
+
+
+def test_a_value_that_the_first_cards_lack_is_still_found_in_later_ones():
+    places = [("", ""), ("0", "0"), ("", ""), ("", ""), ("48.1", "11.5")]
+    tags = (f'<article data-lat="{lat}" data-lng="{lng}"' for lat, lng in places)
+    html = "".join(
+        cards([0]).replace("48200", f"4820{n}").replace("<article", tag)
+        for n, tag in enumerate(tags)
+    )
+    assert [row["latitude"] for row in rows(html)] == [None, None, None, None, 48.1]
+
+
+def test_a_list_that_is_repeated_for_phones_counts_once():
+    assert ids(CHROME.format(f"<div>{cards([0, 1])}</div><div>{cards([0, 1])}</div>")) == [0, 1]
+
+
+def test_a_paged_list_is_kept_whatever_its_heading():
+    pager = "<p><b>1</b><a href='?page=2'>2</a></p>"
+    assert ids(CHROME.format(f"<h2>Homes nearby</h2><div>{cards([0, 1, 2])}</div>{pager}")) == [
+        0,
+        1,
+        2,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("country", "line", "place"),
+    [
+        ("US", "12 Elm St, Northside, Ames, IA 50010", ("Northside", "Ames", "50010")),
+        ("US", "1200 Broadway, Denver, CO", (None, "Denver", None)),
+        ("DE", "Berlin / Mitte", ("Mitte", "Berlin", None)),
+        ("DE", "Dahlem, Berlin, Deutschland", ("Dahlem", "Berlin", None)),
+        ("AR", "Corrientes 1450, Almagro, Buenos Aires", ("Almagro", "Buenos Aires", None)),
+        ("JP", "東京都港区六本木２", ("六本木", "港区", None)),
+        ("US", "Balcony, Garden", (None, None, None)),
+    ],
+)
+def test_a_line_with_no_label_is_taken_apart_as_a_place(country, line, place):
+    html = "".join(
+        f"<li><a href='/{n}'><img></a><p>{line}</p><p>{n}0 m²</p><p>${n}00,000</p></li>"
+        for n in (5, 6)
+    )
+    first = rows(html, country)[0]
+    assert (first["neighborhood"], first["city"], first["postal_code"]) == place

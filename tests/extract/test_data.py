@@ -93,6 +93,7 @@ SCRIPTS = {
     "nuxt function": "<script>window.__NUXT__=(function(a,b,c){c.x=1;return {data:["
     + javascript(STATE).replace("'Bonn'", "a").replace("'EUR'", "b")
     + '],ok:!0,no:void 0}}("Bonn","EUR",{}));</script>',
+    "angular": f"<script type='application/json'>{json.dumps(STATE).replace(chr(34), '&q;')}</script>",
     "nuxt payload": nuxt_payload(),
     "router stream": router_stream(),
     "flight": flight(),
@@ -113,7 +114,7 @@ def test_state_in_a_page_that_shows_no_cards(script):
 
 
 def card(h):
-    return f'<li><a href="/homes/{h.id}?from=list"><h2>Bright flat</h2></a><p>{h.de} €</p><p>{h.beds} Schlafzimmer</p></li>'
+    return f'<li><a href="/homes/{h.id}?from=list"><h2>Bright flat</h2></a><p>{h.de} €</p><p>{h.beds} Schlafzimmer</p><p>2. OG</p></li>'
 
 
 @pytest.mark.parametrize("shown", [1, 2, 3])
@@ -124,10 +125,11 @@ def test_cards_gain_what_only_the_data_has_and_unrendered_homes_are_added(shown)
 
 
 def test_cards_show_what_the_keys_of_the_data_mean():
-    data = [{"slug": f"flat-{h.id}", "price": h.price * 100, "rooms": h.beds} for h in HOMES]
+    data = [{"slug": f"flat-{h.id}", "price": h.price * 100, "rooms": h.beds, "floor": 9} for h in HOMES]
     cards = "".join(card(h).replace("/homes/", "/homes/flat-") for h in HOMES[:2])
     last = rows(CHROME.format(f"<ul>{cards}</ul><script>s={json.dumps(data)}</script>"), "DE")[2]
     assert (last["price"], last["rooms"], last["bedrooms"]) == (HOMES[2].price, None, HOMES[2].beds)
+    assert last["floor"] is None
     assert last["url"] == "https://broker.example/homes/flat-48202?from=list"
 
 
@@ -291,3 +293,8 @@ def test_wordpress_api_with_captioned_and_listed_values():
         {"title": "Sea & sun", "price": h.price, "area": h.area, "bedrooms": h.beds} for h in HOMES
     ]
     assert found(json.dumps(posts), wanted) == wanted
+
+
+def test_half_an_emoji_is_dropped():
+    record = RECORDS[0] | {"title": "Bright flat \ud83d"}
+    assert rows(json.dumps([record]), "DE")[0]["title"] == "Bright flat"

@@ -75,3 +75,21 @@ def test_a_page_about_no_home_gives_nothing():
     about = detail("<h1>About us</h1><p>We have sold homes since 1990. Valuations cost $150.</p>")
     assert PageReader("US").read(about, URL).kind == "none"
     assert PageReader("US").read_detail("<h1>Confirm you are human</h1>", URL) == {}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '<meta property="place:location:latitude" content="44.4654"><meta property="place:location:longitude" content="-72.6874">',
+        '<iframe src="https://maps.example/embed?pb=!1d9!2d-72.6874!3d44.4654"></iframe>',
+        "<script>L.map('map').setView([44.4654, -72.6874], 13)</script>",
+    ],
+)
+def test_coordinates_from_a_map(source):
+    found = rows(detail(BODY.partition("<iframe")[0] + source), url=URL)[0]
+    assert (found["latitude"], found["longitude"]) == (44.4654, -72.6874)
+
+
+def test_a_calculator_beside_the_heading_is_not_the_price():
+    calculator = "<div><span>Minimum income:</span><span>$9,100</span></div>"
+    assert rows(detail(BODY.replace("</h1>", f"</h1>{calculator}")), url=URL)[0]["price"] == 415000

@@ -117,3 +117,9 @@ def test_selectors_on_a_real_page_served_on_loopback(tmp_path):
     assert sorted(zip(found["price"], found["area"], strict=True)) == sorted(
         (one["price"], one["area_m2"]) for one in labels
     )
+
+
+def test_cards_that_only_selectors_can_read_are_all_kept():
+    html = "".join(f"<p data-fairask-values='['><em>{n}</em></p>" for n in (7, 8))
+    page = read(html, selectors={"card": "p", "price": "em"})
+    assert page.listings == [{"price": "7"}, {"price": "8"}]

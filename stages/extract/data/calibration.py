@@ -34,9 +34,6 @@ def calibrate(pairs: list[Pair], records: list[Find], country: str | None) -> No
     for name in ("rooms", "bedrooms", "parking", "floor"):
         if agrees(name, name) is False:
             _rewrite(records, name, None)
-    spaces = [record.values["parking"] for record in records if "parking" in record.values]
-    if len(spaces) > 3 and len(set(spaces)) == 1 and spaces[0] > "3":  # the code for "yes"
-        _rewrite(records, "parking", None)
     shown = next((card.values["area"] for card, _ in sample if "area" in card.values), "")
     area = read_cell("area", shown, country).quantity
     if area and area.unit and agrees("area", "area"):

@@ -69,7 +69,7 @@ def _says_enough(survey: Survey, box: Box, price: Statement) -> bool:
     pieces, is_linked, is_clear = box.end - box.start, box in survey.links, price.doubt < WORDY
     if survey.has_size(box):
         return is_linked or box.tag in ITEMS or pieces > (1 if is_clear else 2)
-    if not (is_linked and is_clear):
+    if not (is_linked and is_clear) or price.field == "on_request":
         return False
     return pieces > (1 if box in survey.illustrated or box.tag in ITEMS else 2)
 

@@ -1,29 +1,25 @@
 """The main home of a page that is about one home, and whether a page is."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator
 
-from stages.extract.claims import Claims, claim, is_bare
+from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
 from stages.extract.links import place, references_in
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.card import words_in
 from stages.extract.markup.cards import Card
+from stages.extract.markup.maps import point_of
 from stages.extract.markup.outline import Box
-from stages.extract.markup.statements import PLAIN, WORDY, Statement
+from stages.extract.markup.statements import DISOWNED, PLAIN, WORDY, Statement
 from stages.extract.markup.survey import Survey, around, lineage, names_of
 from stages.extract.names import PLACES, PRICES, SIZES
 from stages.extract.page import Find, Page, value_of
-from stages.extract.words import says, words_of
+from stages.extract.words import says
 
 _NEAR = 15  # pieces from the heading or the price, within which a badge is about this home
 _MOST_SIMILAR = 12  # cards on a home's own page, when nothing else says that it is one
 _BADGES = ("status", "deal", "property_type", "on_request")
-_MAP = re.compile(r"(?:[@=]|!3d)(-?\d{1,2}\.\d{3,})(?:,|%2C|!4d)(?:\+|%20)?(-?\d{1,3}\.\d{3,})")
-_EMBEDDED_MAP = re.compile(r"!2d(-?\d{1,3}\.\d{3,})!3d(-?\d{1,2}\.\d{3,})")
-_SCRIPTED_MAP = re.compile(
-    r"(?:LatLng|setView|[Mm]arker)\(\s*\[?\s*(-?\d\d?\.\d{3,})\s*,\s*(-?\d{1,3}\.\d{3,})"
-)
 
 
 class MainHome:
@@ -38,9 +34,9 @@ class MainHome:
         canonical: str | None,
     ) -> None:
         self.survey, self.country, self.results = survey, survey.country, results
-        linked = [card.box for card in results if card.box in survey.links or len(results) > 2]
+        self.listed = results if _are_a_list(survey, results) else []
         hidden = bytearray(len(survey.outline.pieces) + 1)
-        for box in (*linked, *(card.box for card in others), *_furniture(survey)):
+        for box in (*(card.box for card in (*self.listed, *others)), *_furniture(survey)):
             hidden[box.start : box.end] = b"\1" * (box.end - box.start)
         statements = [s for s in survey.statements if not hidden[s.at]]
         prices = [s.at for s in statements if s.field in PRICES and s.doubt <= WORDY]
@@ -62,52 +58,43 @@ class MainHome:
 
     def is_the_subject(self, page: Page, *, is_empty: bool) -> bool:
         """`page` is how the page reads as a list of results."""
-        is_named = any(
-            "price" in find.values and not SIZES.isdisjoint(find.values) for find in self.named
-        )
-        is_paged = bool(page.page_links) or page.total is not None
-        is_linked = any(card.box in self.survey.links for card in self.results)
-        if not self.results or (self.named and not is_linked and len(self.results) < 4):
-            is_recorded = (
-                "price" in self.find.values
-                and bool(self.named or self.likely)
-                and len(page.listings) < 2
-            )
-            is_stated = self._states_a_home() and not (page.listings and is_paged)
-            return is_named or ((is_recorded or is_stated) and not is_empty)
-        is_few = len(self.results) <= _MOST_SIMILAR
-        if is_named and is_few and not page.page_links:
+        is_few = len(self.listed) <= _MOST_SIMILAR
+        if any(map(_is_whole, self.named)) and is_few and not (self.results and page.page_links):
             return True
-        # A search form states prices and sizes too, but describes nothing.
-        before = self.results[0].box.start
-        is_told = any(
-            s.field == "description" and len(s.text) > 80 and s.at < before for s in self.statements
-        )
-        is_first = (
-            self._states_a_home()
-            and self.price_at < before
-            and (is_told or bool(self.named) or self._is_repeated_by(self.results))
-        )
-        return is_first and not is_paged and (is_few or bool(self.named))
+        is_paged = bool(page.page_links) or page.total is not None
+        if not self.results:
+            is_recorded = "price" in self.find.values and bool(self.named or self.likely)
+            if len(page.listings) > 1:  # found in the page's data
+                return self._states_a_home() and not is_paged
+            return not is_empty and (is_recorded or self._states_a_home())
+        if not self._states_a_home():
+            return False
+        # A search form states prices and sizes too, but it describes nothing.
+        before = self.listed[0].box.start if self.listed else self.survey.root.end
+        is_told = bool(self.named) or any(_tells(s) for s in self.statements if s.at < before)
+        if not self.listed:
+            return is_told and bool(self.title) and not page.page_links
+        is_told &= is_few or bool(self.named) or "id" in self.shown.values
+        return self.price_at < before and not is_paged and (is_told or self._is_repeated())
 
-    def _is_repeated_by(self, cards: list[Card]) -> bool:
-        """As by a bar that stays in view while the page scrolls."""
+    def _is_repeated(self) -> bool:
+        """Whether the cards are this home again, as in a bar that stays in view."""
         price = self.shown.number("price", self.country)
-        return all(self.survey.price_of(card.box) == price for card in cards)
+        return all(self.survey.price_of(card.box) == price for card in self.listed)
 
     def _states_a_home(self) -> bool:
-        sizes = [s for s in self.statements if s.field in SIZES and abs(s.at - self.price_at) < 150]
+        """A price with a size, or with a type and a place, and not a range of choices."""
+        values = self.shown.values
         near = [s for s in self.statements if abs(s.at - self.price_at) < 8]
-        choices = max(
-            len({s.text for s in near if s.field == name})
-            for name in ("price", "rooms", "bedrooms")
+        choices = Counter(field for field, _ in {(s.field, s.text) for s in near})
+        is_sized = any(
+            s.field in SIZES and abs(s.at - self.price_at) < 150 for s in self.statements
         )
-        is_told = (
-            bool(self.title)
-            and any(s.field in ("description", *PLACES) for s in self.statements)
-            and "property_type" in self.shown.values
+        is_placed = (
+            bool(self.title) and "property_type" in values and not values.keys().isdisjoint(PLACES)
         )
-        return "price" in self.shown.values and (bool(sizes) or is_told) and choices < 4
+        is_form = any(choices[field] > 3 for field in ("price", "rooms", "bedrooms"))
+        return "price" in values and (is_sized or is_placed) and not is_form
 
     def _weighed(self, statement: Statement) -> Statement:
         return statement._replace(doubt=statement.doubt + min(self._distance(statement) / 40, 2.5))
@@ -132,7 +119,10 @@ class MainHome:
         claims.pop("title", None)
         if title := self.title and words_in(self.title, self.survey.outline):
             claims["title"] = (0, title[:300])
-        _add_map(self.survey, claims)
+        for name, degrees in zip(
+            ("latitude", "longitude"), point_of(self.survey.tree) or (), strict=False
+        ):
+            claim(claims, name, DISOWNED, degrees)
         return Find(complete(claims, self.country), "page text")
 
     def _likely(self, batches: list[Batch]) -> Iterator[Find]:
@@ -179,6 +169,25 @@ class MainHome:
         )
 
 
+def _are_a_list(survey: Survey, cards: list[Card]) -> bool:
+    """The sections of a home's own page can look like cards, but are few and lead nowhere."""
+    sized = sum(survey.has_size(card.box) for card in cards)
+    linked = sum(survey.link_of(card.box)[1] >= 1 for card in cards)
+    signs = (2 * sized > len(cards), 2 * linked > len(cards), len(cards) > 3)
+    return sum(signs) > 1
+
+
+def _is_whole(record: Find) -> bool:
+    return (
+        "price" in record.values and not SIZES.isdisjoint(record.values) and len(record.values) > 4
+    )
+
+
+def _tells(statement: Statement) -> bool:
+    is_description = statement.field == "description" and len(statement.text) > 80
+    return is_description or (statement.field == "id" and statement.doubt < PLAIN)
+
+
 def _named_by(addresses: list[str], batches: list[Batch]) -> Iterator[Find]:
     """Records whose link is the page's address, or whose reference is a part of it."""
     places = set(map(place, addresses))
@@ -201,26 +210,3 @@ def _furniture(survey: Survey) -> Iterator[Box]:
             is_foreign = says(names_of(box), "not_price")
         if is_form or is_foreign or box.tag in ("nav", "footer"):
             yield box
-
-
-def _add_map(survey: Survey, claims: Claims) -> None:
-    """Coordinates from the page's head, or from the one place that its maps point at."""
-    tree = survey.tree
-    for meta in tree.css("meta[property$=itude][content], meta[name$=itude][content]"):
-        name = words_of(f"{meta.attrs.sget('property')} {meta.attrs.sget('name')}")[-1]
-        claim(claims, name, WORDY, meta.attrs.sget("content"))
-    in_footer = {node.mem_id for node in tree.css("footer a, footer iframe")}
-    maps = tree.css("iframe[src*=map], iframe[data-src*=map], a[href*=maps], img[src*=staticmap]")
-    links = " ".join(
-        value or ""
-        for node in maps
-        if node.mem_id not in in_footer
-        for value in node.attributes.values()
-    )
-    points = {*_MAP.findall(links), *(point[::-1] for point in _EMBEDDED_MAP.findall(links))}
-    points.update(
-        point for script in tree.tags("script") for point in _SCRIPTED_MAP.findall(script.text())
-    )
-    if len(points) == 1:
-        for name, degrees in zip(("latitude", "longitude"), points.pop(), strict=True):
-            claim(claims, name, WORDY + 3, degrees)

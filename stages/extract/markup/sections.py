@@ -53,7 +53,8 @@ def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     if not url or box.end - box.start > _MOST_PIECES:
         return False
     first, href = survey.links[box][0]
-    is_headed = box.start == first.start < first.end and survey.site.listing_link(href) == url
+    is_logo = first.start == first.end and first in survey.illustrated
+    is_headed = box.start == first.start and not is_logo and survey.site.listing_link(href) == url
     is_item = (box.tag in ITEMS and weight >= 1) or (is_headed and bool(_DIGITS.search(href)))
     return weight >= SURE or (is_item and survey.has_size(box))
 
@@ -71,12 +72,21 @@ def _of_the_main_kind(survey: Survey, cards: list[Card]) -> list[Card]:
         return len(fields) + 2 * survey.has_size(box) + min(box.end - box.start, 20) / 4
 
     tells = {kind: median(map(telling, boxes[:9])) for kind, boxes in kinds.items()}
-    main = max(kinds, key=lambda kind: tells[kind] ** 2 * (len(kinds[kind]) - 0.75) ** 0.5)
+    sized = [kind for kind, boxes in kinds.items() if any(map(survey.has_size, boxes))]
+    main = max(
+        kinds,
+        key=lambda kind: (
+            tells[kind] ** (2.5 if kind in sized else 2) * (len(kinds[kind]) - 0.75) ** 0.5
+        ),
+    )
     lists = {box.parent for box in kinds[main]}
     return [
         card
         for card in cards
-        if tells[_kind(card)] >= _AS_TELLING * tells[main]
+        if (
+            tells[_kind(card)] >= _AS_TELLING * tells[main]
+            and (_kind(card) in sized or main not in sized)
+        )
         or (survey.has_size(card.box) and not lists.isdisjoint(lineage(card.box)))
     ]
 

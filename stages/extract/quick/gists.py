@@ -80,13 +80,19 @@ class Gists:
     def _memo_for(self, name: str) -> Memo | None:
         """None for an attribute whose value decides nothing."""
         kind, label = role_of(name, self.country)
-        if not kind or name == "alt" or (label and label.field in ("url", "latitude", "longitude")):
+        if name == "content" or (label and label.field in ("url", "latitude", "longitude")):
+            return Memo(_is_filled)
+        if not kind or name == "alt":
             return None
         if label and label.field == "id":
             return Memo(lambda value: (is_reference(value), len(value) > SHORT_ID))
         if label or kind == "caption":
             return self.of_text
         return Memo(lambda value: label_of(name, value, self.country))
+
+
+def _is_filled(value: str) -> bool:
+    return bool(value.strip("0. ")) and not value.startswith(("#", "javascript"))
 
 
 def _shape(letters: re.Match[str]) -> str:

@@ -41,10 +41,6 @@ class Layout:
             most = max(most, last.prices_inside)
         return cls(selector, most, *_landmarks(lines, country))
 
-    def cards_in(self, tree: LexborHTMLParser) -> list[LexborNode]:
-        cards = tree.css(self.selector)
-        return cards if len(cards) >= _MIN_CARDS else []
-
     def fits(self, cards: list[CardFind], lines: list[str], country: str | None) -> bool:
         """Whether nothing in the cards, or in the `lines` around them, needs a fresh look."""
         prices, headings = _landmarks(lines, country)

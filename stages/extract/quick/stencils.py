@@ -1,4 +1,4 @@
-"""Reads a card ten times faster, once others like it have been read in full.
+"""Reads a card several times faster, once others like it have been read in full.
 
 A card's HTML is cut into parts at each `<`, `>` and quote. Cards with the same markup, whose other
 parts have the same gists, are read alike. So each value of a card that was read in full is traced
@@ -20,6 +20,12 @@ from stages.extract.quick.gists import Gists
 from stages.extract.quick.rules import Rule, trace
 
 _CUT = re.compile(r'([<>"])')
+_NEXT_STATE = {
+    ("text", "<"): "tag",
+    ("tag", ">"): "text",
+    ("tag", '"'): "value",
+    ("value", '"'): "tag",
+}
 _MOST_PARTS = 3000
 _MOST_FORMS = 8  # with one number of parts
 _MOST_STENCILS = 2000
@@ -79,14 +85,6 @@ class Form:
 
     def gist_of(self, parts: list[str]) -> Hashable:
         return tuple(map(getitem, self.memos, self.deciding_of(parts)))
-
-
-_NEXT_STATE = {
-    ("text", "<"): "tag",
-    ("tag", ">"): "text",
-    ("tag", '"'): "value",
-    ("value", '"'): "tag",
-}
 
 
 class CardReader:

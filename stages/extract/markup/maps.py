@@ -1,0 +1,26 @@
+"""Coordinates from a page's head, or from the one place that its maps point at."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+_LATITUDE, _LONGITUDE = r"(-?\d\d?\.\d{3,})", r"(-?\d{1,3}\.\d{3,})"
+_IN_LINK = re.compile(rf"[@=]{_LATITUDE}(?:,|%2C)(?:\+|%20)?{_LONGITUDE}")
+_IN_EMBED = re.compile(rf"!2d{_LONGITUDE}!3d{_LATITUDE}")
+_IN_SCRIPT = re.compile(rf"(?:LatLng|setView|[Mm]arker)\([\s\[]*+{_LATITUDE}\s*,\s*{_LONGITUDE}")
+_MAPS = "iframe[src*=map], iframe[data-src*=map], a[href*=maps], img[src*=staticmap]"
+
+
+def point_of(tree: LexborHTMLParser) -> tuple[str, str] | None:
+    metas = [
+        tree.css_first(f"meta[property$={name}][content]") for name in ("latitude", "longitude")
+    ]
+    if metas[0] and metas[1]:
+        return metas[0].attrs.sget("content"), metas[1].attrs.sget("content")
+    to_the_office = {node.mem_id for node in tree.css("footer a, footer iframe")}
+    maps = (node for node in tree.css(_MAPS) if node.mem_id not in to_the_office)
+    links = " ".join(value or "" for node in maps for value in node.attributes.values())
+    points = {*_IN_LINK.findall(links), *(point[::-1] for point in _IN_EMBED.findall(links))}
+    for script in tree.tags("script"):
+        points.update(_IN_SCRIPT.findall(script.text()))
+    return points.pop() if len(points) == 1 else None
