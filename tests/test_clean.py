@@ -35,6 +35,14 @@ def column(tmp_path, name, cells, **market):
         (None, "area", ["87.125", "64.500"], [87.125, 64.5], False),
         ("BR", "area", ["74.05", "90.5", "1.250"], [74.05, 90.5, 1250], False),
         (None, "area", ["1.250", "2.400"], [1250, 2400], False),
+        (
+            "BR",
+            "area",
+            ["74.05", "24.385", "61.125", "3.500"],
+            [74.05, 24.385, 61.125, 3500],
+            False,
+        ),
+        ("ES", "price", ["640.000", "640,000"], [640_000, 640_000], False),
         ("US", "area", ["12,500"], [12_500], False),
         (None, "lot_area", ["1.250", "3", "12"], [None, 3, 12], True),
         (None, "lot_area", ["1.250", "600", "850"], [1250, 600, 850], False),
@@ -71,6 +79,12 @@ def test_the_column_settles_what_a_cell_leaves_open(
 def test_day_and_month(tmp_path, country, other, month, is_said):
     (first, _), warnings = column(tmp_path, "date", ["03/04/2024", other], country=country)
     assert (first and first.month, bool(warnings)) == (month, is_said)
+
+
+def test_one_slip_does_not_turn_thousands_into_decimals(tmp_path):
+    cells = [f"{n}.000" for n in range(600, 640)]
+    prices, _ = column(tmp_path, "price", [*cells, "850.00"], country="BR")
+    assert prices == [*range(600_000, 640_000, 1000), 850]
 
 
 def test_dates_in_both_orders_leave_the_open_ones_blank(tmp_path):

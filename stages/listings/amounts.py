@@ -2,25 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stages.listings.marks import Evidence, decimal_for
 from stages.listings.texts import by_shape, distinct
 from stages.parse.cells import Reading, read_cell, stray_word
 from stages.parse.countries import customs
 from stages.parse.figures import Quantity
-from stages.parse.numbers import decimal_mark, is_ambiguous, other_mark
+from stages.parse.numbers import decimal_mark, is_ambiguous
 
 # What a cell may also state that is worth keeping, by its role or kind.
 _ASIDE = {"price": "fee", "area": "plot", "rooms": "bedrooms"}
-_SIZED = ("price", "monthly_fee", "area", "lot_area")
-_SMALLEST_HOME, _LARGEST_HOME = 10, 25_000  # in square metres, and in square feet
-_HALFWAY = 30  # between two readings that differ a thousandfold
 AMBIGUOUS = "could be read two ways"
 
 
@@ -49,17 +47,24 @@ def read_amounts(
     """`usual_decimal` is what such a column used before; `scale` is what multiplies it later."""
     values, places = distinct(texts)
     groups = _read_groups(field, values, list(by_shape(values)), country, None)
-    open_groups = [group for group in groups if _is_open(group.reading.quantity)]
-    decimal = _proven_decimal(groups)
-    if open_groups:
-        groups = [group for group in groups if not _is_open(group.reading.quantity)]
-        local = usual_decimal or customs(country).decimal
-        decimal = _settle(field, open_groups, _typical(groups), decimal, local, scale)
-        if decimal:
-            shapes = [group.places for group in open_groups]
-            groups += _read_groups(field, values, shapes, country, decimal)
+    undecided = [group for group in groups if _is_open(group.reading.quantity)]
+    groups = [group for group in groups if not _is_open(group.reading.quantity)]
+    evidence = Evidence(
+        proven=_proven_decimal(groups, undecided if field == "price" else []),
+        local=usual_decimal or customs(country).decimal,
+        typical=_typical(groups) if undecided else None,
+        is_rare=10 * _count(undecided) < _count(groups),
+        is_scaled=scale != 1,
+    )
+    taken: Counter[str] = Counter()
+    for group in undecided:
+        number = group.reading.quantity
+        if number and (mark := decimal_for(field, number, evidence)):
+            groups += _read_groups(field, values, [group.places], country, mark)
+            taken[mark] += len(group.places)
         else:
-            groups += [group._replace(reading=Reading(None, AMBIGUOUS)) for group in open_groups]
+            groups.append(group._replace(reading=Reading(None, AMBIGUOUS)))
+    decimal = evidence.proven or max(taken, key=taken.__getitem__, default=None)
     groups, usual_word = _without_odd_words(field, _like_the_rest(field, groups, country))
     doubts = [f"has the unknown word '{usual_word}' after most numbers. It was ignored."]
     table = _tabulate(field, values, groups, places)
@@ -119,8 +124,7 @@ def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], 
         counts[stray] += len(group.places) if group.reading.quantity else 0
     usual = next((word for word, count in counts.items() if count > 0.9 * counts.total()), None)
     marked = (g for g in groups if g.reading.quantity and g.reading.quantity.kind != "number")
-    is_marked = sum(len(group.places) for group in marked) > counts.total() / 2
-    expects_units = field in ("price", "area") and is_marked
+    expects_units = field in ("price", "area") and _count(marked) > counts.total() / 2
     return [
         group._replace(reading=Reading(None, "unreadable"))
         if stray not in (None, usual) or (expects_units and _is_in_prose(group))
@@ -138,56 +142,27 @@ def _is_in_prose(group: _Group) -> bool:
     return sum(map(str.isalpha, words)) > 3
 
 
-def _proven_decimal(groups: list[_Group]) -> str | None:
+def _count(groups: Iterable[_Group]) -> int:
+    return sum(len(group.places) for group in groups)
+
+
+def _proven_decimal(groups: list[_Group], undecided: list[_Group]) -> str | None:
     votes: Counter[str | None] = Counter()
     for places, _, reading in groups:
         if reading.quantity and abs(reading.quantity.scale) == 1:
             votes[decimal_mark(reading.quantity.digits)] += len(places)
-    return max(".,", key=votes.__getitem__) if votes["."] != votes[","] else None
+    if votes["."] == votes[","]:
+        return None
+    mark = max(".,", key=votes.__getitem__)
+    # One price of "850.00" among hundreds like "640.000" is a slip.
+    return mark if 20 * votes[mark] > _count(g for g in undecided if mark in g.text) else None
 
 
 def _typical(groups: list[_Group]) -> float | None:
-    sizes = [(group.reading.value, len(group.places)) for group in groups if group.reading.value]
-    return _median(*zip(*sizes, strict=True)) if sizes else None
-
-
-def _settle(
-    field: str,
-    open_groups: list[_Group],
-    typical: float | None,
-    proven: str | None,
-    local: str | None,
-    scale: float,
-) -> str | None:
-    """The decimal mark that gives possible sizes; if both do, the column's, else the country's."""
-    quantities = [group.reading.quantity for group in open_groups if group.reading.quantity]
-    weights = [len(group.places) for group in open_groups]
-    mark = str(_median([quantity.digits[-4] for quantity in quantities], weights))
-    small = _median([int(quantity.digits[:-4]) for quantity in quantities], weights)
-    grouped = other_mark(mark)
-    # With nothing to go by, "1,250" is a thousand and more to anybody who writes it so.
-    custom = proven or local or ("." if mark == "," else None)
-    is_too_small = typical is not None and typical > _HALFWAY * small
-    if field not in (*_SIZED, "number"):
-        return mark  # nobody has a thousand bathrooms
-    if field == "number":  # alone in its column, either reading keeps the proportions
-        return custom or (None if typical else mark)
-    if quantities[0].unit in ("acre", "hectare") or (field == "lot_area" and scale != 1):
-        return custom or mark
-    if scale != 1:
-        return custom or (typical and (grouped if is_too_small else mark)) or None
-    if field == "lot_area":
-        return (
-            custom
-            if proven == mark or not (is_too_small or quantities[0].unit or local)
-            else grouped
-        )
-    if proven == mark:
-        return grouped if is_too_small else mark
-    if field != "area" or proven or is_too_small or small < _SMALLEST_HOME:
-        return grouped
-    # Among ordinary sizes, "40.000" may be a farm's.
-    return mark if 1000 * small > _LARGEST_HOME and not typical else custom
+    valued = [group for group in groups if group.reading.value]
+    values = [group.reading.value or 0 for group in valued]
+    weights = [len(group.places) for group in valued]
+    return float(np.median(np.repeat(values, weights))) if valued else None
 
 
 def _like_the_rest(field: str, groups: list[_Group], country: str | None) -> list[_Group]:
@@ -205,10 +180,6 @@ def _like_the_rest(field: str, groups: list[_Group], country: str | None) -> lis
         return group._replace(reading=best)
 
     return list(map(nearest, groups))
-
-
-def _median(values: Sequence[Any], weights: Sequence[int]) -> Any:
-    return np.sort(np.repeat(values, weights))[sum(weights) // 2]
 
 
 def _tabulate(

@@ -13,7 +13,7 @@ from stages.parse.numbers import NUMBER
 
 # Where languages disagree about a word and the country does not decide, the earlier one wins.
 _WIDEST = ("any", "en", "pt", "es", "de", "fr", "it", "nl", "pl")
-_PLAIN = dict(zip("łøıßđæςº’‘´`–—−‐〜٬٫\u200b", "loisdaσ°''''----~,. ", strict=True))
+_PLAIN = dict(zip("łøıßđæςºª’‘´`–—−‐〜٬٫\u200b", "loisdaσ°°''''----~,. ", strict=True))
 _UNSPACED = (
     "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # East Asian scripts: each character is a token
 )
