@@ -23,11 +23,15 @@ _FIRST_TAG = re.compile(r"<([A-Za-z_][\w:.-]*)")
 _HTML_TAG = re.compile(
     r"<(?:!doctype html|(?:html|body|div|span|a|p|li|table|script|h[1-6])[\s>])", re.IGNORECASE
 )
-_TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*)[^<>]*+(?<!/)>")
+_TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*+)([^<>]*+)>")
+_STYLING = re.compile(
+    r"<(b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]", re.IGNORECASE
+)
 _RAW_TEXT = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL)
 _CLOSE_THEMSELVES = re.compile(
     "area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|t[dhr]|track|wbr"
 )
+_FEW_STYLES = 10
 _FEW_TAGS = 8000  # so few are parsed quickly however they nest
 
 
@@ -63,18 +67,20 @@ def parse_html(text: str) -> LexborHTMLParser:
             f"The page is past the limit of {MAX_HTML_BYTES // 10**6} MB or {MAX_HTML_TAGS:,} "
             "tags. Ask the site for fewer results a page."
         )
-    if tags > _FEW_TAGS:
-        _refuse_deep_markup(text)
+    if tags > _FEW_TAGS or len(_STYLING.findall(text)) * tags > MAX_HTML_TAGS:
+        found = _TAG.findall(_RAW_TEXT.sub("", text.lower()))
+        _refuse_deep_markup(found)
+        _refuse_open_styling(found)
     # Both would split a figure in two. React leaves an empty comment wherever it fills in a value.
     whole = text.replace("<!-- -->", "").replace("<sup>2</sup>", "²")
     return LexborHTMLParser(whole, options=LexborDocumentOptions.WO_EVENTS)
 
 
-def _refuse_deep_markup(text: str) -> None:
+def _refuse_deep_markup(tags: list[tuple[str, str, str]]) -> None:
     """An HTML parser's time grows with the square of the depth, so this cannot wait for it."""
     stack: list[str] = []
     open_tags: Counter[str] = Counter()
-    for closing, name in _TAG.findall(_RAW_TEXT.sub("", text.lower())):
+    for closing, name, _ in tags:
         if closing:
             while open_tags[name]:
                 open_tags[last := stack.pop()] -= 1
@@ -86,6 +92,23 @@ def _refuse_deep_markup(text: str) -> None:
             # This count is rough: sloppy pages leave tags open that the parser will close.
             if len(stack) > 5 * MAX_DEPTH:
                 raise too_deep()
+
+
+def _refuse_open_styling(tags: list[tuple[str, str, str]]) -> None:
+    """The parser copies every distinct `<b ...>` or `<font ...>` left open into each later block."""
+    unclosed: dict[str, dict[str, None]] = {}
+    copies = 0
+    for closing, name, attributes in tags:
+        if closing and unclosed.get(name):
+            unclosed[name].popitem()
+        elif not closing and _STYLING.match(f"<{name} "):
+            unclosed.setdefault(name, {})[attributes] = None
+        elif (count := sum(map(len, unclosed.values()))) > _FEW_STYLES:
+            copies += count
+    if copies > 2 * MAX_HTML_TAGS:
+        raise SourceError(
+            f"The page leaves so many tags open that it grows past the limit of {MAX_HTML_TAGS:,}."
+        )
 
 
 def parse_json(text: str) -> Any:

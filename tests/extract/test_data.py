@@ -125,7 +125,9 @@ def test_cards_gain_what_only_the_data_has_and_unrendered_homes_are_added(shown)
 
 
 def test_cards_show_what_the_keys_of_the_data_mean():
-    data = [{"slug": f"flat-{h.id}", "price": h.price * 100, "rooms": h.beds, "floor": 9} for h in HOMES]
+    data = [
+        {"slug": f"flat-{h.id}", "price": h.price * 100, "rooms": h.beds, "floor": 9} for h in HOMES
+    ]
     cards = "".join(card(h).replace("/homes/", "/homes/flat-") for h in HOMES[:2])
     last = rows(CHROME.format(f"<ul>{cards}</ul><script>s={json.dumps(data)}</script>"), "DE")[2]
     assert (last["price"], last["rooms"], last["bedrooms"]) == (HOMES[2].price, None, HOMES[2].beds)

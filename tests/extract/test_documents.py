@@ -40,6 +40,8 @@ REFUSED = {
     "deep HTML": ("<div>" * 600, "nested deeper"),
     "very deep HTML": ("<div>" * 300_000, "nested deeper"),
     "deep HTML with stray end tags": ("<div></x>" * 100_000, "nested deeper"),
+    "deep HTML that seems closed": ("<div/>" * 300_000, "nested deeper"),
+    "styles left open": (f"<p>{''.join(f'<b id={n}>' for n in range(1500))}</p>" + "<p>a</p>" * 3000, "limit"),
     "deep lists": ("<ul><li>" * 100_000, "nested deeper"),
     "deep JSON": ('{"a":' * 100_000, "nested deeper"),
     "JSON just too deep": ('{"a":' * 450 + "1" + "}" * 450, "nested deeper"),

@@ -79,9 +79,9 @@ def main_link(
 
 
 def _prominence(link: Box, outline: Outline) -> float:
-    if any(h.start < link.end and link.start < h.end for h in outline.headings):
-        return 3
     pieces = outline.pieces[link.start : link.end]
+    if any(piece.is_heading for piece in pieces):
+        return 3
     if any(figure.field in _OF_THE_HOME for piece in pieces for figure in piece.reading.figures):
         return 3
     if len(pieces) == 1 and len(pieces[0].text) < 30:

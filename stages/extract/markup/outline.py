@@ -41,6 +41,7 @@ class Piece:
     index: int
     closeness: int  # the depth of the element that holds both this piece and the one before
     label: Label | None = None  # from a caption or an icon beside it, or an element around it
+    is_heading: bool = False
 
 
 @dataclass
@@ -82,6 +83,8 @@ class Outline:
         self._closeness = min(self._closeness, depth - 1)
         if box.tag in HEADINGS:
             self.headings.append(box)
+            for piece in self.pieces[box.start :]:
+                piece.is_heading = True
         elif box.tag in _PICTURES:
             self.pictures.append(box)
 

@@ -8,7 +8,7 @@ from statistics import median
 
 from stages.extract.markup.card import SURE, CardFind
 from stages.extract.markup.cards import ITEMS, Card
-from stages.extract.markup.outline import HEADINGS, Box, Piece
+from stages.extract.markup.outline import Box, Piece
 from stages.extract.markup.survey import Survey, around, is_similar_heading, lineage, names_of
 from stages.extract.names import SIZES
 from stages.extract.words import says
@@ -110,9 +110,8 @@ def _under_heading(
 
 
 def _is_featured_heading(piece: Piece) -> bool:
-    tags = {box.tag for box in lineage(piece.box, 3)}
-    is_heading = not tags.isdisjoint(HEADINGS) and "h1" not in tags
-    return is_heading and len(piece.text) < 60 and says(piece.text, "featured")
+    is_subheading = piece.is_heading and piece.box.tag != "h1"
+    return is_subheading and len(piece.text) < 60 and says(piece.text, "featured")
 
 
 def _without_sidebars(survey: Survey, cards: list[Card]) -> list[Card]:

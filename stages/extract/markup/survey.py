@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from stages.extract.links import Site
 from stages.extract.markup.card import main_link
-from stages.extract.markup.outline import HEADINGS, Box, Outline, Piece
+from stages.extract.markup.outline import Box, Outline, Piece
 from stages.extract.markup.statements import DISOWNED, NAMED, Statement, statements_in
 from stages.extract.names import PRICES, SIZES
 from stages.extract.overrides import PRICE_MARK
@@ -119,5 +119,4 @@ def opens_section(text: str) -> bool:
 def is_similar_heading(piece: Piece) -> bool:
     if not opens_section(piece.text):
         return False
-    tags = {box.tag for box in lineage(piece.box, 3)}
-    return not tags.isdisjoint(HEADINGS) or tags.isdisjoint(_CONTROLS)
+    return piece.is_heading or not any(box.tag in _CONTROLS for box in lineage(piece.box, 3))
