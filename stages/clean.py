@@ -219,6 +219,7 @@ def _headers(sources: dict[str, Any]) -> dict[str, Any]:
         plain_name(header): {"name": name, "units": layout["units"].get(name, {})}
         for _, layout in sorted(sources.items())
         for name, header in {**layout.get("extras", {}), **layout.get("columns", {})}.items()
+        if [*layout["columns"].values()].count(header) < 2  # not a title that also gives the area
     }
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from stages.listings.typing import read_homes
 from stages.sources.files import read_table
 from stages.spec.errors import UsageError
 from tests.cleaning import cleaned, reasons, values
@@ -35,6 +36,8 @@ EXPORTS = {
         "ES", "price,useful area,built area|85000,60,64|129900,,70|144247,,94",
         [(85_000, 64), (129_900, 70), (144_247, 94)],
     ),
+    "an empty price beside a full one": ("AE", "rent,deedPrice,sqft|,900000,800", [(9e5, 800)]),
+    "a rate by a vague unit": ("GR", "res_price,res_price_sqr,m2|150000,1500,80", [(15e4, 80)]),
     "words run together": ("US", "PRICE,PROPERTYSQFT|315000,1400", [(315_000, 1400)]),
     "headers that say nothing": ("BR", "a,b,c|R$ 450.000,81 m²,3 quartos", [(450_000, 81)]),
     "an area only in the title": (
@@ -61,6 +64,13 @@ EXPORTS = {
 def test_prices_and_areas(tmp_path, country, text, homes):
     found = cleaned(tmp_path, text.replace("|", "\n"), country=country).homes
     assert list(zip(values(found["price"]), values(found["area"]), strict=True)) == homes
+
+
+def test_a_title_gives_further_homes_their_area_too(tmp_path):
+    market = cleaned(tmp_path, "title,price\nByt 54 m²,6490000", country="CZ").market
+    table = read_table(tmp_path / "homes.csv", {}, priced=False, country="CZ")
+    homes, _ = read_homes(table.rows, market, table.layout)
+    assert (homes["title"][0], homes["area"][0]) == ("Byt 54 m²", 54)
 
 
 def test_a_row_of_units_is_accounted_for(tmp_path):

@@ -38,9 +38,9 @@ def choose(chosen: Chosen, free: list[Column], priced: bool, country: str | None
         chosen["area"] = found[0]
     if "price" in chosen:
         return chosen
-    if not prices and priced and not chosen.keys() & PRICES:
-        found = _last_resort("price", unnamed, headings, country)
-        prices = {"price": found} if found else {}
+    is_found = chosen.keys() & PRICES or any(rivals[0].cells for rivals in prices.values())
+    if priced and not is_found and (found := _last_resort("price", unnamed, headings, country)):
+        prices = {"price": found}
     # Beside a plain price, a vague one ("value", "last sold price") is something else.
     best = min((_vagueness(rivals[0]) for rivals in prices.values()), default=None)
     return {

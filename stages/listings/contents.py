@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable
 from itertools import pairwise
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from stages.parse import meanings
 from stages.parse.cells import NUMERIC_FIELDS, read_cell, read_coordinate
 from stages.parse.dates import read_date
 from stages.parse.labels import Label, read_label, split_words
-from stages.parse.vocabulary import fold, look_up, mentions, words
+from stages.parse.vocabulary import fold, look_up, mentions, tokens, words
 
 PRICES = ("price", "sold_price", "rent")
 _HOME_SIZED = {"price": (20, 1e15), "area": (15, 1e6)}  # a column's median, in any usual unit
@@ -28,6 +28,11 @@ class Column(NamedTuple):
 def labelled(column: Column, country: str | None) -> Column:
     """Give the column the label that both its header and its cells bear out."""
     if label := _header_label(column.header, country):
+        if (
+            label.field == "area"
+            and _median("area", column.cells, country) > _HOME_SIZED["area"][1]
+        ):
+            return column  # a district's
         for field in (label.field, *_MISTAKEN_FOR.get(label.field, ())):
             if _holds(field, column.cells, label.doubt >= 2 or field != label.field, country):
                 doubt = label.doubt if field == label.field else 4
@@ -79,7 +84,9 @@ def hints_at(field: str, column: Column, country: str | None) -> bool:
     if any(mentions(header, "qualifier", country)):
         return False
     named = _named_in(header, country)
-    if has_unit := any(mentions(header, "area_unit", country)):
+    has_unit = any(mentions(header, "area_unit", country))
+    is_rate = field == "price" and any(look_up(word, "area_unit") for word in tokens(header))
+    if has_unit or is_rate:  # "meter_sale_price"
         named.add("area")
     is_named = named == {field} or (field == "price" and named == {"sold_price"})
     if not is_named or not _holds(field, column.cells, True, country):
@@ -104,7 +111,7 @@ def _is_home_sized(field: str, column: Column, country: str | None) -> bool:
 
 def _median(field: str, cells: list[str], country: str | None) -> float:
     values = (read_cell(field, cell, country).value for cell in cells[:30])
-    return median(list(filter(None, values)) or [0])
+    return median_low(list(filter(None, values)) or [0])
 
 
 # "size" may hold "2 BHK", "area" the names of districts, and "type" may say sale or rent.
@@ -127,8 +134,6 @@ def _holds(field: str, cells: list[str], is_vague: bool, country: str | None) ->
         return not is_vague
     if field in (*NUMERIC_FIELDS, *PRICES):
         kind = "price" if field in PRICES else field
-        if field == "area" and _median(field, cells, country) > _HOME_SIZED[field][1]:
-            return False  # a district's
         enough = 0.5 if is_vague or kind != "price" else 0
         if field == "year_built" and is_vague:  # a bare "year" is as often the year of the sale
             years = [read_cell(kind, cell).value or 0 for cell in cells]
