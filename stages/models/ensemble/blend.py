@@ -17,7 +17,7 @@ FEWEST_HOMES = 20
 FEWEST_FOR_TREES, MOST_FOR_TREES = 150, 80_000
 FEW_HOMES = 1000  # so few that even market-wide parameters would remember each price
 
-SECOND_SHARE = 0.35  # of the blend that the referee starts from
+SECOND_SHARE = 0.25  # of the blend that the referee starts from
 OVERHEARD = "base|nearby"  # all that the second opinion may know of the process's evidence
 
 SECOND_OPINION = {"objective": "huber", "metric": "l1"}
