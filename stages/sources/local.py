@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from stages.extract.documents import MAX_BYTES
 from stages.extract.reader import PageReader
-from stages.sources.client import MAX_BYTES
 from stages.sources.files import read_table
 from stages.sources.reading import Reading, Row
 from stages.spec.errors import SourceError, UsageError
@@ -62,10 +62,9 @@ def _other_unit(layout: dict[str, Any], earlier: dict[str, Any]) -> str | None:
 
 
 def _saved_page(name: str, path: Path, reader: PageReader) -> LocalFile:
-    if path.stat().st_size > MAX_BYTES:
-        raise SourceError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     try:
-        page = reader.read(path.read_bytes(), "")
+        with path.open("rb") as file:
+            page = reader.read(file.read(MAX_BYTES + 1), "")
     except SourceError as error:
         raise SourceError(f"{name}: {error}") from None
     if not page.listings:

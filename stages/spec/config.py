@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from stages.spec.builtin import BUILT_IN
-from stages.spec.columns import STANDARD
+from stages.spec.columns import RESERVED, STANDARD
 from stages.spec.document import convert, read_yaml
-from stages.spec.errors import UsageError, suggestion
+from stages.spec.errors import UsageError, likeliest, suggestion
 from stages.spec.settings import (
     DEMO_ORIGIN,
     FileSource,
@@ -132,8 +132,10 @@ def _source(entry: Any, where: str) -> Source:
     else:
         source = convert(entry, SiteSource, where)
         check_url(source.url, f"{where}.url")
-    for field in source.selectors:
-        _require(field, ["card", "next_page", *STANDARD], "a field", f"{where}.selectors: ")
+    fields = ["card", "next_page", *STANDARD]
+    for field in source.selectors.keys() - fields:  # a column of the user's own, or a slip
+        if field in RESERVED or likeliest(field, fields, 0.8):
+            _require(field, fields, "a field", f"{where}.selectors: ")
     return source
 
 

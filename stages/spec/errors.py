@@ -25,11 +25,15 @@ class SourceError(FairAskError):
     """One source could not be read. The others carry on."""
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the likeliest intended word, or else all of them."""
+def likeliest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
+    return next(iter(get_close_matches(word.lower(), list(known), 1, likeness)), None)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the likeliest intended word, or else all of them."""
     choices = list(known)
-    if close := get_close_matches(word.lower(), choices, n=1):
-        return f"Did you mean '{close[0]}'?"
+    if meant := likeliest(word, choices):
+        return f"Did you mean '{meant}'?"
     return f"Choose from: {', '.join(choices)}."
