@@ -95,7 +95,7 @@ def _refuse_deep_markup(tags: list[tuple[str, str, str]]) -> None:
 
 
 def _refuse_open_styling(tags: list[tuple[str, str, str]]) -> None:
-    """The parser copies every distinct `<b ...>` or `<font ...>` left open into each later block."""
+    """The parser copies each distinct `<b ...>` or `<font ...>` left open into later blocks."""
     unclosed: dict[str, dict[str, None]] = {}
     copies = 0
     for closing, name, attributes in tags:

@@ -99,3 +99,9 @@ def references_in(address: str) -> list[str]:
     """The parts of a link that could be a listing's id or slug."""
     tail = address.partition("//")[2].partition("/")[2]
     return [*_WORD.findall(tail), *_LONG_NUMBER.findall(tail)]
+
+
+def section_of(address: str) -> str:
+    """The host and first folder, which the links to a site's homes tend to share."""
+    host_and_folder = address.partition("?")[0].split("/")[2:4]
+    return re.sub(r"\d+", "", "/".join(host_and_folder))

@@ -17,15 +17,8 @@ GUESS = 4  # the doubt of a name that is only a part of its key or caption
 
 _MAX_NAME = 80
 _FOUND_IN_PART = {*PRICES, *NOT_PRICES, *AREAS, *COUNTS, "latitude", "longitude", "year_built"}
-_HINTED = _FOUND_IN_PART | {
-    *PLACES,
-    "title",
-    "description",
-    "property_type",
-    "status",
-    "id",
-    "date",
-}
+_IN_WORDS = ("id", "title", "description", "property_type", "status", "date")
+_HINTED = _FOUND_IN_PART.union(PLACES, _IN_WORDS)
 # Where a name mentions two fields the narrower one is meant: "gardenArea", "price-per-area".
 _NARROWER = ("price_per_area", "old_price", "cost", "monthly_fee", "other_area", "lot_area")
 # Generated parts of class names, which spell words by accident: "css-1bd3x", "Card__aBxQz".
@@ -98,8 +91,6 @@ def _area_unit(parts: list[str], field: str | None) -> str | None:
 def with_unit(number: str, label: Label) -> str:
     """A bare number with what its label adds, so that "Price (lakhs)": 85 is `85 lakh`."""
     scales = (word for word in words("magnitude") if float(word.meaning) == label.scale)
-    scale = (
-        next((word.text for word in scales if len(word.text) > 1), "") if label.scale > 1 else ""
-    )
+    scale = label.scale > 1 and next((word.text for word in scales if len(word.text) > 1), "")
     period = label.period and f"/ {label.period}"
-    return " ".join(filter(None, (number, scale, label.unit, period)))
+    return " ".join(filter(None, (number, scale or "", label.unit, period)))

@@ -233,6 +233,70 @@ STYLES = {
         <span>85 tr/m²</span><span aria-label="{h.beds} Phòng ngủ">{h.beds}</span></a></div>""",
         "price=tys area=area bedrooms=beds",
     ),
+    "captions under their figures": Style(
+        "DE",
+        """<div><h3><a href="/e/{h.id}">Haus am See</a></h3>
+        <table><tr><td>{h.de} €</td><td>{h.lot} m²</td><td>{h.area} m²</td><td>{h.rooms}</td></tr>
+        <tr><td>Kaufpreis</td><td>Grundstück</td><td>Wohnfläche</td><td>Zimmer</td></tr></table></div>""",
+        "price=price area=area lot_area=lot rooms=rooms",
+    ),
+    "values before their terms": Style(
+        "DE",
+        """<div><a href="/expose/{h.id}"><h2>Reihenhaus</h2></a><dl><dd>{h.de} €</dd><dt>Kaufpreis</dt></dl>
+        <dl><dd>{h.area} m²</dd><dt>Wohnfläche</dt></dl><dl><dd>{h.rooms}</dd><dt>Zi.</dt></dl>
+        <dl><dd>{h.lot} m²</dd><dt>Grundstück</dt></dl></div>""",
+        "price=price area=area lot_area=lot rooms=rooms",
+    ),
+    "icons as small pictures": Style(
+        "ES",
+        """<div><div><img src="a.jpg"><span>{h.de}€</span></div><div><p>Ref. V-{h.id}</p><p>Villa</p><p>Jávea</p>
+        <ul><li><img src="/img/ico-bed.png">{h.beds}</li><li><img src="/img/bath.png" alt="Baños">{h.baths}</li>
+        <li><img src="/img/plot.png" alt="Parcela">{h.lot} m2</li>
+        <li><img src="/img/built.png" alt="Construidos">{h.area} m2</li></ul></div>
+        <a href="/propiedad/{h.id}/">Ver</a></div>""",
+        "price=price area=area lot_area=lot bedrooms=beds bathrooms=baths",
+    ),
+    "icons named by their class": Style(
+        "PT",
+        """<a href="/p/{h.id}"><div><img></div><div><h3>Moradia em Sintra</h3>
+        <div><div><svg class="lucide lucide-bed-double h-4"><path d="M"/></svg><span>{h.beds}</span></div>
+        <div><svg class="lucide lucide-bath"><path d="M"/></svg><span>{h.baths}</span></div>
+        <div><svg class="lucide lucide-maximize"><path d="M"/></svg><span>{h.area}</span></div></div>
+        <p>{h.fr} €</p></div></a>""",
+        "price=price bedrooms=beds bathrooms=baths area=area",
+        needs_classes=True,
+    ),
+    "captions and values in one row": Style(
+        "PL",
+        """<div><a href="/oferta/{h.id}"><img></a><h3>Kraków, Podgórze</h3>
+        <div><span>Powierzchnia</span><span>{h.area},50 m²</span><span>Pokoje</span><span>{h.rooms}</span>
+        <span>Piętro</span><span>2/4</span><span>Cena</span><span>{h.fr} PLN</span>
+        <span>Cena za m²</span><span>{h.per} PLN</span></div></div>""",
+        "price=price rooms=rooms floor=2",
+    ),
+    "classified advert": Style(
+        "DE",
+        """<li><article data-adid="29{h.id}" data-href="/s-anzeige/x/{h.id}"><div><a href="/s-anzeige/x/{h.id}"><img src="a.jpg"><div>12</div>
+        </a></div><div><div><i class="icon-pin"></i> 40210 Stadtmitte (3 km)</div><div>Heute, 09:12</div>
+        <h2><a href="/s-anzeige/x/{h.id}">TOP 2 Zimmer mit 20 m² Terrasse</a></h2>
+        <p>Schöne Wohnung, Hausgeld 250 €...</p><p>{h.area} m² · {h.rooms} Zi.</p>
+        <p>{h.de} € VB <span>{h.old} €</span></p></div></article></li>""",
+        "price=price area=area rooms=rooms postal_code='40210'",
+        "<ul>{}</ul>",
+    ),
+    "warm and cold rent": Style(
+        "DE",
+        """<div><a href="/w/{h.id}"><h2>Wohnung</h2></a><div><b>2.900 €</b><small>Warmmiete</small></div>
+        <div><b>{h.rent} €</b><small>Kaltmiete</small></div><div><b>{h.area} m²</b></div></div>""",
+        "price=rent area=area",
+    ),
+    "japanese terms": Style(
+        "JP",
+        """<div><h2><a href="/ms/{h.id}/">パークハウス</a></h2><dl><dt>販売価格</dt><dd><span>{h.rent}</span>万円</dd></dl>
+        <dl><dt>所在地</dt><dd>東京都世田谷区桜丘２</dd></dl><dl><dt>専有面積</dt><dd>{h.area}m<sup>2</sup>（壁芯）</dd></dl>
+        <dl><dt>バルコニー</dt><dd>9m<sup>2</sup></dd></dl><dl><dt>間取り</dt><dd>{h.rooms}LDK</dd></dl></div>""",
+        "area=area rooms=rooms city='世田谷区'",
+    ),
 }  # fmt: skip
 
 CHROME = """<!doctype html><html><head><title>Search</title></head><body>

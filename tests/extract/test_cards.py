@@ -204,3 +204,9 @@ def test_a_line_with_no_label_is_taken_apart_as_a_place(country, line, place):
     )
     first = rows(html, country)[0]
     assert (first["neighborhood"], first["city"], first["postal_code"]) == place
+
+
+@pytest.mark.parametrize("name", ["price-area", "original-price", "mortgage"])
+def test_a_misleading_class_name_does_not_hide_the_only_price(name):
+    html = page(PLAIN, range(2)).replace("<p>$", f"<p class='{name}'>$")
+    assert [row["price"] for row in rows(html)] == [home(0).price, home(1).price]

@@ -41,6 +41,21 @@ def test_scores(monkeypatch):
     assert {name: found[name] for name, floor in FLOORS.items() if found[name] < floor} == {}
 
 
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if "detail" in case.name], ids=lambda case: case.name
+)
+def test_a_homes_own_page_is_understood_without_its_scripts(case):
+    expected = json.loads((case / "expected.json").read_bytes())
+    body = re.sub(
+        r"(?s)<script\b.*?</script>", "", (case / "page.html").read_text(encoding="utf-8")
+    )
+    page = PageReader(expected["country"]).read(body, expected["url"])
+    assert page.kind == "detail"
+    label = expected["listings"][0]["price"]
+    accepted = label if isinstance(label, list) else [label]
+    assert parsed(page.listings[0], expected["country"], "m2")["price"] in accepted
+
+
 def test_scrambled_classes_and_extra_wrappers_change_little(monkeypatch):
     def scramble(names):
         return " ".join(f"c{zlib.crc32(name.encode())}" for name in names.split())

@@ -95,7 +95,7 @@ def _pair(pieces: list[Piece], at: int, label: Label) -> None:
     """Give a caption or an icon to the neighbour that the markup keeps closest to it."""
     caption = pieces[at]
     back, forth = _closeness(pieces, at), _closeness(pieces, at + 1)
-    leads = caption.text.endswith(":") or caption.box.tag in ("dt", "th")
+    leads = caption.text.endswith(":") or (caption.box.tag in ("dt", "th") and forth >= back)
     if leads or back != forth:
         sides = [1 if leads or forth > back else -1]
     else:
@@ -132,11 +132,9 @@ def _may_be_in_a_row(label: Label, caption: Piece, value: Piece) -> bool:
         return caption.index < value.index
     if label.field not in NUMERIC or label.doubt >= GUESS:
         return False
-    return (
-        value.reading.is_number
-        if _kind(value) is None
-        else label.field not in ("other_area", "parking")
-    )
+    if _kind(value) is None:
+        return value.reading.is_number or label.field == "floor"  # "2/4"
+    return label.field not in ("other_area", "parking")
 
 
 def _closeness(pieces: list[Piece], at: int) -> int:

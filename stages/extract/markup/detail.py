@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
-from stages.extract.links import place, references_in
+from stages.extract.links import place, references_in, section_of
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.card import words_in
 from stages.extract.markup.cards import Card
@@ -172,7 +172,9 @@ class MainHome:
 def _are_a_list(survey: Survey, cards: list[Card]) -> bool:
     """The sections of a home's own page can look like cards, but are few and lead nowhere."""
     sized = sum(survey.has_size(card.box) for card in cards)
-    linked = sum(survey.link_of(card.box)[1] >= 1 for card in cards)
+    links = {url: weight for url, weight in (survey.link_of(card.box) for card in cards) if url}
+    alike = max(Counter(map(section_of, links)).values(), default=0)
+    linked = max(alike, sum(weight >= 1 for weight in links.values()))
     signs = (2 * sized > len(cards), 2 * linked > len(cards), len(cards) > 3)
     return sum(signs) > 1
 

@@ -17,6 +17,7 @@ _UNREAD = frozenset((
 ))  # fmt: skip
 _BY_TAG = {"del": OLD_PRICE, "s": OLD_PRICE, "strike": OLD_PRICE, "address": Label("address")}
 _SENTENCE_END = re.compile(r"(?<=\w{4}[.!,;]) (?=\D)")
+_FIGURE = re.compile(r"(?<!m)\d")
 _LONGEST_PROSE = 3000
 _PICTURES = frozenset(("img", "picture"))
 
@@ -127,9 +128,11 @@ def label_columns(tree: LexborHTMLParser) -> None:
             for section in table.iter()
             for row in section.iter()
         ]
-        headers = [" ".join(cell.text(separator=" ").split()) for cell in (rows or [[]])[0]]
-        if len(headers) > 2 and not any(c.isdecimal() for c in "".join(headers).replace("m2", "")):
-            for row in rows[1:]:
-                if len(row) == len(headers):
-                    for cell, header in zip(row, headers, strict=True):
-                        cell.attrs["data-label"] = header[:39]
+        for header in rows[: 2 if len(rows) == 2 else 1]:  # captions may stand under their figures
+            names = [" ".join(cell.text(separator=" ").split())[:39] for cell in header[:30]]
+            is_wide = len(names) > 2 or [cell.tag for cell in header] == ["th", "th"]
+            if is_wide and not _FIGURE.search(" ".join(names)):
+                for row in (row for row in rows if row is not header and len(row) == len(names)):
+                    for cell, name in zip(row, names, strict=True):
+                        cell.attrs["data-label"] = name
+                break

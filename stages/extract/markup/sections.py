@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
+from stages.extract.links import section_of
 from stages.extract.markup.card import SURE, CardFind
 from stages.extract.markup.cards import ITEMS, Card
 from stages.extract.markup.outline import Box, Piece
@@ -53,7 +54,8 @@ def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     if not url or box.end - box.start > _MOST_PIECES:
         return False
     first, href = survey.links[box][0]
-    is_logo = first.start == first.end and first in survey.illustrated
+    # On a page that describes a home at length, a linked picture is more likely an agent's logo.
+    is_logo = first.start == first.end and first in survey.illustrated and survey.has_prose
     is_headed = box.start == first.start and not is_logo and survey.site.listing_link(href) == url
     is_item = (box.tag in ITEMS and weight >= 1) or (is_headed and bool(_DIGITS.search(href)))
     return weight >= SURE or (is_item and survey.has_size(box))
@@ -139,17 +141,14 @@ def without_adverts(cards: list[CardFind]) -> list[CardFind]:
     bare = {card for card in cards if SIZES.isdisjoint(card.values)}
     if not bare or 2 * len(bare) > len(cards):
         return cards
-    sections = Counter(_section_of(card) for card in cards if card not in bare)
+    sections = Counter(section_of(card.values.get("url", "")) for card in cards if card not in bare)
     if 2 * len(sections) > sections.total():  # the homes' own links have nothing in common
         return cards
     told = {"property_type", "address", "id"}
     return [
         card
         for card in cards
-        if card not in bare or _section_of(card) in sections or not told.isdisjoint(card.values)
+        if card not in bare
+        or section_of(card.values.get("url", "")) in sections
+        or not told.isdisjoint(card.values)
     ]
-
-
-def _section_of(card: CardFind) -> str:
-    host_and_folder = card.values.get("url", "").partition("?")[0].split("/")[2:4]
-    return _DIGITS.sub("", "/".join(host_and_folder))

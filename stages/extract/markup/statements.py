@@ -96,7 +96,8 @@ def _own_doubt(piece: Piece, figure: Figure) -> float:
     is_line_of_prose = box.label and box.label.field == "description" and box.end - box.start > 3
     is_named = figure.is_named or figure.field in COUNTS
     if piece.reading.is_terse and not is_line_of_prose:
-        return NAMED + 0.1 if is_named else PLAIN
+        is_in_title = piece.is_heading and figure.field not in PRICES
+        return (NAMED + 0.1 if is_named else PLAIN) + 0.2 * is_in_title
     return WORDY - is_named
 
 

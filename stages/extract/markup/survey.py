@@ -8,10 +8,11 @@ from selectolax.lexbor import LexborHTMLParser
 from stages.extract.links import Site
 from stages.extract.markup.card import main_link
 from stages.extract.markup.outline import Box, Outline, Piece
-from stages.extract.markup.statements import DISOWNED, NAMED, Statement, statements_in
+from stages.extract.markup.statements import NAMED, Statement, statements_in
 from stages.extract.names import PRICES, SIZES
 from stages.extract.overrides import PRICE_MARK
 from stages.extract.page import value_of
+from stages.extract.texts import PROSE
 from stages.extract.words import says
 
 _ENOUGH = 40  # links, prices or pieces by which to judge an element of any size
@@ -27,11 +28,10 @@ class Survey:
         self.root = self.outline.add(tree.body or tree.create_node("body"))
         self.statements = sorted(statements_in(self.outline), key=_place)
         self.prices = self._selected_prices() or [
-            statement
-            for statement in self.statements
-            if statement.field in (*PRICES, "on_request") and statement.doubt < DISOWNED
+            s for s in self.statements if s.field in (*PRICES, "on_request")
         ]
         self.sizes = [statement for statement in self.statements if statement.field in SIZES]
+        self.has_prose = any(len(piece.text) > PROSE for piece in self.outline.pieces)
         self.links: dict[Box, list[tuple[Box, str]]] = {}
         for link in self.outline.links:
             for box in lineage(link[0]) if site.listing_link(link[1]) else ():

@@ -16,23 +16,21 @@ _COUNTED = re.compile(rf"(\D{{0,30}}){_COUNT} ?([^\d+.,][^+]{{0,90}})?")
 
 def stated_total(lines: list[str]) -> int | None:
     """Only when all that the page says agrees: a wrong total would hold back every "gone"."""
-    spans, counts = set(), set()
-    for at, line in enumerate(lines):
-        if _has_count(line):
-            span = _SPAN_OF_TOTAL.search(" ".join(lines[at : at + 4])[:120])
-            if (
-                span
-                and span.start() < len(line)
-                and is_phrase(span[3], "found")
-                and int(span[1]) <= int(span[2])
-            ):
-                spans.add(read_number(span[4]))
-            else:
-                counts.add(
-                    _count_in(" ".join(lines[at : at + 2]) if line[-1].isdecimal() else line)
-                )
-    totals = (spans or counts) - {None}
+    places = [at for at, line in enumerate(lines) if _has_count(line)]
+    totals = {_total_after_span(lines[at : at + 4]) for at in places} - {None}
+    if not totals:
+        # "<b>900</b> results" is two lines.
+        texts = (" ".join(lines[at : at + 1 + lines[at][-1].isdecimal()]) for at in places)
+        totals = set(map(_count_in, texts)) - {None}
     return int(totals.pop() or 0) if len(totals) == 1 else None
+
+
+def _total_after_span(lines: list[str]) -> float | None:
+    """As in "1 - 24 of 900"."""
+    span = _SPAN_OF_TOTAL.search(" ".join(lines)[:120])
+    if span and int(span[1]) <= int(span[2]) and is_phrase(span[3], "found"):
+        return read_number(span[4])
+    return None
 
 
 @lru_cache(maxsize=4096)

@@ -17,7 +17,7 @@ from stages.extract.markup.survey import Survey
 from stages.extract.markup.totals import stated_total
 from stages.extract.page import Find, Page
 from stages.extract.quick.gists import masked
-from stages.extract.texts import PROSE, read_text
+from stages.extract.texts import read_text
 from stages.parse import meanings
 
 
@@ -38,9 +38,7 @@ class WebPage:
         results, others = split_cards(survey, find_cards(survey))
         if len(others) > 2 and not results and self._has_later_pages():
             return survey, others, []  # no suggestions are that many: their heading was misread
-        if not (results or others) and any(
-            len(piece.text) > PROSE for piece in survey.outline.pieces
-        ):
+        if not (results or others) and survey.has_prose:
             closer = Survey(self.tree, self.site, self.country, reads_prose=True)
             if (found := split_cards(closer, find_cards(closer)))[0]:
                 return closer, *found

@@ -82,7 +82,7 @@ class Gists:
         kind, label = role_of(name, self.country)
         if name == "content" or (label and label.field in ("url", "latitude", "longitude")):
             return Memo(_is_filled)
-        if not kind or name == "alt":
+        if not kind:
             return None
         if label and label.field == "id":
             return Memo(lambda value: (is_reference(value), len(value) > SHORT_ID))
@@ -96,12 +96,8 @@ def _is_filled(value: str) -> bool:
 
 
 def _shape(letters: re.Match[str]) -> str:
-    word = letters[0][:4]
-    return (
-        "X" * len(word)
-        if word.isupper()
-        else ("X" if word[0].isupper() else "x").ljust(len(word), "x")
-    )
+    """Case and, up to four letters, length are all that is asked of an unknown word."""
+    return "".join("X" if letter.isupper() else "x" for letter in letters[0][:4])
 
 
 def _gist(text: str, country: str | None) -> Hashable:
