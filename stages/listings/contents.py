@@ -91,7 +91,7 @@ def hints_at(field: str, column: Column, country: str | None) -> bool:
     is_named = named == {field} or (field == "price" and named == {"sold_price"})
     if not is_named or not _holds(field, column.cells, True, country):
         return False
-    has_unit |= any(mentions(header, "magnitude", country))
+    has_unit |= field == "price" and any(mentions(header, "magnitude", country))
     return has_unit or _is_home_sized(field, column, country)
 
 
