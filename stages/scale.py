@@ -15,6 +15,8 @@ from stages.spec.valuing import ScaleSettings
 
 log = logging.getLogger(__name__)
 
+FOLD_FACTS = ["area", "lot_area", "rooms", "bedrooms", "year_built", "latitude", "longitude"]
+
 
 def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
     trains = listings["price"].notna() & listings["outlier"].isna() & listings["caveat"].isna()
@@ -31,7 +33,7 @@ def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
     scaler = Scaler.fit(homes, settings.method, columns, left_out)
 
     price = listings["price"].to_numpy()
-    home, fold = _homes_and_folds(listings["home_id"], trains.to_numpy())
+    home, fold = _homes_and_folds(listings, trains.to_numpy())
     features = scaler.transform(listings).assign(
         price=scaler.price.scaled(price),
         log_price=scaler.log_price(price),
@@ -42,11 +44,14 @@ def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
     return {"features.parquet": features, "scaler.json": msgspec.to_builtins(scaler)}
 
 
-def _homes_and_folds(home_id: pd.Series, trains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _homes_and_folds(listings: pd.DataFrame, trains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All listings of a home share a fold, so that no model that values one has seen another."""
-    home, ids = pd.factorize(home_id)
-    # By hash, a home stays in its fold when the market changes. Few homes are dealt out evenly.
-    ticket = pd.util.hash_array(ids.to_numpy(), categorize=False)
+    home, _ = pd.factorize(listings["home_id"])
+    # By a hash of its facts, a home stays in its fold when the market, its price or its file's
+    # name changes. Few homes are dealt out evenly.
+    facts = listings[FOLD_FACTS].iloc[np.unique(home, return_index=True)[1]].round(2)
+    alike = pd.util.hash_pandas_object(facts, index=False)
+    ticket = pd.util.hash_array((alike + alike.groupby(alike).cumcount().astype("uint64")).to_numpy())
     learned = np.unique(home[trains])
     if len(learned) < 200:
         ticket[learned] = ticket[learned].argsort().argsort()

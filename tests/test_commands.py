@@ -9,7 +9,7 @@ import yaml
 
 from stages.commands.cli import COMMANDS
 from tests.broker import make_home
-from tests.support import REPO, artifact, fairask
+from tests.support import REPO, artifact, fairask, write_config
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -127,3 +127,13 @@ def test_an_own_stage_feeds_a_built_in_one(spreadsheet, tmp_path):
         "def dear(listings, least):\n    return listings[['price']]\n"
     )
     assert "must keep the columns address, area" in fairask("run", cwd=tmp_path, status=1).stderr
+
+
+def test_estimates_do_not_depend_on_a_files_name_or_separator(tmp_path):
+    homes = pd.DataFrame(map(make_home, range(250)))[["price", "area", "rooms", "place"]]
+    estimates = []
+    for name, separator in (("homes.csv", ","), ("Export (2).txt", ";")):
+        homes.to_csv(tmp_path / name, sep=separator, index=False)
+        fairask("run", write_config(tmp_path, sources=[{"file": name}]))
+        estimates.append(list(artifact(tmp_path, "report/valuations.csv")["estimate"]))
+    assert estimates[0] == estimates[1]
