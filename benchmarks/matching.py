@@ -16,9 +16,8 @@ import pandas as pd
 
 from benchmarks.timing import show, time_call
 from stages.clean import clean
-from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import PROVENANCE, STANDARD
-from stages.spec.settings import Market
+from stages.spec.settings import CleanSettings, Market
 
 MARKETS = Path(__file__).parents[2] / "shared" / "markets"
 SHARE = 0.15  # of homes that get a twin; as many get a neighbour

@@ -14,7 +14,7 @@ from benchmarks.timing import compare, show, time_call, time_python
 from stages import api
 from stages.models.accuracy import accuracy
 from stages.models.verdicts import verdicts
-from stages.spec.valuing import TrainSettings
+from stages.spec.settings import TrainSettings
 from stages.train import train
 from tests.support import SHARED, artifact, write_config
 

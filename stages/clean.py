@@ -20,10 +20,9 @@ from stages.listings.repeats import find_repeats
 from stages.listings.texts import map_distinct
 from stages.parse.meanings import HOMES
 from stages.parse.vocabulary import look_up, squeeze
-from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import RESERVED
 from stages.spec.errors import FairAskError, UsageError
-from stages.spec.settings import Market
+from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
 
 log = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ import pandas as pd
 from stages.models.features import spread
 from stages.models.outliers import MISTAKE, expected_prices
 from stages.spec.errors import FairAskError
+from stages.spec.settings import OutlierSettings
 from stages.spec.stage import Outputs
-from stages.spec.valuing import OutlierSettings
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from stages.models.features import FOLDS
 from stages.models.scaler import Scaler
 from stages.models.selection import choose_columns
 from stages.spec.errors import FairAskError
+from stages.spec.settings import ScaleSettings
 from stages.spec.stage import Outputs
-from stages.spec.valuing import ScaleSettings
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,9 @@ def _homes_and_folds(listings: pd.DataFrame, trains: np.ndarray) -> tuple[np.nda
     # name changes. Few homes are dealt out evenly.
     facts = listings[FOLD_FACTS].iloc[np.unique(home, return_index=True)[1]].round(2)
     alike = pd.util.hash_pandas_object(facts, index=False)
-    ticket = pd.util.hash_array((alike + alike.groupby(alike).cumcount().astype("uint64")).to_numpy())
+    ticket = pd.util.hash_array(
+        (alike + alike.groupby(alike).cumcount().astype("uint64")).to_numpy()
+    )
     learned = np.unique(home[trains])
     if len(learned) < 200:
         ticket[learned] = ticket[learned].argsort().argsort()

@@ -16,8 +16,8 @@ from stages.models.packing import pack
 from stages.models.places import some_regions
 from stages.models.scaler import SIZE_HINTS, Scaler
 from stages.spec.errors import FairAskError, UsageError, suggestion
+from stages.spec.settings import TrainSettings
 from stages.spec.stage import Outputs
-from stages.spec.valuing import TrainSettings
 
 HEDONIC_COMPETES_UP_TO = 1000  # homes; with more, the ensemble has always been the better
 NEWEST_SHARE, FEWEST_NEWEST, MOST_IN_TEST = 0.2, 20, 6000

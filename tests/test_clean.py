@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 from stages.clean import clean
-from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import PROVENANCE, STANDARD
 from stages.spec.errors import FairAskError, UsageError
-from stages.spec.settings import Market
+from stages.spec.settings import CleanSettings, Market
 from tests.cleaning import cleaned, reasons, values
 from tests.support import SHARED, needs_shared
 

@@ -24,11 +24,10 @@ from stages.render.formats import Formats
 from stages.sources.local import read_files
 from stages.sources.pages import read_page
 from stages.sources.raw import stack
-from stages.spec.cleaning import CleanSettings
 from stages.spec.columns import STANDARD
 from stages.spec.config import check_url
 from stages.spec.errors import SourceError, UsageError
-from stages.spec.settings import FileSource, Market
+from stages.spec.settings import CleanSettings, FileSource, Market
 from stages.spec.stage import Outputs
 from stages.spec.user_files import matching_files
 

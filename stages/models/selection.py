@@ -8,7 +8,7 @@ import pandas as pd
 from stages.models.features import sample, spread
 from stages.spec.columns import JUDGEMENTS, PROVENANCE, STANDARD
 from stages.spec.errors import UsageError, suggestion
-from stages.spec.valuing import ScaleSettings
+from stages.spec.settings import ScaleSettings
 
 NEVER = frozenset(("id", "url", "price", "currency", "deal", "status", *PROVENANCE, *JUDGEMENTS))
 

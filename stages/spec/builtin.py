@@ -1,27 +1,93 @@
-"""The seven stages, in their default order."""
+"""The seven stages, in their default order: what each reads, writes and can be told."""
 
-from stages.spec.cleaning import CLEAN
-from stages.spec.reporting import REPORT
-from stages.spec.settings import Market, ScrapeSettings
+from stages.spec.settings import (
+    CleanSettings,
+    Market,
+    OutlierSettings,
+    ScaleSettings,
+    ScrapeSettings,
+    TrainSettings,
+)
 from stages.spec.stage import Stage
-from stages.spec.valuing import REMOVE_OUTLIERS, SCALE, TRAIN, UNSCALE
 
-SCRAPE = Stage(
-    name="scrape",
-    function="stages.scrape:scrape",
-    outputs=(
-        "listings.parquet",
-        "first_read.parquet",
-        "events.parquet",
-        "sources.json",
-        # These two move with the clock. Only `report` reads them, so time alone retrains nothing.
-        "seen.parquet",
-        "health.json",
+_STAGES = (
+    Stage(
+        name="scrape",
+        function="stages.scrape:scrape",
+        outputs=(
+            "listings.parquet",
+            "first_read.parquet",
+            "events.parquet",
+            "sources.json",
+            # These two move with the clock. Only `report` reads them, so time alone retrains nothing.
+            "seen.parquet",
+            "health.json",
+        ),
+        settings={"settings": ScrapeSettings(), "market": Market(), "sources": []},
+        collects=True,
     ),
-    settings={"settings": ScrapeSettings(), "market": Market(), "sources": []},
-    collects=True,
+    Stage(
+        name="clean",
+        function="stages.clean:clean",
+        inputs={
+            "listings": "scrape/listings.parquet",
+            "sources": "scrape/sources.json",
+            "first_read": "scrape/first_read.parquet",
+        },
+        outputs=("listings.parquet", "rejected.csv", "blanked.csv", "market.json"),
+        settings={"settings": CleanSettings(), "market": Market()},
+    ),
+    Stage(
+        name="remove_outliers",
+        function="stages.remove_outliers:remove_outliers",
+        inputs={"listings": "clean/listings.parquet"},
+        outputs=("listings.parquet", "outliers.csv"),
+        settings={"settings": OutlierSettings()},
+    ),
+    Stage(
+        name="scale",
+        function="stages.scale:scale",
+        inputs={"listings": "remove_outliers/listings.parquet"},
+        outputs=("features.parquet", "scaler.json"),
+        settings={"settings": ScaleSettings()},
+    ),
+    Stage(
+        name="train",
+        function="stages.train:train",
+        inputs={"features": "scale/features.parquet", "scaler": "scale/scaler.json"},
+        outputs=("estimates.parquet", "cost_history.csv", "fit.msgpack"),
+        settings={"settings": TrainSettings()},
+    ),
+    Stage(
+        name="unscale",
+        function="stages.unscale:unscale",
+        inputs={
+            "listings": "remove_outliers/listings.parquet",
+            "market": "clean/market.json",
+            "features": "scale/features.parquet",
+            "scaler": "scale/scaler.json",
+            "estimates": "train/estimates.parquet",
+            "fit": "train/fit.msgpack",
+        },
+        outputs=("estimates.parquet", "model.json", "valuer.msgpack"),
+    ),
+    Stage(
+        name="report",
+        function="stages.report:report",
+        inputs={
+            "listings": "remove_outliers/listings.parquet",
+            "estimates": "unscale/estimates.parquet",
+            "model": "unscale/model.json",
+            "cost_history": "train/cost_history.csv",
+            "market": "clean/market.json",
+            "rejected": "clean/rejected.csv",
+            "sources": "scrape/sources.json",
+            "events": "scrape/events.parquet",
+            "seen": "scrape/seen.parquet",
+            "health": "scrape/health.json",
+        },
+        outputs=("valuations.csv", "report.html", "metrics.json", "changes.csv", "news.json"),
+    ),
 )
 
-BUILT_IN = {
-    stage.name: stage for stage in (SCRAPE, CLEAN, REMOVE_OUTLIERS, SCALE, TRAIN, UNSCALE, REPORT)
-}
+BUILT_IN = {stage.name: stage for stage in _STAGES}

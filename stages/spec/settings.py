@@ -83,6 +83,32 @@ class ScrapeSettings(Settings, frozen=True):
         raise ValueError(f"max_age is '{self.max_age}'; write it like 30m, 12h or 7d")
 
 
+class CleanSettings(Settings, frozen=True):
+    property_type: str | list[str] = []
+    city: str | list[str] = []
+    price: Range = Range()
+    area: Range = Range()
+
+
+class OutlierSettings(Settings, frozen=True):
+    method: Literal["robust", "zscore", "none"] = "robust"
+    threshold: Positive | None = None  # in deviations; each method has its own default
+
+
+class ScaleSettings(Settings, frozen=True):
+    method: Literal["zscore", "minmax"] = "zscore"
+    include: list[str] = []  # columns to use although they would be left out
+    exclude: list[str] = []
+    only: list[str] = []  # use these columns and no others
+
+
+class TrainSettings(Settings, frozen=True):
+    model: Literal["auto", "linear", "line"] = "auto"
+    column: str | None = None  # what the line is drawn against; area by default
+    learning_rate: Positive | None = None
+    steps: Annotated[int, Meta(ge=1, le=1_000_000_000)] | None = None
+
+
 class Watch(Settings, frozen=True):
     """The homes that the digest is about."""
 
