@@ -19,7 +19,7 @@ _STAGES = (
             "first_read.parquet",
             "events.parquet",
             "sources.json",
-            # These two move with the clock. Only `report` reads them, so time alone retrains nothing.
+            # These two move with the clock. Only `report` reads them: time retrains nothing.
             "seen.parquet",
             "health.json",
         ),
