@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-NAMES = ["runner", "crawling", "refresh", "parsing", "matching", "descent", "valuation", "scale"]
+NAMES = [
+    "runner", "crawling", "extraction", "refresh", "parsing", "matching", "descent", "valuation",
+    "scale",
+]  # fmt: skip
 
 options = [word for word in sys.argv[1:] if word.startswith("-")]
 for name in [word for word in sys.argv[1:] if word not in options] or NAMES:
