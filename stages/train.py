@@ -29,15 +29,17 @@ FORECAST = ["forecast", "forecast_spread", "years_ahead"]
 @threadpool_limits.wrap(limits=1)
 def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSettings) -> Outputs:
     space = msgspec.convert(scaler, Scaler)
-    column = f"plain:{_line_column(space, settings.column)}"
-    line, by_line = _fit_line(features, column, settings)
+    column = _line_column(space, settings)
+    line, by_line = _fit_line(features, column, settings) if column else (None, None)
     linear, by_linear = _fit_linear(features, column, settings)
     known = features.iloc[representatives(features)]
 
     alike = simple_spread(features)
-    candidates: dict[Name, Estimates] = {
-        "line": Estimates(space.log_price(space.plain_money(by_line)), alike),
-        "linear": Estimates(space.log_price(space.plain_money(by_linear)), alike),
+    sums: dict[Name, np.ndarray | None] = {"line": by_line, "linear": by_linear}
+    candidates = {
+        name: Estimates(space.log_price(space.plain_money(price)), alike)
+        for name, price in sums.items()
+        if price is not None
     }
     rich = None
     if settings.model == "auto" and len(known) <= HEDONIC_COMPETES_UP_TO:
@@ -57,7 +59,8 @@ def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSetting
         errors={name: float(100 * np.median(np.abs(np.expm1(e)))) for name, e in errors.items()},
     )
     estimates = pd.DataFrame(candidates[chosen]._asdict()).assign(
-        line=np.where(features[column].isna(), np.nan, by_line), linear=by_linear
+        line=pd.Series(by_line).where(features[column].notna()) if column else np.nan,
+        linear=by_linear,
     )
     return {
         "estimates.parquet": estimates.join(_forecasts(features, fit, space)),
@@ -66,7 +69,9 @@ def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSetting
     }
 
 
-def _line_column(scaler: Scaler, asked: str | None) -> str:
+def _line_column(scaler: Scaler, settings: TrainSettings) -> str | None:
+    """None if the homes are told apart by no number, but by their places, labels or words."""
+    asked = settings.column
     if asked is not None and asked not in scaler.columns:
         raise UsageError(
             f"train.column: '{asked}' is not a feature. {suggestion(asked, scaler.numbers)}"
@@ -74,8 +79,10 @@ def _line_column(scaler: Scaler, asked: str | None) -> str:
     wanted = asked or ("area" if "area" in scaler.columns else None)
     for name in [wanted] if wanted else [*SIZE_HINTS, *scaler.numbers]:
         if name in scaler.numbers and scaler.numbers[name].least < scaler.numbers[name].most:
-            return name
+            return f"plain:{name}"
     if wanted is None:
+        if settings.model != "line" and (scaler.categories or scaler.texts or scaler.map):
+            return None
         cause, fix = "the homes have no area", "Map it under the source's `columns:`"
     elif wanted in scaler.categories or wanted in scaler.texts:
         cause, fix = f"{wanted} does not hold numbers", "Remove the setting"
@@ -96,7 +103,7 @@ def _fit_line(
 
 
 def _fit_linear(
-    features: pd.DataFrame, column: str, settings: TrainSettings
+    features: pd.DataFrame, column: str | None, settings: TrainSettings
 ) -> tuple[Linear, np.ndarray]:
     # A rate that suits the line may diverge here, so it applies only if this model was asked for.
     schedule = (settings.learning_rate, settings.steps) if settings.model == "linear" else ()
@@ -130,7 +137,9 @@ def _forecasts(features: pd.DataFrame, fit: Fit, scaler: Scaler) -> pd.DataFrame
     return table
 
 
-def _cost_history(line: Linear) -> pd.DataFrame:
+def _cost_history(line: Linear | None) -> pd.DataFrame:
+    if line is None:
+        return pd.DataFrame(columns=["step", "cost", "w", "b"], dtype=float)
     steps, path = line.descent.path_steps, line.descent.path
     return pd.DataFrame(
         {"step": steps, "cost": line.moments.cost(path), "w": path[:, 0], "b": path[:, 1]}

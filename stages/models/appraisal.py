@@ -46,10 +46,9 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
         doubt=by_home["log_price"].var().fillna(0).to_numpy(),
     )
     half_width *= np.where(years >= 0, valuer.ranges.caution, 1)
-    line = scaler.plain_money(valuer.fit.line.predict(features)).round(scaler.decimals)
     flags = valuer.familiarity.flags(features, matches, scaler)
     values = valuer.prices(log_price, half_width).assign(
-        line_estimate=np.where(features[valuer.fit.line.terms.columns[0]].isna(), np.nan, line),
+        line_estimate=valuer.fit.line_prices(features, scaler),
         flag=flags.fillna(_unknown_places(homes, features)),
     )
     return Appraisal(values, features, lacking, completions, matches)

@@ -25,7 +25,7 @@ LABELS = {
 
 
 class Fit(Struct):
-    line: Linear
+    line: Linear | None  # none where no column holds numbers
     linear: Linear
     hedonic: Hedonic
     ensemble: Ensemble | None  # only if it was chosen
@@ -41,6 +41,13 @@ class Fit(Struct):
         if isinstance(self._explainer, Linear):
             estimate = scaler.log_price(scaler.plain_money(estimate))
         return Estimates(estimate, simple_spread(features))
+
+    def line_prices(self, features: pd.DataFrame, scaler: Scaler) -> np.ndarray:
+        """What the line says, in money, of the homes that state its column."""
+        if self.line is None:
+            return np.full(len(features), np.nan)
+        money = scaler.plain_money(self.line.predict(features)).round(scaler.decimals)
+        return np.where(features[self.line.terms.columns[0]].isna(), np.nan, money)
 
     def refitted(self, homes: pd.DataFrame) -> "Fit":
         """The chosen model, learned again from these rows. The kernel's scales are kept."""
@@ -70,7 +77,7 @@ class Fit(Struct):
 
     @property
     def _explainer(self) -> Linear | Hedonic:
-        return {"line": self.line, "linear": self.linear}.get(self.chosen, self.hedonic)
+        return {"line": self.line, "linear": self.linear}.get(self.chosen) or self.hedonic
 
 
 def simple_spread(features: pd.DataFrame) -> np.ndarray:

@@ -35,15 +35,15 @@ class Terms(Struct):
         return cls(columns, homes[columns].mean().to_numpy(float), np.array(units, float), levels)
 
     @classmethod
-    def affordable(cls, features: pd.DataFrame, first: str) -> "Terms":
+    def affordable(cls, features: pd.DataFrame, first: str | None) -> "Terms":
         """As many columns and levels as the homes can pin down, the most telling first."""
         homes = features.iloc[sample(np.flatnonzero(features["trains"]), 50_000)]
         budget = int(np.clip(len(homes) // HOMES_PER_WEIGHT, 1, MOST_WEIGHTS))
         offered = [*names(homes, "plain"), *names(homes, "gap"), "years", "asking", "east", "north"]
         offered = [name for name in offered if name in homes and homes[name].nunique() > 1]
         strength = homes[offered].fillna(homes[offered].mean()).corrwith(homes["price"]).abs()
-        ranked = strength.drop(first, errors="ignore").sort_values(ascending=False, kind="stable")
-        columns = [first, *ranked.index[: budget - 1]]
+        ranked = strength.sort_values(ascending=False, kind="stable").index
+        columns = list(dict.fromkeys([first, *ranked] if first else ranked))[:budget]
 
         levels, spare = {}, budget - len(columns)
         for name in sorted(names(homes, "category"), key=lambda name: name != main_place(homes)):

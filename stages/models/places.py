@@ -128,7 +128,7 @@ def walk(known: pd.DataFrame) -> float:
 def layout(features: pd.DataFrame) -> np.ndarray:
     """Points by which a market is cut into parts: positions, or else places; within them, sizes."""
     sizes = ["number:area"] if "number:area" in features else names(features, "number")[:1]
-    size = matrix(features, sizes).astype(float)
+    size = matrix(features, sizes or ["years"]).astype(float)
     if "east" in features:
         return np.column_stack([features["east"], features["north"], 0.02 * size])
     place = main_place(features)

@@ -13,6 +13,8 @@ from stages.models.selection import is_prose
 MOST_LEVELS = 50_000
 LONGEST_TEXT = 1500  # characters; what matters about a home is said early
 SIZE_HINTS = ("rooms", "bedrooms", "bathrooms", "parking")
+# In logs. Among homes of nearly one size, a square metre more must not count as a vast difference.
+LEAST_AREA_SPREAD = 0.2
 YEAR = pd.Timedelta(days=365.25)
 
 Method = Literal["zscore", "minmax"]
@@ -65,6 +67,8 @@ class Number(Struct):
             often_missing=len(column) - len(known) >= max(3, 0.005 * len(column)),
         )
         number.standard = Axis.fit(number.standardised(some), "zscore")
+        if column.name == "area":
+            number.standard.scale = max(number.standard.scale, LEAST_AREA_SPREAD)
         return number
 
     def standardised(self, values: np.ndarray) -> np.ndarray:

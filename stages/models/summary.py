@@ -14,7 +14,7 @@ FEW_HOMES = 30
 
 def summary(valuer: Valuer) -> dict[str, Any]:
     fit, scaler = valuer.fit, valuer.scaler
-    line = describe_line(fit.line, scaler, valuer.market.get("area_unit"))
+    line = describe_line(fit.line, scaler, valuer.market.get("area_unit")) if fit.line else None
     return {
         "model": {
             "name": fit.chosen,
@@ -44,9 +44,9 @@ def prices_in_words(price_kind: str, market: dict[str, Any]) -> str:
     return "sale price" if price_kind == "sold" else "asking price"
 
 
-def _pays(valuer: Valuer, line: dict[str, Any]) -> dict[str, Any]:
+def _pays(valuer: Valuer, line: dict[str, Any] | None) -> dict[str, Any]:
     pays = premiums(valuer.fit.hedonic, valuer.scaler, valuer.known, valuer.shown)
-    if valuer.fit.chosen == "line" and len(valuer.known) < FEW_HOMES:
+    if line and valuer.fit.chosen == "line" and len(valuer.known) < FEW_HOMES:
         # So few homes show one effect only, and the line's is the one that the estimates use.
         slope = line["best"]["slope"]
         share = slope / pays["typical_price"]
@@ -83,10 +83,12 @@ def _meaning(valuer: Valuer) -> dict[str, Any]:
     }
 
 
-def _warnings(fit: Fit, line: dict[str, Any], homes: int) -> list[str]:
+def _warnings(fit: Fit, line: dict[str, Any] | None, homes: int) -> list[str]:
     warnings = []
     remedy = "Raise train.steps or train.learning_rate, or remove both."
-    if not line["converged"]:
+    if line is None:
+        warnings.append("The homes state no area or other number: estimates ignore their size.")
+    elif not line["converged"]:
         slope, best = _figure(line["slope"]), _figure(line["best"]["slope"])
         warnings.append(
             f"The line has not converged after {line['steps']:,} steps: "

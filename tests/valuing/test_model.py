@@ -43,6 +43,28 @@ def test_thin_data_gives_every_home_an_estimate_inside_its_range(tmp_path, case)
     assert run.load().value(area=90, bedrooms=3)["comparables"]
 
 
+@pytest.mark.parametrize("homes", [5, 160])
+@pytest.mark.parametrize("facts", [["neighborhood"], ["latitude", "longitude", "date"], ["title"]])
+def test_a_market_without_any_number_is_valued_by_what_it_has(tmp_path, facts, homes):
+    table = town(homes).assign(title=lambda table: "Flat in " + table["neighborhood"])
+    run = Run(tmp_path, table[["id", "price", *facts]])
+    assert run.model["line"] is None
+    assert "no area" in run.model["warnings"][0]
+    values = run.load().value_all(table[facts])
+    assert (values["estimate"] > values["low"]).all()
+    assert values["line_estimate"].isna().all()
+    assert run.load().value(**table[facts].iloc[0])["comparables"]
+    if homes > 100:
+        by_quarter = values["estimate"].groupby(table["neighborhood"]).median()
+        assert by_quarter["Harbour"] > 1.4 * by_quarter["Sidings"]
+
+
+def test_homes_of_nearly_one_size_do_not_make_a_larger_one_priceless(tmp_path):
+    homes = town(40).assign(area=[80, 81] + [None] * 38)
+    estimate = Run(tmp_path, homes).load().value(area=90, bedrooms=3)["estimate"]
+    assert estimate < homes["price"].max()
+
+
 def test_thin_data_falls_back_and_says_so(tmp_path, capsys):
     model = Run(tmp_path, town(12)).model
     assert model["model"]["name"] != "ensemble"
