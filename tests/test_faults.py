@@ -70,18 +70,18 @@ def test_a_hundred_kills(running, broker):
 
 @posix_only
 @pytest.mark.parametrize(
-    ("room", "message"), [(70_000, "history.sqlite"), (2_000_000, "report.html")]
+    ("room", "message"), [(200_000, "history.sqlite"), (2_000_000, "report.html")]
 )
 def test_a_full_disk(running, broker, room, message):
     import resource
 
     before = results(running)["report/valuations.csv"]
-    broker.homes += [make_home(number) for number in range(100, 400)]
+    broker.homes += [make_home(number) for number in range(100, 1000)]
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
     assert message in fairask("run", running.config, "--refresh", status=1, preexec_fn=limit).stderr
     assert results(running)["report/valuations.csv"] == before
     fairask("run", running.config)
-    assert [change[1:] for change in running.changes()] == [("new", n) for n in range(100, 400)]
+    assert [change[1:] for change in running.changes()] == [("new", n) for n in range(100, 1000)]
 
 
 def test_damaged_artifacts_are_refused_clearly_and_then_made_anew(running):
