@@ -73,12 +73,20 @@ def test_columns_that_give_the_price_away_are_left_out_whatever_their_names(tmp_
         "epsilon": pd.qcut(price, 4, labels=list("ABCD")),
         "zeta": np.log(price).round(3),
         "eta": (homes["area"] / price * 1e6).round(1),
+        "theta": (price / homes["bedrooms"]).round(),
+        "iota": (price * (homes["neighborhood"].factorize()[0] + 1) / 200).round(),
+        "kappa": ((price - 300_000).clip(0) * 0.05).round(),
+        "slug": "flat-" + price.round(-4).astype(str) + "-" + homes["neighborhood"].str[:3],
         "estimated_value": chance.integers(1e5, 9e5, 300),
     }
     honest = {"upstairs": (homes["area"] * chance.uniform(0.4, 0.5, 300)).round(1)}
+    honest |= {n: chance.integers(50, 250, 300) for n in ("energy_value", "estimated_age")}
+    honest["block"] = "Block " + (100 + homes["neighborhood"].factorize()[0]).astype(str).astype(
+        object
+    )
     features = Run(tmp_path, homes.assign(**leaks, **honest), train=LINEAR).model["features"]
     assert set(features["left_out"]) == set(leaks)
-    assert {"upstairs", "condition"} <= set(features["used"])
+    assert {*honest, "condition"} <= set(features["used"])
 
 
 def test_amounts_of_money_are_not_words():
