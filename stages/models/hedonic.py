@@ -17,7 +17,7 @@ MOST_HOMES = 60_000
 MOST_LEVELS = 1600
 
 # Prior standard deviations, in log price.
-PRIORS = {"number:area": 1.0, "asking": 0.15}
+PRIORS = {"number:area": 1.0, "asking": 0.15, "category:city": 0.3}
 NUMBER, BEND, LEVEL = 0.08, 0.03, 0.07
 TREND = 0.07  # a year
 DRIFT = 0.04  # how far the market wanders from its trend in a year
@@ -63,7 +63,7 @@ class Hedonic(Struct):
     def _priors(self) -> np.ndarray:
         numbers = [PRIORS.get(name, NUMBER) for name in self.numbers]
         times = [TREND, *(DRIFT / np.sqrt(np.diff(self.knots)))]
-        levels = [LEVEL] * sum(self.levels.values())
+        levels = [PRIORS.get(n, LEVEL) for n, count in self.levels.items() for _ in range(count)]
         return np.array([*numbers, *[BEND] * len(self.bends), *times, *levels, 100])
 
     def _design(self, features: pd.DataFrame) -> Design:

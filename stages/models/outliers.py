@@ -6,6 +6,7 @@ import pandas as pd
 from stages.models.features import sample, spread
 
 FEWEST_IN_GROUP = 5
+FEWEST_IN_CITY = 3  # enough to outvote one typo; another city can be many times dearer
 MISTAKE = "probably"  # the word by which a reason says that the data is wrong, not just extreme
 
 
@@ -16,8 +17,8 @@ def expected_prices(homes: pd.DataFrame) -> pd.Series:
     residual -= residual.median()
     for groups in _groupings(homes):
         members = residual.groupby(groups, sort=False)
-        sizable = members.transform("size") >= FEWEST_IN_GROUP
-        residual -= members.transform("median").where(sizable, 0)
+        fewest = FEWEST_IN_CITY if groups.name == "city" else FEWEST_IN_GROUP
+        residual -= members.transform("median").where(members.transform("size") >= fewest, 0)
     return np.exp(log_price - residual)
 
 

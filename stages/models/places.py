@@ -10,6 +10,7 @@ from stages.models.features import PLACES, main_place, matrix, names, sample
 KM_PER_DEGREE = 111.2
 FEWEST_LOCATED = 5
 REGIONS = 6
+CITY_RADIUS = 50  # km
 HOMES_PER_CELL, MOST_CELLS = 40, 800
 
 
@@ -44,6 +45,7 @@ class Map(Struct):
     radius: float  # km from the centre to the typical home
     centres: dict[str, list[list[float]]]  # place column -> east, north and radius of each level
     cells: list[list[float]]
+    outposts: list[list[float]] = []  # the centres of cities that lie beyond the reach
 
     @classmethod
     def fit(cls, homes: pd.DataFrame, codes: dict[str, np.ndarray]) -> "Map | None":
@@ -58,7 +60,9 @@ class Map(Struct):
         away = np.hypot(*points.T)
         chart.reach = float(max(100, 5 * np.nanquantile(away, 0.95)))
         chart.radius = float(max(np.nanmedian(away), 0.1))
-        trusted = away <= chart.reach
+        if "city" in codes:
+            chart.outposts = _cities_beyond(chart.reach, points, codes["city"])
+        trusted = chart._credible(points)
         points = points[trusted]
         chart.centres = {
             name: _centres(points, codes[name][trusted], codes[name].max() + 1, chart.radius)
@@ -78,6 +82,12 @@ class Map(Struct):
         north = homes["latitude"].to_numpy(float) - self.latitude
         return KM_PER_DEGREE * np.column_stack([east, north])
 
+    def _credible(self, points: np.ndarray) -> np.ndarray:
+        credible = np.hypot(*points.T) <= self.reach
+        for centre in self.outposts:
+            credible |= np.hypot(*(points - centre).T) <= CITY_RADIUS
+        return credible
+
     def locate(self, homes: pd.DataFrame, codes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Each home's position. Without a credible one, the middle of its narrowest known place."""
         guess = np.tile([0, 0, 2 * self.radius], (len(homes), 1))
@@ -89,7 +99,7 @@ class Map(Struct):
             narrower = (place[:, 2] < guess[:, 2]) & (unplaced | within)
             guess[narrower] = place[narrower]
         points = self.project(homes)
-        credible = np.hypot(*points.T) <= self.reach
+        credible = self._credible(points)
         guess[credible] = np.column_stack([points, np.zeros(len(points))])[credible]
         east, north, vagueness = guess.T.astype(np.float32)
         cell = KDTree(self.cells).query(guess[:, :2])[1].astype(np.int32)
@@ -102,6 +112,13 @@ class Map(Struct):
             "cell": cell,
             "astray": astray,
         }
+
+
+def _cities_beyond(reach: float, points: np.ndarray, city: np.ndarray) -> list[list[float]]:
+    """A far position is no mistake when the other homes of its city bear it out."""
+    homes = pd.DataFrame(points, index=city).drop(-1, errors="ignore").dropna().groupby(level=0)
+    centres = homes.median()[homes.size() >= 2].to_numpy()
+    return centres[np.hypot(*centres.T) > reach].round(3).tolist()
 
 
 def _centres(

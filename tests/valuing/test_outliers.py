@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from stages.models.verdicts import verdicts
@@ -48,3 +49,14 @@ def test_removing_everything_is_an_error(tmp_path, capsys):
     table = {"area": [50, 100], "price": [1e5, 2e5]}
     Run(tmp_path, table, status=1, remove_outliers={"method": "zscore", "threshold": 0.5})
     assert "remove_outliers.threshold" in capsys.readouterr().err
+
+
+def test_a_few_homes_in_a_far_and_dear_city_are_not_mistakes(tmp_path):
+    near, far = town(100).assign(city="Easton"), town(4, seed=1).assign(city="Weston")
+    far = far.assign(latitude=far["latitude"] - 12, price=5 * far["price"], neighborhood="Quay")
+    near.loc[0, "latitude"] -= 24
+    valued = Run(tmp_path, pd.concat([near, far])).valued.set_index("id")
+    assert valued["outlier"].isna().all()
+    astray = valued["flag"].str.contains("coordinates are wrong")
+    assert valued.index[astray].tolist() == [near["id"][0]]
+    assert (valued["estimate"] / valued["price"])[far["id"]].between(0.5, 2).all()
