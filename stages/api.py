@@ -5,6 +5,7 @@
 >>> model.value_all(pd.read_csv("homes.csv"))
 """
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pandas as pd
 
 from stages.listings.typing import read_homes
 from stages.models.appraisal import appraise, explain
+from stages.models.cautions import joined, unknown_labels
 from stages.models.packing import unpack
 from stages.models.selection import NEVER
 from stages.models.valuer import Valuer
@@ -21,8 +23,10 @@ from stages.runner.staleness import reasons
 from stages.sources.files import read_table
 from stages.spec.columns import STANDARD
 from stages.spec.config import Config, load_config
-from stages.spec.errors import FairAskError, UsageError, suggestion
+from stages.spec.errors import FairAskError, UsageError, likeliest, suggestion
 from stages.spec.progress import progress
+
+log = logging.getLogger(__name__)
 
 HOMES_AT_ONCE = 10_000
 
@@ -58,6 +62,7 @@ class Model:
             f"{name} makes no difference: {scaler.left_out.get(name, 'the listings lack it')}."
             for name in sorted(given - NEVER - {"address", *scaler.columns})
         ]
+        notes += unknown_labels(home, scaler)
         return explain(self._valuer, home, given) | {"warnings": [*self.warnings, *notes]}
 
     def value_all(self, homes: pd.DataFrame | str | Path) -> pd.DataFrame:
@@ -66,8 +71,13 @@ class Model:
             original, raw, layout = homes, _as_text(homes), None
         else:
             raw, layout, original = read_table(Path(homes), {}, False, self.market["country"])
+        if raw.empty:
+            raise UsageError("The table has no homes to value.")
         typed_homes, problems = read_homes(raw, self.market, layout)
         offered = self._described(typed_homes)
+        for column in problems.loc[problems["reason"] == "unknown", "column"]:
+            if meant := likeliest(column, set(self._valuer.scaler.columns) - offered, 0.8):
+                log.warning(f"The column '{column}' is not used. Did you mean '{meant}'?")
 
         starts, parts = range(0, len(raw), HOMES_AT_ONCE), []
         with progress("valuing homes", len(starts)) as advance:
@@ -77,7 +87,7 @@ class Model:
                 advance()
         values = pd.concat(parts, ignore_index=True)
         values["flag"] = _with_problems(values["flag"], problems, self._valuer.scaler.columns)
-        kept = original.rename(columns={name: f"{name}_given" for name in values})
+        kept = original.rename(columns=_out_of_the_way(set(values), set(original)))
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
 
     def _described(self, homes: pd.DataFrame) -> set[str]:
@@ -101,6 +111,16 @@ def _staleness(config: Config) -> list[str]:
     return []
 
 
+def _out_of_the_way(added: set[str], present: set[str]) -> dict[str, str]:
+    """New names for the user's columns that have the name of an added one."""
+    names = {}
+    for name in added & present:
+        names[name] = f"{name}_given"
+        while names[name] in present:
+            names[name] += "_given"
+    return names
+
+
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Cells as a file would give them, for the one parser. A number stays that number."""
 
@@ -109,6 +129,8 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
             return "yes" if cell else "no"
         return typed(cell) if isinstance(cell, float) else str(cell).strip() or None
 
+    if table.columns.has_duplicates:
+        raise UsageError(f"Two columns are named '{table.columns[table.columns.duplicated()][0]}'.")
     return table.astype(object).map(text, na_action="ignore").astype("str").rename(columns=str)
 
 
@@ -119,4 +141,4 @@ def _with_problems(flags: pd.Series, problems: pd.DataFrame, used: list[str]) ->
         return flags
     notes = "Valued without its " + blanked["column"] + " (" + blanked["reason"] + ")."
     by_row = notes.groupby(blanked["row"]).agg(" ".join).reindex(flags.index).astype("str")
-    return (flags + " " + by_row).fillna(flags).fillna(by_row)
+    return joined(flags, by_row)

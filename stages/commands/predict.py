@@ -13,8 +13,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stages.commands.terminal import aligned, plain, progress_bars
+from stages.commands.terminal import aligned, held_notes, plain, progress_bars
+from stages.spec.config import load_config
 from stages.spec.errors import UsageError
+from stages.spec.user_files import matching_files
 
 if TYPE_CHECKING:
     from stages.api import Model
@@ -35,6 +37,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     facts = _facts(args.facts)
     _check_usage(args)
+    _check_overwriting(args)
     from stages.api import load  # only now, so that a mistake or --help is answered at once
 
     model = load(args.config)
@@ -75,19 +78,27 @@ def _check_usage(args: argparse.Namespace) -> None:
         raise UsageError("Describe a home, as in `area=120 bedrooms=3`, or give --input FILE.")
     if args.output and args.output.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".parquet"):
         raise UsageError(f"--output is written as CSV. Name it {args.output.stem}.csv.")
-    if (
-        args.output
-        and args.output.exists()
-        and args.input.exists()
-        and args.output.samefile(args.input)
-    ):
-        raise UsageError("--output would overwrite --input. Give it another name.")
+
+
+def _check_overwriting(args: argparse.Namespace) -> None:
+    """What is written must not replace what the user gave to be read."""
+    option, target = ("--output", args.output) if args.input else ("--html", args.html)
+    if not (target and target.exists()):
+        return
+    config = load_config(args.config)
+    patterns = [pattern for stage in config.stages for pattern in stage.watches]
+    sources = [config.folder / name for p in patterns for name in matching_files(p, config.folder)]
+    for path in filter(None, [args.input, Path(args.config), config.history, *sources]):
+        if path.exists() and target.samefile(path):
+            raise UsageError(
+                f"{option} would overwrite {path.name}, which is read. Give it another name."
+            )
 
 
 def _value_file(model: "Model", source: Path, target: Path | None) -> None:
     from stages.runner.artifacts import write_csv
 
-    with progress_bars():
+    with progress_bars(), held_notes():
         values = model.value_all(source)
     _warn(model.warnings)
     if target is None:

@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from stages.models.assumptions import assumed, complete, unstated
 from stages.models.breakdown import LABELS
+from stages.models.cautions import cautions, joined, other_terms
 from stages.models.comparables import Matches
 from stages.models.features import PLACES, Estimates
-from stages.models.summary import in_words
 from stages.models.valuer import SHOWN, Valuer
 from stages.models.verdicts import judge
 
@@ -46,10 +46,10 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
         doubt=by_home["log_price"].var().fillna(0).to_numpy(),
     )
     half_width *= np.where(years >= 0, valuer.ranges.caution, 1)
-    flags = valuer.familiarity.flags(features, matches, scaler)
+    strange = valuer.familiarity.flags(features, matches, scaler)
     values = valuer.prices(log_price, half_width).assign(
         line_estimate=valuer.fit.line_prices(features, scaler),
-        flag=flags.fillna(_unknown_places(homes, features)),
+        flag=joined(strange, *cautions(homes, features, valuer)),
     )
     return Appraisal(values, features, lacking, completions, matches)
 
@@ -61,7 +61,8 @@ def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, 
     parts = valuer.fit.parts(appraisal.completions).mean(axis=0, keepdims=True)
     amounts = valuer.fit.breakdown(parts, np.array([values["estimate"]]), scaler).iloc[0]
     facts = _plain(home.iloc[0].drop(["price_kind", "currency", "deal"], errors="ignore").dropna())
-    judged = judge(home["price"].reset_index(drop=True), appraisal.values)
+    price = home["price"].mask(other_terms(home, valuer.market).notna())
+    judged = judge(price.reset_index(drop=True), appraisal.values)
     return {
         **_plain(values.drop("flag")),
         "price_kind": scaler.price_kind,
@@ -77,22 +78,6 @@ def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, 
         "breakdown": [{"part": LABELS[part], "amount": x} for part, x in amounts.items() if x],
         "comparables": _comparables(valuer, appraisal),
     }
-
-
-def _unknown_places(homes: pd.DataFrame, features: pd.DataFrame) -> pd.Series:
-    """A flag for a home that names a place, when nothing about it can be placed."""
-    flags = pd.Series(index=homes.index, dtype="str")
-    placed = (features.filter([f"category:{name}" for name in PLACES[:-1]]) >= 0).any(axis=1)
-    if "vagueness" in features:
-        placed |= features["vagueness"] == 0
-    for name in ("postal_code", "neighborhood", "city"):
-        if f"category:{name}" in features:
-            unknown = homes[name].notna() & (features[f"category:{name}"] < 0)
-            flags[unknown & (~placed | (name == "city"))] = (
-                f"The data has no home in that {in_words(name)}: "
-                "it may be misspelt, or outside the area covered."
-            )
-    return flags
 
 
 def _placed_by(home: pd.Series) -> str | None:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from stages.commands.cli import main
+from stages.spec.errors import UsageError
 from tests.support import fairask, write_config
 from tests.valuing.town import Run, town
 
@@ -131,3 +132,73 @@ def test_a_missing_or_damaged_model_asks_for_a_run(tmp_path, capsys):
     saved.unlink()
     assert main(["predict", str(run.config), "area=90"]) == 1
     assert "no model yet" in capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def streets(tmp_path_factory):
+    homes = town(60).assign(heating=["gas", "oil"] * 30, currency="EUR")
+    homes["address"] = [f"{n} {name} Street" for n, name in enumerate(homes["neighborhood"], 1)]
+    return Run(tmp_path_factory.mktemp("streets"), homes).load()
+
+
+@pytest.mark.parametrize(
+    ("facts", "said"),
+    [
+        ({"address": "7 Nowhere Lane"}, "no home in that street"),
+        ({"address": "7 Harbour St"}, "Did you mean 'Harbour Street'"),
+        ({"neighborhood": "Harbor"}, "Did you mean 'Harbour'"),
+        ({"heating": "peat"}, "No listing has the heating 'peat'"),
+        ({"latitude": 52.3}, "both latitude and longitude"),
+        ({"deal": "rent"}, "for a home for sale"),
+        ({"price": 200_000, "title": "Flat for sale by auction"}, "may not buy the whole home"),
+    ],
+)
+def test_a_fact_that_cannot_count_is_not_passed_over(streets, facts, said):
+    answer = streets.value(area=90, **facts)
+    assert said in " ".join(answer["flags"] + answer["warnings"])
+
+
+def test_a_new_number_in_a_known_street_needs_no_caution(streets):
+    answer = streets.value(area=90, address="999 harbour street", heating="Gas", price="€300k")
+    assert answer["flags"] == answer["warnings"] == []
+    assert answer["placed_by"] == "street"
+    assert answer["verdict"]
+
+
+@pytest.mark.parametrize("price", ["£200,000", "€1,200/month"])
+def test_a_price_on_other_terms_gets_no_verdict(streets, price):
+    answer = streets.value(area=90, price=price)
+    assert answer["verdict"] is None
+    assert answer["flags"]
+
+
+def test_a_file_with_a_blank_row_a_misspelt_header_and_earlier_values(predict, tmp_path):
+    rows = ["id,area,conditon,estimate,estimate_given", "a,90,5,1,2", "b,,,3,4"]
+    (tmp_path / "in.csv").write_text("\n".join(rows))
+    said = predict("--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv")
+    assert "Did you mean 'condition'" in said.err
+    values = pd.read_csv(tmp_path / "out.csv")
+    assert values[["estimate_given_given", "estimate_given"]].iloc[0].tolist() == [1, 2]
+    assert values["flag"].str.contains("Nothing is known").tolist() == [False, True]
+
+
+def test_nothing_that_is_read_is_overwritten(predict, trained, tmp_path):
+    homes = tmp_path / "in.csv"
+    homes.write_text("area\n90\n")
+    for target in (homes, trained.folder / "homes.csv", trained.config):
+        before = target.read_bytes()
+        assert "would overwrite" in predict("--input", homes, "--output", target, status=2).err
+        assert target.read_bytes() == before
+    assert "would overwrite" in predict("area=90", "--html", trained.config, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (pd.DataFrame({"area": []}), "no homes"),
+        (pd.DataFrame([[80, 90]], columns=["area", "area"]), "Two columns are named 'area'"),
+    ],
+)
+def test_an_unusable_table_is_refused(streets, table, message):
+    with pytest.raises(UsageError, match=message):
+        streets.value_all(table)
