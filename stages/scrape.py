@@ -2,7 +2,7 @@
 the past. No other stage sees the network, the clock or the history."""
 
 import logging
-from contextlib import ExitStack
+from contextlib import nullcontext
 from datetime import date, datetime
 from typing import Any
 
@@ -33,20 +33,17 @@ def scrape(
     at = datetime.fromtimestamp(outside.now).astimezone().isoformat(timespec="microseconds")
 
     # Sites come first: whatever fails later, today's listings are on record.
-    with ExitStack() as closing:
-        ledgers: dict[str, Ledger] = {}
-        if remembered:
-            db = closing.enter_context(open_history(outside.history, verify=True))
-            ledgers = {source.name: Ledger(db, source.name, readers) for source in remembered}
+    with open_history(outside.history, verify=True) if remembered else nullcontext() as db:
+        ledgers = {source.name: Ledger(db, source.name, readers) for source in remembered if db}
         sites = [
-            Site(s, readers[s.name], ledgers[s.name]) for s in sources if isinstance(s, SiteSource)
+            Site(s, readers[s.name], ledgers[s.name])
+            for s in remembered
+            if isinstance(s, SiteSource)
         ]
         expires = refresh_sites(sites, outside, settings.max_age_seconds(), at)
-        for export in (source for source in remembered if isinstance(source, FileSource)):
-            ledger, reader = ledgers[export.name], readers[export.name]
-            reading, layout = read_export(export, reader, outside.folder, ledger.state.layout)
-            ledger.state.layout = layout
-            ledger.record(reading, at)
+        for source in remembered:
+            if isinstance(source, FileSource):
+                _record_export(source, readers[source.name], ledgers[source.name], outside, at)
         recalled = recall(list(ledgers.values()), at[:10])
 
     layouts = {s.name: _layout(s, ledgers[s.name].state.layout) for s in remembered}
@@ -81,6 +78,13 @@ def _check_codes(market: Market) -> None:
 def _reader(source: Source, market: Market, outside: Outside) -> PageReader:
     parser = load_function(source.parser, outside.folder) if source.parser else None
     return PageReader(market.country, source.selectors, parser)
+
+
+def _record_export(
+    source: FileSource, reader: PageReader, ledger: Ledger, outside: Outside, at: str
+) -> None:
+    reading, ledger.state.layout = read_export(source, reader, outside.folder, ledger.state.layout)
+    ledger.record(reading, at)
 
 
 def _layout(source: Source, found: dict[str, Any]) -> dict[str, Any]:

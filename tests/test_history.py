@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -68,6 +69,20 @@ def test_editing_a_file_does_not_crawl_a_fresh_site_again(market, broker):
     assert len(broker.visits) == visits
     assert len(artifact(market.folder, "clean/listings.parquet")) == 13
     assert set(artifact(market.folder, "scrape/events.parquet")["kind"]) == {"found"}
+
+
+def test_hosts_are_read_side_by_side(market, broker, other_broker):
+    both_asked = threading.Barrier(2, timeout=20)
+
+    def when_both_are_asked(_):
+        both_asked.wait()
+        return ""
+
+    broker.routes["/robots.txt"] = other_broker.routes["/robots.txt"] = when_both_are_asked
+    market.configure(broker.stock(5).url, other_broker.stock(5, first=9).url).run(
+        "--until", "scrape"
+    )
+    assert not both_asked.broken
 
 
 def test_an_export_can_keep_a_history(market):
