@@ -66,7 +66,7 @@ def clean(
     _tell_rejections(reason)
 
     kept = table[reason.isna()].assign(currency=terms["currency"], deal=terms["deal"])
-    kept = kept.astype({"currency": "str", "deal": "str"})
+    kept = kept.astype({"currency": "str", "deal": "str"}).copy()  # or pandas warns of fragments
     kept["home_id"] = home_ids(kept)
     kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
     blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]

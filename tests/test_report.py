@@ -211,6 +211,12 @@ def test_three_rows_make_a_report_without_empty_sections(tmp_path, browse):
     assert page.locator("#map, #places, #changes").count() == 0
 
 
+def test_a_market_without_numbers_has_a_report_without_the_line(tmp_path, browse):
+    rows = [{name: home[name] for name in ("id", "price", "neighborhood")} for home in homes(40)]
+    page = browse(run_market(tmp_path, rows))
+    assert (page.locator("#line").count(), page.locator("#table tbody tr").count()) == (0, 15)
+
+
 def test_a_large_market_shows_a_selection_and_says_so(tmp_path, browse, monkeypatch):
     monkeypatch.setattr(payload, "ALL_SHOWN_UP_TO", 100)
     monkeypatch.setattr(payload, "SELECTION", 40)

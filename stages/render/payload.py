@@ -48,7 +48,6 @@ def payload(
     cited = np.setdiff1d(shown[COMPARABLES].stack().dropna().unique(), shown["row"]).astype(int)
     homes = pd.concat([shown, valuations.iloc[cited - 1]], ignore_index=True)
     own = shown[[*ESTIMATES, *model["parts"], *ADJUSTED]]
-    line_column = model["line"]["column"]
     columns = {
         **{name: homes[name] for name in FACTS},
         **dict((own.round() if shown["estimate"].median() > 1000 else own).items()),
@@ -56,8 +55,9 @@ def payload(
         "name": home_names(homes),
         "url": homes["url"].map(web_link).astype("str"),
         "home": pd.Series(pd.factorize(homes["home_id"])[0]),
-        "x": shown[line_column],
     }
+    if model["line"]:
+        columns["x"] = shown[model["line"]["column"]]
     home_numbers = dict(zip(homes["home_id"].astype("str"), columns["home"], strict=True))
     told = changes.assign(home=changes["home_id"].map(home_numbers)).dropna(subset="home")
     data = {
@@ -85,5 +85,7 @@ def _plain(column: pd.Series) -> list[Any]:
 
 def _thinned(history: pd.DataFrame, points: int = 200) -> pd.DataFrame:
     """Enough steps to draw the descent's quick start and its slow end."""
+    if history.empty:
+        return history
     quick, slow = np.geomspace(1, len(history), points), np.linspace(1, len(history), points)
     return history.iloc[np.unique(np.r_[quick, slow].round().astype(int)) - 1]

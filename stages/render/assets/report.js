@@ -77,7 +77,7 @@ async function start() {
   const breathe = () => new Promise((resolve) => setTimeout(resolve, 20));
   market = await unpack();
   startTable(market.homes);
-  startPriceBox(market);
+  if (market.model.line) startPriceBox(market);
   document.addEventListener("click", onClick);
   await loadPlotly();
   const charts = { map: drawMap, trend: drawTrend, line: drawLine, "cost-start": drawCosts, accuracy: drawAccuracy };
