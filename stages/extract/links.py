@@ -14,6 +14,7 @@ _WEB_ADDRESS = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
 _WORD = re.compile(r"[\w-]{3,}")
 _LONG_NUMBER = re.compile(r"\d{4,}")
+_LISTING_NUMBER = re.compile(r"\d{6,}")
 _ROUTE = re.compile(r"#[/!].")
 
 
@@ -99,6 +100,14 @@ def references_in(address: str) -> list[str]:
     """The parts of a link that could be a listing's id or slug."""
     tail = address.partition("//")[2].partition("/")[2]
     return [*_WORD.findall(tail), *_LONG_NUMBER.findall(tail)]
+
+
+def pattern_of(address: str) -> tuple[str, int, str] | None:
+    """Where a link has a number long enough to be a listing's: its section, depth and query."""
+    if not (number := _LISTING_NUMBER.search(address)):
+        return None
+    path, _, query = address[: number.start()].partition("?")
+    return section_of(path), path.count("/"), query and path + query
 
 
 def section_of(address: str) -> str:

@@ -50,7 +50,7 @@ class FigureReader:
                     self._join_range(found[-1], figure)
                 else:
                     if found:
-                        self._share_unit(found[-1], figure)
+                        self._share_unit(found, figure)
                     found.append(figure)
                 taken = figure.last
         return found
@@ -222,11 +222,13 @@ class FigureReader:
         is_alike = "number" in (low.kind, high.kind)
         return is_alike and any(low.value < end <= 10 * low.value for end in (top, high.value))
 
-    def _share_unit(self, main: Quantity, extra: Quantity) -> None:
-        """In "85 + 20 m²" the second is a cellar or a terrace."""
-        is_sum = extra.first == main.last + 2 and self.terms[main.last + 1].text == "+"
-        if is_sum and main.kind == "number" and extra.kind == "area" and main.value >= 10:
-            main.kind, main.unit, extra.role = "area", extra.unit, "other"
+    def _share_unit(self, found: list[Quantity], extra: Quantity) -> None:
+        """In "85 + 20 m²" the last is a cellar or a terrace, and in "85/50/12 m²" the kitchen."""
+        for main in found[-2:] if extra.kind == "area" else ():
+            signs = [term.text for term in self.terms[main.last + 1 : extra.first : 2]]
+            is_whole = signs == ["+"] or (signs == ["/", "/"] and main.value > 2 * extra.value)
+            if is_whole and main.kind == "number" and main.value >= 10:
+                main.kind, main.unit, extra.role = "area", extra.unit, "other"
 
     @staticmethod
     def _join_range(low: Quantity, high: Quantity) -> None:

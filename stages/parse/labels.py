@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from stages.parse.vocabulary import Term, lexicon, look_up
@@ -74,6 +75,8 @@ def _named_by_unit(terms: list[Term]) -> Label | None:
 def _with_units(label: Label, text: str, terms: list[Term]) -> Label:
     stated = {section: key for term in terms for section, key in term.means.items()}
     area_unit = stated.get("area_unit") or stated.get("area_rate")
+    if any(a.means.get("cue") == "per" and b.text == "m" for a, b in pairwise(terms)):
+        area_unit = "m2"  # "price_per_m" is not in millions
     if label.field in _MONEY and area_unit:
         return label._replace(field="price_per_area", unit=area_unit)
     if label.field in (*_MONEY, "monthly_fee", "cost"):

@@ -13,7 +13,9 @@ from stages.parse.numbers import NUMBER
 
 # Where languages disagree about a word and the country does not decide, the earlier one wins.
 _WIDEST = ("any", "en", "pt", "es", "de", "fr", "it", "nl", "pl")
-_PLAIN = dict(zip("łøıßđæςºª’‘´`–—−‐〜٬٫\u200b", "loisdaσ°°''''----~,. ", strict=True))
+_PLAIN = dict(zip("łøıßđæςºª’‘´`–—−‐〜٬٫", "loisdaσ°°''''----~,.", strict=True))
+# Marks that take no room, such as those that set the direction of writing.
+_PLAIN |= dict.fromkeys("\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u2060\u2066\u2067\u2069", " ")
 _UNSPACED = (
     "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # East Asian scripts: each character is a token
 )

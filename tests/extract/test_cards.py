@@ -210,3 +210,20 @@ def test_a_line_with_no_label_is_taken_apart_as_a_place(country, line, place):
 def test_a_misleading_class_name_does_not_hide_the_only_price(name):
     html = page(PLAIN, range(2)).replace("<p>$", f"<p class='{name}'>$")
     assert [row["price"] for row in rows(html)] == [home(0).price, home(1).price]
+
+
+@pytest.mark.parametrize(
+    ("country", "facts"),
+    [
+        ("NO", "<div><b>64 m²</b><b>950 000 kr</b></div><div><b>Totalpris: 990 000 kr</b><b>2 soverom</b></div>"),
+        ("DE", "<p><b>950.000</b><svg><text>3</text></svg><b>€</b></p><p>64 m²</p><p><svg><title>Bed</title></svg>2</p>"),
+        ("DE", '<p>950.000 €</p><p>64 m²</p><p><svg><use href="/icons.svg#bed"></use></svg>2</p>'),
+        ("IL", "<p>\u200f950,000 \u200f₪</p><p>64 m²</p><p>2 beds</p>"),
+        ("UA", "<p>950 000 грн</p><p>64 / 38 / 12 м²</p><p>2 спальни</p>"),
+    ],
+    ids=["two priced lines", "words in icons", "a sprite", "direction marks", "three areas"],
+)  # fmt: skip
+def test_one_home_for_each_card(country, facts):
+    cards = "".join(f'<div><h2><a href="/homes/{n}">Elm</a></h2>{facts}</div>' for n in range(3))
+    found = [(row["price"], row["area"], row["bedrooms"]) for row in rows(cards, country)]
+    assert found == [(950000, 64, 2)] * 3

@@ -300,3 +300,32 @@ def test_wordpress_api_with_captioned_and_listed_values():
 def test_half_an_emoji_is_dropped():
     record = RECORDS[0] | {"title": "Bright flat \ud83d"}
     assert rows(json.dumps([record]), "DE")[0]["title"] == "Bright flat"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"total": 99, "ads": RECORDS},
+        {"type": "rent", "total": 99, "data": {"ads": RECORDS}},
+    ],
+)
+def test_a_total_beside_the_results_does_not_hide_them(reply):
+    assert found(json.dumps(reply), WANTED) == WANTED
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"type": "rent", "total": 1500, "price": 1200, "area": 64},
+        {"price_per_m": 19, "price": 1200, "area": 64},
+        {"title": "Flat, 64 m²", "price": 1200},
+        {"params": [
+            {"name": "Price", "value": {"value": 1200, "currency": "EUR", "label": "1 200 €"}},
+            {"name": "Area", "value": {"key": "64", "label": "64 m²"}},
+        ]},
+        {"price": 1200, "attributes": [{"id": "A7", "name": "Area", "value_name": "64 m²"}]},
+    ],
+)  # fmt: skip
+def test_price_and_area_however_a_record_spells_them(fields):
+    reply = json.dumps([{"id": n, "city": "Bonn"} | fields for n in (7001, 7002)])
+    assert [(row["price"], row["area"]) for row in rows(reply, "DE")] == [(1200, 64)] * 2

@@ -93,3 +93,14 @@ def test_coordinates_from_a_map(source):
 def test_a_calculator_beside_the_heading_is_not_the_price():
     calculator = "<div><span>Minimum income:</span><span>$9,100</span></div>"
     assert rows(detail(BODY.replace("</h1>", f"</h1>{calculator}")), url=URL)[0]["price"] == 415000
+
+
+def test_a_page_with_an_address_like_those_of_the_homes_on_it_is_a_homes_own():
+    others = "".join(
+        f'<div><a href="/flat/55001{n}"><h3>Flat</h3><p>$30{n},000</p><p>90{n} sq ft</p></a></div>'
+        for n in range(5)
+    )
+    body = f"<h2>Loft</h2><p>$415,000</p><p>1,450 sq ft</p><p>245 properties</p><div>{others}</div>"
+    assert len(rows(detail(body), url="https://broker.example/search/550099")) == 5
+    own = rows(detail(body), url="https://broker.example/flat/550099")
+    assert [row["price"] for row in own] == [415000]

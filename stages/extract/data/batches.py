@@ -7,11 +7,14 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser
 
-from stages.extract.claims import settle
+from stages.extract.claims import Claims, claim, settle
 from stages.extract.data.embedded import data_in, scripts_in
 from stages.extract.data.records import Group, groups_in, is_home
 from stages.extract.links import Site
+from stages.extract.names import SIZES
 from stages.extract.page import Find
+from stages.extract.texts import read_text
+from stages.extract.values import UNNAMED
 from stages.extract.words import says
 from stages.parse.meanings import type_in_title
 from stages.spec.errors import SourceError
@@ -42,6 +45,7 @@ def batches_of(groups: Iterable[tuple[str, Group]], site: Site, country: str | N
         is_side = says(" ".join(group.path[-3:])[:200], "side_part")
         batch = batches.setdefault((origin, group.path), Batch([], group.is_aside, is_side))
         for claims in group.records:
+            _add_sizes_in_title(claims, country)
             values = settle(claims, country)
             if link := site.page_link(values.pop("url", "")):
                 values["url"] = link
@@ -50,6 +54,14 @@ def batches_of(groups: Iterable[tuple[str, Group]], site: Site, country: str | N
                 "price" in values and type_in_title(values.get("title", ""), country)
             )
     return list(batches.values())
+
+
+def _add_sizes_in_title(claims: Claims, country: str | None) -> None:
+    if "title" in claims and "price" in claims and SIZES.isdisjoint(claims):
+        title = claims["title"][1]
+        for figure in read_text(title, country).figures:
+            if figure.field and figure.field in SIZES:
+                claim(claims, figure.field, UNNAMED, title[figure.start : figure.end])
 
 
 def batches_in_page(

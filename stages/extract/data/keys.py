@@ -1,5 +1,6 @@
 """What a key in JSON or XML stands for, and the small objects that are one value together."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ IDENTITY = frozenset(("id", "url", "slug", "title"))
 _NAMED_BY_A_WORD = (*PLACES, "property_type", "deal", "status", "currency")  # city: {name: ...}
 _LONGEST_KEY = 100
 _SMALL = 10  # keys of an object that may be one value
+_FIGURE = re.compile(r"(?<![^\W\d])\d")  # unlike the 2 of "m2"
 
 
 class Key(NamedTuple):
@@ -83,7 +85,7 @@ def as_one_value(
     """
     parts = _parts_of(node) if len(node) <= _SMALL else {}
     values = parts.get("value") or _span(parts.get("bound", []))
-    if not values:
+    if not values or (outer is None and _holds_more(node, country)):
         return None
     label = _label_of(parts, outer, country)
     if label is None:
@@ -96,15 +98,32 @@ def as_one_value(
         )
     found = [claim for value in values for claim in claims_of(label, value, country)]
     if label.field in PRICES:
-        found += claims_of(Label("currency"), node.get("currency"), country)
+        for currency in parts.get("currency", []):
+            found += claims_of(Label("currency"), currency, country)
     return found
+
+
+def _holds_more(node: dict[str, Any], country: str | None) -> bool:
+    """A reply has a `total` and a `type` too, and a home may have, but beside weightier things."""
+    for name, value in node.items():
+        inner = value.values() if isinstance(value, dict) else value
+        if isinstance(value, dict | list) and any(isinstance(one, dict | list) for one in inner):
+            return True
+        label = read_key(name, None, country).label
+        if label and label.field in PRICES and not _part(name[:_LONGEST_KEY]):
+            return True
+    return False
 
 
 def _parts_of(node: dict[str, Any]) -> dict[str, list[Any]]:
     parts: dict[str, list[Any]] = {}
-    for name, value in node.items():
+    inner = node.get("value")  # {name: "Area", value: {label: "85 m²"}}
+    is_wrapped = isinstance(inner, dict) and "name" in node and len(inner) <= _SMALL
+    for name, value in (*node.items(), *(node["value"].items() if is_wrapped else ())):
         if part := _part(name[:_LONGEST_KEY]):
             value = value[0] if isinstance(value, list) and len(value) == 1 else value
+            if name == "label" and isinstance(value, str) and _FIGURE.search(value):
+                part = "value"
             if value not in (None, "") and not isinstance(value, dict | list):
                 parts.setdefault(part, []).append(value)
     return parts
@@ -112,8 +131,8 @@ def _parts_of(node: dict[str, Any]) -> dict[str, list[Any]]:
 
 @lru_cache(maxsize=4096)
 def _part(name: str) -> str | None:
-    if name == TEXT:
-        return "value"
+    if name in (TEXT, "currency"):
+        return "value" if name == TEXT else name
     return next(
         (part for part in ("bound", "value", "unit", "naming") if is_phrase(name, part)), None
     )

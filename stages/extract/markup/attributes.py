@@ -16,7 +16,7 @@ _CAPTIONS = (
 _SAY_NOTHING = ("data-src", "data-srcset", "data-lazy", "data-nimg", "data-index", "data-size")
 _DATA_FIELDS = {*COUNTS, "price", "area", "latitude", "longitude", "coordinates", "id", "url"}
 _DATA_FIELDS |= {"address", "city", "neighborhood", "postal_code", "property_type", "status"}
-_ICON_FILE = re.compile(r"([\w-]+)(?:\.\w+)?\.(?:svg|png|gif)|#([\w-]+)$")
+_ICON_FILE = re.compile(r"([\w-]+)(?:\.\w+)?\.(?:svg|png|gif)(?!.*#)|#([\w-]+)$")
 _QUOTED_LINK = re.compile(r"""(?:location(?:\.href)?\s*=|open\(|assign\()\s*['"]([^'"]+)""")
 _MAX_HINT, _MAX_CAPTION = 60, 40  # characters
 

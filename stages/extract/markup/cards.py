@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from stages.extract.markup.outline import Box
 from stages.extract.markup.statements import WORDY, Statement
 from stages.extract.markup.survey import Survey, around, is_similar_heading, lineage
+from stages.extract.names import SIZES
 
 ITEMS = ("article", "li", "tr")
 _PAGE_PARTS = ("html", "body", "main")
@@ -84,12 +85,18 @@ def _is_same_home(survey: Survey, one: Box, other: Box) -> bool:
     (link, _), (other_link, _) = survey.link_of(one), survey.link_of(other)
     is_same_price = survey.price_of(one) == survey.price_of(other)
     is_twin = one.tag == other.tag and are_alike(survey, one, other)
+    if not (link or other_link) and _sizes(survey, one).isdisjoint(_sizes(survey, other)):
+        return True  # two lines of one card: the area and the price, the rooms and the total
     if link and other_link and link != other_link:
         return is_same_price and not is_twin
     if is_same_price:
         return not is_twin or (bool(link or other_link) and not _disagree(survey, one, other))
     lengths = sorted((one.end - one.start, other.end - other.start))
     return not is_twin or (bool(link) != bool(other_link) and lengths[1] > 2 * lengths[0])
+
+
+def _sizes(survey: Survey, box: Box) -> set[str]:
+    return {statement.field for statement in survey.statements_in(box)} & SIZES
 
 
 def _disagree(survey: Survey, one: Box, other: Box) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
-from stages.extract.links import place, references_in, section_of
+from stages.extract.links import pattern_of, place, references_in, section_of
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.card import words_in
 from stages.extract.markup.cards import Card
@@ -61,6 +61,8 @@ class MainHome:
         is_few = len(self.listed) <= _MOST_SIMILAR
         if any(map(_is_whole, self.named)) and is_few and not (self.results and page.page_links):
             return True
+        if self._is_one_of(page) and self._states_a_home() and not page.page_links:
+            return True
         is_paged = bool(page.page_links) or page.total is not None
         if not self.results:
             is_recorded = "price" in self.find.values and bool(self.named or self.likely)
@@ -73,9 +75,15 @@ class MainHome:
         before = self.listed[0].box.start if self.listed else self.survey.root.end
         is_told = bool(self.named) or any(_tells(s) for s in self.statements if s.at < before)
         if not self.listed:
-            return is_told and bool(self.title) and not page.page_links
+            return is_told and not page.page_links
         is_told &= is_few or bool(self.named) or "id" in self.shown.values
         return self.price_at < before and not is_paged and (is_told or self._is_repeated())
+
+    def _is_one_of(self, page: Page) -> bool:
+        """Whether the page's address is of the same make as the links to the homes on it."""
+        own = pattern_of(self.survey.site.url)
+        alike = sum(pattern_of(listing.get("url", "")) == own for listing in page.listings)
+        return own is not None and 2 * alike > len(page.listings)
 
     def _is_repeated(self) -> bool:
         """Whether the cards are this home again, as in a bar that stays in view."""

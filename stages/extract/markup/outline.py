@@ -14,6 +14,7 @@ HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 _UNREAD = frozenset((
     "-comment", "script", "style", "noscript", "template", "select", "textarea", "iframe", "source",
     "path", "g", "defs", "circle", "rect", "line", "polyline", "polygon", "symbol", "br", "head",
+    "text", "desc", "metadata",
 ))  # fmt: skip
 _BY_TAG = {"del": OLD_PRICE, "s": OLD_PRICE, "strike": OLD_PRICE, "address": Label("address")}
 _SENTENCE_END = re.compile(r"(?<=\w{4}[.!,;]) (?=\D)")
@@ -69,6 +70,8 @@ class Outline:
         for child in node.iter(include_text=True, skip_empty=True):
             if (child_tag := child.tag) == "-text":
                 self._add_text(box, child.text_content or "", depth)
+            elif child_tag == "title":  # an icon's name, which no visitor reads
+                self._read_attribute(box, "title", child.text(strip=True), attributes)
             elif child_tag not in _UNREAD:
                 self.add(child, box, depth + 1)
         self._close(box, depth)
