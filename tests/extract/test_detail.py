@@ -83,10 +83,15 @@ def test_a_page_about_no_home_gives_nothing():
         '<meta property="place:location:latitude" content="44.4654"><meta property="place:location:longitude" content="-72.6874">',
         '<iframe src="https://maps.example/embed?pb=!1d9!2d-72.6874!3d44.4654"></iframe>',
         "<script>L.map('map').setView([44.4654, -72.6874], 13)</script>",
+        "<script>new google.maps.Map(e, {center: {lat: 44.4654, lng: -72.6874}})</script>",
+        '<a href="https://maps.example/?mlat=44.4654&mlon=-72.6874">Map</a>',
+        '<img src="https://maps.example/still?markers=color:red%7C44.4654,-72.6874">',
+        '<input type="hidden" id="lat" value="44.4654"><input type="hidden" id="lng" value="-72.6874">',
+        '<home-map latitude="44.4654" longitude="-72.6874"></home-map>',
     ],
 )
 def test_coordinates_from_a_map(source):
-    found = rows(detail(BODY.partition("<iframe")[0] + source), url=URL)[0]
+    found = rows(detail(BODY.partition("<iframe")[0] + source + "<p>Map</p>"), url=URL)[0]
     assert (found["latitude"], found["longitude"]) == (44.4654, -72.6874)
 
 
@@ -104,3 +109,22 @@ def test_a_page_with_an_address_like_those_of_the_homes_on_it_is_a_homes_own():
     assert len(rows(detail(body), url="https://broker.example/search/550099")) == 5
     own = rows(detail(body), url="https://broker.example/flat/550099")
     assert [row["price"] for row in own] == [415000]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        f"<h1>Harbour View</h1><p>From $295,000</p><p>2 beds</p><p>{DESCRIPTION}</p>",
+        "<h1>Stowe</h1><p>58 homes</p><h2>Recommended homes</h2>",
+    ],
+    ids=["an introduction", "a count and a misleading heading"],
+)
+def test_a_single_page_of_results_is_no_homes_own(above):
+    assert len(rows(detail(f"{above}<div>{OTHERS}</div>"), url="https://broker.example/stowe")) == 4
+
+
+def test_a_few_described_homes_without_links_are_results():
+    cards = (
+        f"<div><p>$30{n},000</p><p>90{n} sq ft</p><p>{DESCRIPTION}</p></div>" for n in range(3)
+    )
+    assert len(rows(detail(f"<h1>Stowe</h1><div>{''.join(cards)}</div>"))) == 3

@@ -106,3 +106,9 @@ def test_obstacle(body, obstacle):
 
 def test_a_captcha_in_a_contact_form_blocks_nothing():
     assert read("<div class='g-recaptcha'>I am not a robot</div>").obstacle is None
+
+
+def test_an_icon_link_that_only_a_test_attribute_names():
+    link = '<a data-testid="pagination-next" href="/s?o=24"><svg></svg></a>'
+    result = PageReader("US").read(link, "https://broker.example/s")
+    assert result.next_page == "https://broker.example/s?o=24"

@@ -35,6 +35,8 @@ _ROLES = {
     "onclick": Role("script", Label("url")),
     "datetime": Role("data", Label("date", 3)),
     "itemprop": Role("property"),
+    **dict.fromkeys(("lat", "latitude"), Role("data", Label("latitude"))),
+    **dict.fromkeys(("lng", "longitude"), Role("data", Label("longitude"))),
     "style": Role("style"),
     **dict.fromkeys(("class", "id", "name"), Role("hint")),
     **dict.fromkeys(("src", "xlink:href"), Role("icon")),

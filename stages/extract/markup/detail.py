@@ -76,7 +76,8 @@ class MainHome:
         is_told = bool(self.named) or any(_tells(s) for s in self.statements if s.at < before)
         if not self.listed:
             return is_told and not page.page_links
-        is_told &= is_few or bool(self.named) or "id" in self.shown.values
+        is_named = bool(self.named) or "id" in self.shown.values
+        is_told &= is_named or (is_few and not self._stands_apart(page))
         return self.price_at < before and not is_paged and (is_told or self._is_repeated())
 
     def _is_one_of(self, page: Page) -> bool:
@@ -84,6 +85,16 @@ class MainHome:
         own = pattern_of(self.survey.site.url)
         alike = sum(pattern_of(listing.get("url", "")) == own for listing in page.listings)
         return own is not None and 2 * alike > len(page.listings)
+
+    def _stands_apart(self, page: Page) -> bool:
+        """Whether the homes' links all have a number, or a section, that the page's lacks."""
+        own, links = self.survey.site.url, [one.get("url", "") for one in page.listings]
+        if not own or pattern_of(own) or len(links) < 2 or not all(links):
+            return False
+        sections = set(map(section_of, links))
+        return all(map(pattern_of, links)) or (
+            len(sections) == 1 and section_of(own) not in sections
+        )
 
     def _is_repeated(self) -> bool:
         """Whether the cards are this home again, as in a bar that stays in view."""
@@ -183,7 +194,9 @@ def _are_a_list(survey: Survey, cards: list[Card]) -> bool:
     links = {url: weight for url, weight in (survey.link_of(card.box) for card in cards) if url}
     alike = max(Counter(map(section_of, links)).values(), default=0)
     linked = max(alike, sum(weight >= 1 for weight in links.values()))
-    signs = (2 * sized > len(cards), 2 * linked > len(cards), len(cards) > 3)
+    prices = {survey.price_of(card.box) for card in cards if not card.is_alone}
+    is_row = len({card.box.parent for card in cards}) == 1 and len(prices) == sized > 1
+    signs = (2 * sized > len(cards), 2 * linked > len(cards), len(cards) > 3 or is_row)
     return sum(signs) > 1
 
 

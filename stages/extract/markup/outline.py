@@ -67,6 +67,8 @@ class Outline:
         for name, value in attributes.items():
             if value:
                 self._read_attribute(box, name, value, attributes)
+        if tag == "input" and box.label and box.label.field in ("latitude", "longitude"):
+            self._add_data(box, box.label, attributes.get("value"))
         for child in node.iter(include_text=True, skip_empty=True):
             if (child_tag := child.tag) == "-text":
                 self._add_text(box, child.text_content or "", depth)

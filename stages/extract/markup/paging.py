@@ -17,6 +17,7 @@ _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
 # Doubts that a link leads to the next page. The head's link often forgets the search's filters,
 # and "»" may lead to the last page.
 _IN_PAGER, _HEAD_LINK, _NUMBER, _ELSEWHERE, _ARROW, _NEVER = 1, 2, 3, 4, 5, 99
+_NAMING = ("class", "id", "alt", "aria-label", "data-test", "data-cy", "data-qa", "data-icon")
 _NEAR = 4  # levels between a pager and its links
 
 
@@ -87,8 +88,13 @@ def _arrows() -> list[str]:
 
 
 def _markup_of(link: LexborNode) -> str:
-    nodes = (link.parent, link, *link.css("i, svg, span")[:2])
-    return " ".join(node.attrs.sget("class")[:100] for node in nodes if node)
+    nodes = (link.parent, link, *link.css("i, svg, span, img")[:2])
+    return " ".join(_names_of(node) for node in nodes if node)
+
+
+def _names_of(node: LexborNode) -> str:
+    names = (value for name, value in node.attributes.items() if name.startswith(_NAMING))
+    return " ".join(name[:100] for name in names if name)
 
 
 def _around(node: LexborNode | None) -> Iterator[LexborNode]:
@@ -103,9 +109,7 @@ def _in_pager(link: LexborNode) -> bool:
     names = (
         " ".join(filter(None, node.attributes.values()))[:200] for node in _around(link.parent)
     )
-    return says(link.attrs.sget("class")[:200], "pager") or any(
-        says(name, "pager") for name in names
-    )
+    return says(_names_of(link), "pager") or any(says(name, "pager") for name in names)
 
 
 def _is_marked(link: LexborNode, state: str) -> bool:

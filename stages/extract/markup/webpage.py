@@ -36,7 +36,11 @@ class WebPage:
         if wrap_runs(survey):
             survey = Survey(self.tree, self.site, self.country)
         results, others = split_cards(survey, find_cards(survey))
-        if len(others) > 2 and not results and self._has_later_pages():
+        if (
+            len(others) > 2
+            and not results
+            and (self._has_later_pages() or _are_counted(survey, others))
+        ):
             return survey, others, []  # no suggestions are that many: their heading was misread
         if not (results or others) and survey.has_prose:
             closer = Survey(self.tree, self.site, self.country, reads_prose=True)
@@ -81,6 +85,13 @@ class WebPage:
                 deal == "rent" or not _is_periodic(price, self.country)
             ):
                 find.take("deal", deal, "the page's heading")
+
+
+def _are_counted(survey: Survey, cards: list[Card]) -> bool:
+    """Whether "58 homes" stands between the page's title and the cards, and no price does."""
+    start, end = survey.titles[0].start if survey.titles else 0, cards[0].box.start
+    total = stated_total([piece.text for piece in survey.outline.pieces[start:end] if piece.text])
+    return (total or 0) >= len(cards) and not any(start <= p.at < end for p in survey.prices)
 
 
 @lru_cache(maxsize=1024)

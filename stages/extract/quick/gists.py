@@ -80,7 +80,9 @@ class Gists:
     def _memo_for(self, name: str) -> Memo | None:
         """None for an attribute whose value decides nothing."""
         kind, label = role_of(name, self.country)
-        if name == "content" or (label and label.field in ("url", "latitude", "longitude")):
+        if name in ("content", "value") or (
+            label and label.field in ("url", "latitude", "longitude")
+        ):
             return Memo(_is_filled)
         if not kind:
             return None
