@@ -110,6 +110,13 @@ def pattern_of(address: str) -> tuple[str, int, str] | None:
     return section_of(path), path.count("/"), query and path + query
 
 
+def folder_of_slug(address: str) -> str | None:
+    """The folder of a link that ends in a name of several words, as `/homes/old-mill-stowe`."""
+    path, query = place(address)
+    folder, _, name = path.rpartition("/")
+    return folder if folder and not query and name.count("-") > 1 else None
+
+
 def section_of(address: str) -> str:
     """The host and first folder, which the links to a site's homes tend to share."""
     host_and_folder = address.partition("?")[0].split("/")[2:4]

@@ -128,3 +128,31 @@ def test_a_few_described_homes_without_links_are_results():
         f"<div><p>$30{n},000</p><p>90{n} sq ft</p><p>{DESCRIPTION}</p></div>" for n in range(3)
     )
     assert len(rows(detail(f"<h1>Stowe</h1><div>{''.join(cards)}</div>"))) == 3
+
+
+def slugged(folder):
+    card = '<div><a href="{}/flat-by-the-{}"><h3>Flat</h3><p>$30{n},000</p><p>90{n} sq ft</p></a></div>'
+    return "".join(card.format(folder, name, n=n) for n, name in enumerate(("sea", "mill", "park")))
+
+
+@pytest.mark.parametrize(
+    ("folder", "more"),
+    [
+        ("/homes", ""),
+        ("/homes", "<p>245 properties</p>"),
+        ("/homes", '<p class="pagination"><b>1</b><a href="?photo=2">2</a></p>'),
+        ("", f"<p>{DESCRIPTION}</p><p>245 properties</p>"),
+    ],
+    ids=["only slugs", "the agent's stock", "a pager of photos", "no folder"],
+)
+def test_a_homes_own_page_with_no_number_in_its_address(folder, more):
+    facts = "<h1>Loft</h1><p>$415,000</p><p>1,450 sq ft</p>"
+    html = detail(f"{facts}{more}<h2>Have a look</h2><div>{slugged(folder)}</div>")
+    found = rows(html, url=f"https://broker.example{folder}/loft-in-stowe")
+    assert [row["price"] for row in found] == [415000]
+
+
+def test_a_counted_search_in_the_folder_of_its_homes_is_no_homes_own():
+    above = "<h1>Stowe</h1><p>245 properties</p><p>$415,000</p><p>2 beds</p>"
+    html = detail(f"{above}<div>{slugged('/homes')}</div>")
+    assert len(rows(html, url="https://broker.example/homes/flats-in-stowe")) == 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
-from stages.extract.links import pattern_of, place, references_in, section_of
+from stages.extract.links import folder_of_slug, pattern_of, place, references_in, section_of
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.card import words_in
 from stages.extract.markup.cards import Card
@@ -13,6 +13,7 @@ from stages.extract.markup.maps import point_of
 from stages.extract.markup.outline import Box
 from stages.extract.markup.statements import DISOWNED, PLAIN, WORDY, Statement
 from stages.extract.markup.survey import Survey, around, lineage, names_of
+from stages.extract.markup.totals import stated_total
 from stages.extract.names import PLACES, PRICES, SIZES
 from stages.extract.page import Find, Page, value_of
 from stages.extract.words import says
@@ -63,7 +64,7 @@ class MainHome:
             return True
         if self._is_one_of(page) and self._states_a_home() and not page.page_links:
             return True
-        is_paged = bool(page.page_links) or page.total is not None
+        is_paged = bool(page.page_links) or self._is_counted(page)
         if not self.results:
             is_recorded = "price" in self.find.values and bool(self.named or self.likely)
             if len(page.listings) > 1:  # found in the page's data
@@ -76,9 +77,26 @@ class MainHome:
         is_told = bool(self.named) or any(_tells(s) for s in self.statements if s.at < before)
         if not self.listed:
             return is_told and not page.page_links
-        is_named = bool(self.named) or "id" in self.shown.values
-        is_told &= is_named or (is_few and not self._stands_apart(page))
+        is_named = bool(self.named) or _is_reference(self.shown.values.get("id", ""))
+        is_apart = self._stands_apart(page)
+        is_told &= is_named or (is_few and not is_apart)
+        is_told |= not is_apart and self._is_filed_with(page)
         return self.price_at < before and not is_paged and (is_told or self._is_repeated())
+
+    def _is_counted(self, page: Page) -> bool:
+        """A count below a headed home, of more homes than are shown, is its agent's stock."""
+        if page.total is None:
+            return False
+        above = self.survey.outline.pieces[: self.price_at]
+        is_headed = bool(self.title) and self.price_at - self.title_at <= _NEAR
+        is_below = is_headed and stated_total([piece.text for piece in above if piece.text]) is None
+        is_own = self.named or (self.survey.site.url and not self._stands_apart(page))
+        return not (is_below and is_own) or page.total == len(page.listings)
+
+    def _is_filed_with(self, page: Page) -> bool:
+        """Whether the page's address is a slug in the same folder as those of the homes on it."""
+        own = folder_of_slug(self.survey.site.url)
+        return bool(own) and all(folder_of_slug(one.get("url", "")) == own for one in page.listings)
 
     def _is_one_of(self, page: Page) -> bool:
         """Whether the page's address is of the same make as the links to the homes on it."""
@@ -89,11 +107,11 @@ class MainHome:
     def _stands_apart(self, page: Page) -> bool:
         """Whether the homes' links all have a number, or a section, that the page's lacks."""
         own, links = self.survey.site.url, [one.get("url", "") for one in page.listings]
-        if not own or pattern_of(own) or len(links) < 2 or not all(links):
+        if not own or pattern_of(own) or not links or not all(links):
             return False
         sections = set(map(section_of, links))
         return all(map(pattern_of, links)) or (
-            len(sections) == 1 and section_of(own) not in sections
+            len(sections) == 1 < len(links) and section_of(own) not in sections
         )
 
     def _is_repeated(self) -> bool:
@@ -206,9 +224,15 @@ def _is_whole(record: Find) -> bool:
     )
 
 
+def _is_reference(text: str) -> bool:
+    """Unlike the "any" of a search form."""
+    return any(map(str.isdecimal, text))
+
+
 def _tells(statement: Statement) -> bool:
-    is_description = statement.field == "description" and len(statement.text) > 80
-    return is_description or (statement.field == "id" and statement.doubt < PLAIN)
+    if statement.field == "id":
+        return statement.doubt < PLAIN and _is_reference(statement.text)
+    return statement.field == "description" and len(statement.text) > 80
 
 
 def _named_by(addresses: list[str], batches: list[Batch]) -> Iterator[Find]:

@@ -14,6 +14,7 @@ Pager = dict[int, tuple[LexborNode, str]]  # a page's number -> its link and its
 
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
+_COUNTED = re.compile(r"([A-Za-z]+)[=/_-]?\d+/?(?:#.*)?$")
 # Doubts that a link leads to the next page. The head's link often forgets the search's filters,
 # and "»" may lead to the last page.
 _IN_PAGER, _HEAD_LINK, _NUMBER, _ELSEWHERE, _ARROW, _NEVER = 1, 2, 3, 4, 5, 99
@@ -128,10 +129,12 @@ def _is_marked(link: LexborNode, state: str) -> bool:
 
 
 def _is_pager(pattern: str, links: Pager) -> bool:
-    """Numbered links may also choose a number of bedrooms, a year, or the size of a page."""
+    """Numbered links may also choose a number of bedrooms, a year, a photo or a page size."""
     if len(links) > 1 and not any(number + 1 in links for number in links) and min(links) > 3:
         return False
     link, url = next(iter(links.values()))
+    if (counted := _COUNTED.search(url[-40:])) and is_phrase(counted[1], "photo"):
+        return False
     return (
         says(pattern[-200:].partition("//")[2] or pattern[-200:], "page_word")
         or _in_pager(link)
