@@ -227,3 +227,45 @@ def test_one_home_for_each_card(country, facts):
     cards = "".join(f'<div><h2><a href="/homes/{n}">Elm</a></h2>{facts}</div>' for n in range(3))
     found = [(row["price"], row["area"], row["bedrooms"]) for row in rows(cards, country)]
     assert found == [(950000, 64, 2)] * 3
+
+
+@pytest.mark.parametrize(
+    ("above", "count"),
+    [
+        ("<h2>Recommended homes</h2>", 3),
+        ("<h2>Unsere Empfehlungen</h2>", 3),
+        ("<p>No results found.</p><h2>Recommended homes</h2>", 0),
+        ("<p>Sold</p><p>3 beds</p><h2>Recommended homes</h2>", 0),
+        ("<p>This home is gone.</p><h2>Similar homes</h2>", 0),
+    ],
+)
+def test_recommended_homes_are_the_results_of_a_page_about_nothing_else(above, count):
+    assert ids(CHROME.format(f"{above}<div>{cards(range(3))}</div>")) == list(range(count))
+
+
+def test_results_after_a_filter_box():
+    facts = (
+        "Price",
+        "$50,000",
+        "$2,000,000",
+        "Size",
+        "200 sq ft",
+        "5,000 sq ft",
+        "Fine homes. " * 30,
+    )
+    box = "".join(f"<div>{fact}</div>" for fact in facts)
+    html = CHROME.format(f"<div>{box}</div><div>{cards(range(3))}</div>")
+    assert len(rows(html, url="https://broker.example/property/")) == 3
+
+
+def test_a_gallery_with_many_captions_does_not_hide_its_card():
+    slides = "".join(f"<div><img><b>{n}/45</b><b>Photo {n}</b></div>" for n in range(45))
+    card = '<div>{0}<h3><a href="/p/4820{1}">Flat</a></h3><p>$30{1},000</p><p>90{1} sq ft</p></div>'
+    assert ids(CHROME.format("".join(card.format(slides, n) for n in range(3)))) == [0, 1, 2]
+
+
+def test_a_search_with_one_weakly_linked_card():
+    card = '<div><p>$300,000</p><p>900 sq ft</p><a href="/p/5548200">Go</a></div>'
+    result = PageReader("US").read(CHROME.format(card), URL)
+    assert result.kind == "results"
+    assert [one["url"] for one in result.listings] == ["https://broker.example/p/5548200"]

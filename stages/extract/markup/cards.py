@@ -58,7 +58,7 @@ def _cores(survey: Survey) -> set[Box]:
     pieces, cores = survey.outline.pieces, set()
     for price in survey.prices:
         for box in lineage(pieces[price.at].box) if price.at < len(pieces) else ():
-            if box.end - box.start > _MOST_PIECES or len(survey.prices_in(box)) > _MOST_PRICES:
+            if survey.length_of(box) > _MOST_PIECES or len(survey.prices_in(box)) > _MOST_PRICES:
                 break
             if _says_enough(survey, box, price):
                 cores.add(box)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
@@ -131,7 +132,16 @@ class MainHome:
             bool(self.title) and "property_type" in values and not values.keys().isdisjoint(PLACES)
         )
         is_form = any(choices[field] > 3 for field in ("price", "rooms", "bedrooms"))
-        return "price" in values and (is_sized or is_placed) and not is_form
+        return "price" in values and (is_sized or is_placed) and not (is_form or self._spans(near))
+
+    def _spans(self, near: list[Statement]) -> bool:
+        """Whether both the price and the area run from low to far higher, as a filter's do."""
+
+        def rises(field: str) -> bool:
+            values = [value_of(field, s.text, self.country) for s in near if s.field == field]
+            return any(low and high and high >= 3 * low for low, high in pairwise(values))
+
+        return rises("price") and rises("area")
 
     def _weighed(self, statement: Statement) -> Statement:
         return statement._replace(doubt=statement.doubt + min(self._distance(statement) / 40, 2.5))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from stages.extract.links import section_of
+from stages.extract.links import pattern_of, section_of
 from stages.extract.markup.card import SURE, CardFind
 from stages.extract.markup.cards import ITEMS, Card
 from stages.extract.markup.outline import Box, Piece
@@ -58,7 +58,14 @@ def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     is_logo = first.start == first.end and first in survey.illustrated and survey.has_prose
     is_headed = box.start == first.start and not is_logo and survey.site.listing_link(href) == url
     is_item = (box.tag in ITEMS and weight >= 1) or (is_headed and bool(_DIGITS.search(href)))
-    return weight >= SURE or (is_item and survey.has_size(box))
+    return weight >= SURE or ((is_item or _is_hit(survey, url)) and survey.has_size(box))
+
+
+def _is_hit(survey: Survey, url: str) -> bool:
+    """Whether a link has a listing's number, on a page that has none and describes no home."""
+    site = survey.site
+    is_search = site.url and not pattern_of(site.url) and not survey.has_prose
+    return bool(is_search and pattern_of(url)) and site.owns(url)
 
 
 def _of_the_main_kind(survey: Survey, cards: list[Card]) -> list[Card]:

@@ -38,6 +38,7 @@ class Survey:
                 if len(held := self.links.setdefault(box, [])) == _ENOUGH:
                     break
                 held.append(link)
+        self._pictures_at = [picture.start for picture in self.outline.pictures]
         self.illustrated = around([*self.outline.pictures, *self.outline.headings])
         self.titles = [
             box for box in self.outline.headings if box.tag == "h1" and box.end > box.start
@@ -60,6 +61,11 @@ class Survey:
 
     def has_size(self, box: Box) -> bool:
         return bool(_within(self.sizes, box, 1))
+
+    def length_of(self, box: Box) -> int:
+        """Its pieces, less a caption and a number for each picture."""
+        first, last = (bisect_left(self._pictures_at, at) for at in (box.start, box.end))
+        return box.end - box.start - 2 * (last - first)
 
     def link_of(self, box: Box) -> tuple[str | None, float]:
         return main_link(self.outline, self.links.get(box, []), self.site)

@@ -8,16 +8,17 @@ from stages.extract.data.batches import Batch, batches_in_page
 from stages.extract.documents import parse_html
 from stages.extract.links import Site, base_of, stated_address
 from stages.extract.markup.cards import Card, find_cards
-from stages.extract.markup.obstacles import obstacle_in
+from stages.extract.markup.obstacles import obstacle_in, says_no_results
 from stages.extract.markup.outline import label_columns
 from stages.extract.markup.paging import add_paging
 from stages.extract.markup.runs import wrap_runs
 from stages.extract.markup.sections import split_cards
-from stages.extract.markup.survey import Survey
+from stages.extract.markup.survey import Survey, opens_section
 from stages.extract.markup.totals import stated_total
 from stages.extract.page import Find, Page
 from stages.extract.quick.gists import masked
 from stages.extract.texts import read_text
+from stages.extract.words import says
 from stages.parse import meanings
 
 
@@ -39,9 +40,9 @@ class WebPage:
         if (
             len(others) > 2
             and not results
-            and (self._has_later_pages() or _are_counted(survey, others))
+            and (self._has_later_pages() or _are_the_subject(survey, others))
         ):
-            return survey, others, []  # no suggestions are that many: their heading was misread
+            return survey, others, []  # their heading, or their class, was misread
         if not (results or others) and survey.has_prose:
             closer = Survey(self.tree, self.site, self.country, reads_prose=True)
             if (found := split_cards(closer, find_cards(closer)))[0]:
@@ -87,11 +88,18 @@ class WebPage:
                 find.take("deal", deal, "the page's heading")
 
 
-def _are_counted(survey: Survey, cards: list[Card]) -> bool:
-    """Whether "58 homes" stands between the page's title and the cards, and no price does."""
-    start, end = survey.titles[0].start if survey.titles else 0, cards[0].box.start
-    total = stated_total([piece.text for piece in survey.outline.pieces[start:end] if piece.text])
-    return (total or 0) >= len(cards) and not any(start <= p.at < end for p in survey.prices)
+def _are_the_subject(survey: Survey, cards: list[Card]) -> bool:
+    """Whether no home stands above the cards, and they are counted or merely "recommended"."""
+    title, end = next(iter(survey.titles), None), cards[0].box.start
+    start, below_title = (title.start, title.end) if title else (0, 0)
+    if any(start <= price.at < end for price in survey.prices):
+        return False
+    lines = [piece.text for piece in survey.outline.pieces[start:end] if piece.text]
+    if (stated_total(lines) or 0) >= len(cards):
+        return True
+    is_sized = any(below_title <= size.at < end for size in survey.sizes)
+    openings = [says(line, "featured") for line in lines if opens_section(line)]
+    return bool(openings) and all(openings) and not (is_sized or says_no_results(lines))
 
 
 @lru_cache(maxsize=1024)
