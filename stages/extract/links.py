@@ -96,6 +96,12 @@ def base_of(tree: LexborHTMLParser, url: str) -> str:
     return (absolute(base.attrs.get("href"), url) if base else None) or url
 
 
+def with_parameter(address: str, name: str, value: str) -> str:
+    path, _, query = address.partition("#")[0].partition("?")
+    others = [pair for pair in query.split("&") if pair and pair.partition("=")[0] != name]
+    return f"{path}?{'&'.join([*others, f'{name}={value}'])}"
+
+
 def references_in(address: str) -> list[str]:
     """The parts of a link that could be a listing's id or slug."""
     tail = address.partition("//")[2].partition("/")[2]

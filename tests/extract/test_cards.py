@@ -269,3 +269,36 @@ def test_a_search_with_one_weakly_linked_card():
     result = PageReader("US").read(CHROME.format(card), URL)
     assert result.kind == "results"
     assert [one["url"] for one in result.listings] == ["https://broker.example/p/5548200"]
+
+
+def flats(*lines):
+    card = '<div><h3><a href="/p/{n}">Flat</a></h3><p>30{n}.000 €</p><p>8{n} m²</p>{line}</div>'
+    return "".join(card.format(n=n, line=line) for n, line in enumerate(lines))
+
+
+def map_link(latitude):
+    return f'<a href="https://maps.example/?q={latitude},19.9450">Map</a>'
+
+
+def test_coordinates_from_each_cards_map_link():
+    html = flats(*[map_link("")] * 3, *map(map_link, ("50.0611", "50.0622", "50.0633")))
+    assert [row["latitude"] for row in rows(html, "PL")] == [None] * 3 + [50.0611, 50.0622, 50.0633]
+
+
+def test_a_map_link_that_homes_at_several_addresses_share_is_nobodys():
+    html = flats(*(f"<address>{n} Elm St</address>{map_link('50.0611')}" for n in (1, 2, 3)))
+    assert [row["latitude"] for row in rows(html)] == [None] * 3
+
+
+@pytest.mark.parametrize("line", ["<p>Kraków, {}</p>", "<p>{}, Kraków</p>"])
+def test_the_part_of_a_place_that_all_cards_share_is_the_city(line):
+    districts = ["Podgórze", "Krowodrza", "Podgórze"]
+    found = rows(flats(*map(line.format, districts)), "PL")
+    assert [(row["city"], row["neighborhood"]) for row in found] == [
+        ("Kraków", d) for d in districts
+    ]
+
+
+def test_a_floor_with_an_ordinal_sign():
+    html = flats("<p>1ª Planta</p>", "<p><b>2ª</b> Planta</p>", "<p>3.ª planta exterior</p>")
+    assert [row["floor"] for row in rows(html, "ES")] == [1, 2, 3]

@@ -329,3 +329,28 @@ def test_a_total_beside_the_results_does_not_hide_them(reply):
 def test_price_and_area_however_a_record_spells_them(fields):
     reply = json.dumps([{"id": n, "city": "Bonn"} | fields for n in (7001, 7002)])
     assert [(row["price"], row["area"]) for row in rows(reply, "DE")] == [(1200, 64)] * 2
+
+
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        {"sizes": {"land": {"value": 600}, "building": {"value": "90", "sizeUnit": {"label": "m²"}}}},
+        {"area_range": {"size_from": 90, "size_to": 90, "unit": "m2"}, "area_plot": {"size": 600}},
+    ],
+    ids=["a building beside its land", "a range of one size"],
+)  # fmt: skip
+def test_an_area_deep_in_a_reply(sizes):
+    reply = [{"id": n, "price_suggestion": {"amount": 200000 + n}, **sizes} for n in (1, 2)]
+    listings = PageReader("US").read(json.dumps(reply), URL).listings
+    found = [(one["price"], one["area"], one["lot_area"]) for one in listings]
+    assert found == [("200001", "90 m2", "600"), ("200002", "90 m2", "600")]
+
+
+def test_coded_floors_are_dropped_from_every_copy_of_the_data():
+    records = [
+        {"url": f"/p/{n}", "price": 300000 + n, "area": 80 + n, "floor": n + 6} for n in range(9)
+    ]
+    card = '<div><h3><a href="/p/{0}">Piso</a></h3><p>300.00{0} €</p><p>8{0} m²</p><p>Planta {0}</p></div>'
+    script = f"<script>state = {json.dumps({'first': records, 'second': [dict(r) for r in records]})}</script>"
+    found = rows(card.format(1) + card.format(2) + script, "ES")
+    assert [row["floor"] for row in found] == [1, 2] + [None] * 7

@@ -112,3 +112,26 @@ def test_an_icon_link_that_only_a_test_attribute_names():
     link = '<a data-testid="pagination-next" href="/s?o=24"><svg></svg></a>'
     result = PageReader("US").read(link, "https://broker.example/s")
     assert result.next_page == "https://broker.example/s?o=24"
+
+
+def drop_down(name, value, chosen=2):
+    options = (
+        f'<option value="{value.format(n)}" {"selected" * (n == chosen)}>{n}</option>'
+        for n in (1, 2, 3)
+    )
+    return f'<select name="{name}">{"".join(options)}</select>'
+
+
+@pytest.mark.parametrize(
+    ("pager", "target"),
+    [
+        (drop_down("jump", "?q=1&page={}"), "?q=1&page=3"),
+        (drop_down("page", "{}"), "?q=1&page=3"),
+        (drop_down("page", "{}", chosen=3), None),
+        (f'<form method="post">{drop_down("page", "{}")}</form>', None),
+        (drop_down("beds", "{}"), None),
+        (drop_down("beds", "?beds={}&page=1"), None),
+    ],
+)
+def test_a_drop_down_list_of_pages(pager, target):
+    assert read(pager, f"{URL}?page=2&q=1").next_page == (target and URL + target)

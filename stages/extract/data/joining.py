@@ -12,6 +12,7 @@ from stages.extract.page import Find
 # A visitor sees these with their units and their meaning, so the page outranks its data. For the
 # rest the data decides, so that a home reads the same whether or not its card was rendered.
 _SHOWN = SIZES.union(COUNTS, ("price", "monthly_fee", "url", "status", "title"))
+_FEWEST_PLACES = 3  # for what they have in common to be no accident
 
 
 def join(
@@ -20,7 +21,9 @@ def join(
     """The cards, filled from every batch, and the homes that only the results' own batch has."""
     batches = sorted(batches, key=lambda batch: (batch.is_side, -batch.richness))
     listings = _once_each(cards)
-    shown = len(listings)
+    _drop_shared_point(listings)
+    _mend_places(listings)
+    rendered, shown = set(listings), len(listings)
     if not cards and (main := _main_batch(batches)):
         batches.remove(main)
         listings = _once_each(main.finds)
@@ -28,7 +31,7 @@ def join(
     for batch in batches:
         pairs = list(pairs_of(listings, batch.finds, country))
         if cards:
-            calibrate(pairs, batch.finds, country)
+            calibrate([pair for pair in pairs if pair[0] in rendered], batch.finds, country)
         is_main = not has_main and batch.is_of_homes and 2 * len(pairs) > shown
         if is_main and not (only_cards or batch.is_side) and len(batch.finds) > shown:
             listings += _unshown(listings, pairs, batch, country)
@@ -83,6 +86,17 @@ def _merge(listing: Find, record: Find, *, is_main: bool) -> None:
             listing.take(name, value, record.origin)
 
 
+def _drop_shared_point(cards: list[Find]) -> None:
+    """One point for homes at several addresses is their agent's office."""
+    points = {(card.values.get("latitude"), card.values.get("longitude")) for card in cards}
+    if len(points) > 1 or (None, None) in points or len(cards) < _FEWEST_PLACES:
+        return
+    if len({card.values.get("address") for card in cards}) == len(cards):
+        for card in cards:
+            card.values.pop("latitude", None)
+            card.values.pop("longitude", None)
+
+
 def _mend_links(listings: list[Find]) -> None:
     """Give a home that has only an id or a slug a link of the kind that the others have."""
     unlinked = {find for find in listings if not (find.is_link_sure and "url" in find.values)}
@@ -98,3 +112,12 @@ def _mend_links(listings: list[Find]) -> None:
         if len(patterns) == 1 and "\0" in (pattern := patterns.pop()):
             for find in filter(parts.get, unlinked):
                 find.take("url", pattern.replace("\0", parts[find]), "the other listings' links")
+
+
+def _mend_places(cards: list[Find]) -> None:
+    """Where all lines begin alike and go on otherwise, as "Kraków, Podgórze", the city is first."""
+    placed = [card.values for card in cards if card.values.keys() >= {"city", "neighborhood"}]
+    districts, cities = ({one[name] for one in placed} for name in ("neighborhood", "city"))
+    if len(placed) >= _FEWEST_PLACES and len(districts) == 1 < len(cities):
+        for one in placed:
+            one["city"], one["neighborhood"] = one["neighborhood"], one["city"]

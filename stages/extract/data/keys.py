@@ -68,7 +68,8 @@ def _within(outer: Label, own: Label | None, name: str) -> Label | None:
         return outer
     if own is None:
         is_deal = outer.field in PRICES and look_up(name, "deal")  # prices: {buy: ...}
-        return outer._replace(doubt=outer.doubt + 1) if is_deal else None
+        is_indoors = outer.field == "area" and is_phrase(name, "indoors")  # sizes: {building: ...}
+        return outer._replace(doubt=outer.doubt + 1) if is_deal or is_indoors else None
     if outer.field in NOT_PRICES and own.field in (*PRICES, "currency", "period"):
         return outer if own.field in PRICES else None
     if own.field == "area" and outer.field in ("lot_area", "other_area", *COUNTS):
@@ -122,6 +123,8 @@ def _parts_of(node: dict[str, Any]) -> dict[str, list[Any]]:
     for name, value in (*node.items(), *(node["value"].items() if is_wrapped else ())):
         if part := _part(name[:_LONGEST_KEY]):
             value = value[0] if isinstance(value, list) and len(value) == 1 else value
+            if part == "unit" and isinstance(value, dict):  # unit: {label: "m²"}
+                value = next(iter(value.values()), None)
             if name == "label" and isinstance(value, str) and _FIGURE.search(value):
                 part = "value"
             if value not in (None, "") and not isinstance(value, dict | list):

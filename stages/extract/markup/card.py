@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborNode
 from stages.extract.claims import Claims, claim
 from stages.extract.links import Site
 from stages.extract.markup.beliefs import believe, complete
+from stages.extract.markup.maps import is_map_link, points_in
 from stages.extract.markup.outline import Box, Outline
-from stages.extract.markup.statements import PLAIN, WORDY, Statement, statements_in
+from stages.extract.markup.statements import DISOWNED, PLAIN, WORDY, Statement, statements_in
 from stages.extract.names import NOT_PRICES, PRICES, SIZES
 from stages.extract.page import Find
 from stages.extract.texts import Text
@@ -43,6 +44,7 @@ def read_card(node: LexborNode, site: Site, country: str | None) -> CardFind:
         if number and number[0] in url:
             claim(claims, "id", WORDY, number[0])
     _add_title(claims, outline, url, site)
+    _add_point(claims, outline, url, site)
     prices = sum(s.field in PRICES and s.doubt <= PLAIN for s in statements)
     return CardFind(
         complete(claims, country), "cards", is_link_sure=weight >= SURE, node=node, prices=prices
@@ -97,6 +99,15 @@ def _add_title(claims: Claims, outline: Outline, url: str | None, site: Site) ->
         words = words_in(link, outline) if link.end - link.start <= 2 else ""
         if len(words) > 12 and site.listing_link(href) == url and not is_phrase(words, "details"):
             claim(claims, "title", WORDY, words)
+
+
+def _add_point(claims: Claims, outline: Outline, url: str | None, site: Site) -> None:
+    """From a link to a map. In the home's own link a point may be the centre of the search."""
+    for _, href in outline.links:
+        if is_map_link(href) and site.listing_link(href) != url:
+            latitude, longitude = points_in(href).pop()
+            claim(claims, "latitude", DISOWNED, latitude)
+            claim(claims, "longitude", DISOWNED, longitude)
 
 
 def words_in(box: Box, outline: Outline) -> str:

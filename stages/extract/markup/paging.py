@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.links import Site, absolute
+from stages.extract.links import Site, absolute, with_parameter
 from stages.extract.page import Page
 from stages.extract.words import is_phrase, listed, says
 
@@ -14,11 +14,12 @@ Pager = dict[int, tuple[LexborNode, str]]  # a page's number -> its link and its
 
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
-_COUNTED = re.compile(r"([A-Za-z]+)[=/_-]?\d+/?(?:#.*)?$")
+_COUNTED = re.compile(r"([A-Za-z]+)[=/_-]?(\d+)(?:/|\.html?)?(?:#.*)?$")  # "page=2", "photo-2"
 # Doubts that a link leads to the next page. The head's link often forgets the search's filters,
 # and "»" may lead to the last page.
 _IN_PAGER, _HEAD_LINK, _NUMBER, _ELSEWHERE, _ARROW, _NEVER = 1, 2, 3, 4, 5, 99
 _NAMING = ("class", "id", "alt", "aria-label", "data-test", "data-cy", "data-qa", "data-icon")
+_LINKED_OPTIONS = "option[value*='/'], option[value*='?']"
 _NEAR = 4  # levels between a pager and its links
 
 
@@ -33,6 +34,9 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
             onward.append((_doubt_of_next(link, text), link))
         elif url := absolute(link.attrs.get("href"), site.base):
             numbered.setdefault(_DIGITS.sub("", url), {})[number] = (link, url)
+    for select in tree.tags("select"):
+        for option, number, url in pages_in(select, site):
+            numbered.setdefault(_DIGITS.sub("", url), {}).setdefault(number, (option, url))
     pager = max(
         (links for pattern, links in numbered.items() if _is_pager(pattern, links)),
         key=len,
@@ -49,6 +53,24 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     if choices:
         page.next_page = min(choices, key=lambda choice: (not site.owns(choice[1]), choice[0]))[1]
         page.page_links = list(later.values())
+
+
+def pages_in(select: LexborNode, site: Site) -> Iterator[tuple[LexborNode, int, str]]:
+    """The pages in a drop-down list, whose values are links or go into the list's parameter."""
+    name = select.attrs.sget("name")
+    is_parameter = is_phrase(name[:60], "page_word") and not _is_posted(select)
+    for option in select.css("option[value]" if is_parameter else _LINKED_OPTIONS):
+        link = option.attrs.sget("value")
+        link = with_parameter(site.url, name, link) if link.isdecimal() else link
+        counted = _COUNTED.search(link[-40:])
+        number = _page_number(option.text(strip=True)[:30])
+        is_page = counted and number == int(counted[2]) and is_phrase(counted[1], "page_word")
+        if number and is_page and (url := absolute(link, site.base)):
+            yield option, number, url
+
+
+def _is_posted(select: LexborNode) -> bool:
+    return any(node.attrs.sget("method").lower() == "post" for node in _around(select))
 
 
 @lru_cache(maxsize=4096)
@@ -146,7 +168,7 @@ def _is_pager(pattern: str, links: Pager) -> bool:
 
 def _current_page(pager: Pager, site: Site) -> int:
     for number, (link, _) in pager.items():
-        if _is_marked(link, "current"):
+        if _is_marked(link, "current") or "selected" in link.attributes:
             return number
     if (shown := _shown_number(pager)) is not None:
         return shown

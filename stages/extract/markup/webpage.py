@@ -10,7 +10,7 @@ from stages.extract.links import Site, base_of, stated_address
 from stages.extract.markup.cards import Card, find_cards
 from stages.extract.markup.obstacles import obstacle_in, says_no_results
 from stages.extract.markup.outline import label_columns
-from stages.extract.markup.paging import add_paging
+from stages.extract.markup.paging import add_paging, pages_in
 from stages.extract.markup.runs import wrap_runs
 from stages.extract.markup.sections import split_cards
 from stages.extract.markup.survey import Survey, opens_section
@@ -60,7 +60,10 @@ class WebPage:
         """Take the cards and scripts out of the page, and give the text that is left."""
         for card in cards:
             card.decompose(recursive=False)
-        self.tree.strip_tags(["script", "style", "select", "template"])
+        self.tree.strip_tags(["script", "style", "template"])
+        for select in self.tree.tags("select"):
+            if not any(pages_in(select, self.site)):
+                select.decompose(recursive=False)
         root = self.tree.root
         texts = root.text(separator="\0", strip=True, skip_empty=True) if root else ""
         return list(filter(None, " ".join(texts.split()).split("\0")))

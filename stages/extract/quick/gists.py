@@ -12,6 +12,7 @@ from typing import Any
 
 from stages.extract.markup.attributes import label_of, role_of
 from stages.extract.markup.card import SHORT_ID, is_reference
+from stages.extract.markup.maps import is_map_link
 from stages.extract.places import is_mostly_names, looks_like_place, place_in_title, split_place
 from stages.extract.texts import PROSE, read_text
 from stages.extract.words import known_words, says, words_of
@@ -80,9 +81,9 @@ class Gists:
     def _memo_for(self, name: str) -> Memo | None:
         """None for an attribute whose value decides nothing."""
         kind, label = role_of(name, self.country)
-        if name in ("content", "value") or (
-            label and label.field in ("url", "latitude", "longitude")
-        ):
+        if label and label.field == "url":
+            return Memo(lambda value: "map" if is_map_link(value) else _is_filled(value))
+        if name in ("content", "value") or (label and label.field in ("latitude", "longitude")):
             return Memo(_is_filled)
         if not kind:
             return None
