@@ -37,6 +37,7 @@ function homeView(valuation) {
   return view;
 }
 
+const namedArea = (size) => (MARKET.unit ? "" : "area ") + area(size);
 const hostOf = (url) => url.split("/")[2].replace(/^www\./, "");
 
 function nameOf(home) {
@@ -49,13 +50,13 @@ function factsOf(home) {
   const fact = (field, words) => home[field] != null && words(home[field]);
   const unlessNamed = (text) => !nameOf(home).includes(text) && text;
   return dotted([
-    fact("area", (size) => (MARKET.unit ? "" : "area ") + area(size)),
+    fact("area", namedArea),
     ...["room", "bedroom", "bathroom"].map((noun) => fact(`${noun}s`, (n) => counted(n, noun))),
     fact("parking", (n) => counted(n, "parking place")),
     fact("floor", (n) => `floor ${n}`),
     fact("lot_area", (size) => `lot ${area(size)}`),
     fact("year_built", (year) => `built ${year}`),
-    fact("monthly_fee", (fee) => `fee ${money(fee)} a month`),
+    fact("monthly_fee", (fee) => fee > 0 && `fee ${money(fee)} a month`),
     fact("address", unlessNamed),
     fact("neighborhood", unlessNamed),
   ]);
@@ -108,7 +109,7 @@ function comparableRow(home) {
   const name = nameOf(home);
   const opener = home.opens && element("button", { class: "link", "data-row": home.row }, name);
   const facts = dotted([
-    home.area && area(home.area),
+    home.area && namedArea(home.area),
     home.bedrooms != null && `${number(home.bedrooms)} bed`,
     home.distance_km != null && `${number(home.distance_km)} km away`,
     home.date && `${home.price_kind === "sold" ? "sold" : "listed"} ${day(home.date)}`,
