@@ -19,7 +19,7 @@ from stages.models.packing import unpack
 from stages.models.selection import NEVER
 from stages.models.valuer import Valuer
 from stages.parse.numbers import typed
-from stages.runner.staleness import reasons
+from stages.runner.staleness import SOURCE_DUE, reasons
 from stages.sources.files import read_table
 from stages.spec.columns import STANDARD
 from stages.spec.config import Config, load_config
@@ -103,7 +103,7 @@ def _staleness(config: Config) -> list[str]:
     names = [stage.name for stage in config.stages]
     upstream = names[: names.index("unscale") + 1] if "unscale" in names else names
     for stage, reason in reasons(config).items():
-        if stage in upstream and "due to be read" not in reason:
+        if stage in upstream and reason != SOURCE_DUE:
             return [
                 f"The model is older than the configuration or its data ({stage}: {reason}). "
                 "Run the pipeline to bring it up to date."

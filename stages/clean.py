@@ -20,14 +20,13 @@ from stages.listings.repeats import find_repeats
 from stages.listings.texts import map_distinct
 from stages.parse.meanings import HOMES
 from stages.parse.vocabulary import look_up, squeeze
-from stages.spec.columns import RESERVED
+from stages.spec.columns import HISTORY_DATES, KEY, PROVENANCE, RESERVED
 from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
 
 log = logging.getLogger(__name__)
 
-_HISTORY = ("first_seen", "priced_on", "gone_on")
 _FOOTER_ROWS = 4
 _MANY_FILES = 10
 _MANY_BLANKED = 0.2  # of a source's prices or areas
@@ -100,8 +99,8 @@ def _type(
         doubts = *layout.get("notes", ()), *typed.doubts, *_unread(typed, name)
         warnings += [f"{name}: {doubt}" for doubt in doubts]
     table = pd.concat(tables).sort_index()
-    table[["source", "source_row"]] = raw[["source", "source_row"]]
-    for name in _HISTORY:
+    table[KEY] = raw[KEY]
+    for name in HISTORY_DATES:
         table[name] = map_distinct(raw[name], str, "datetime64[us]")
     table["date"] = table["date"].fillna(table["priced_on"])
     return typing.Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
@@ -120,7 +119,7 @@ def _writers(source: pd.Series, layouts: dict[str, Any]) -> pd.Series:
 
 
 def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
-    cells = raw.drop(columns=["source", "source_row", *_HISTORY])
+    cells = raw.drop(columns=list(PROVENANCE))
     filled = cells.notna().sum(axis=1)
     from_file = table["first_seen"].isna()
     has_no_figure = from_file & table["price"].isna() & table["area"].isna()
@@ -224,11 +223,11 @@ def _headers(sources: dict[str, Any]) -> dict[str, Any]:
 
 def _rejected(raw: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
     shown = raw.reindex(index=reason.index, columns=["id", "url", "title", "price", "area"])
-    origin = raw.loc[reason.index, ["source", "source_row"]]
+    origin = raw.loc[reason.index, KEY]
     return pd.concat([origin, reason.rename("reason"), shown.astype("str")], axis=1)
 
 
 def _traced(blanked: pd.DataFrame, raw: pd.DataFrame) -> pd.DataFrame:
     ordered = blanked.sort_values("row", kind="stable").reset_index(drop=True)
-    origin = raw[["source", "source_row"]].take(ordered["row"].to_numpy(int))
+    origin = raw[KEY].take(ordered["row"].to_numpy(int))
     return origin.reset_index(drop=True).join(ordered[["column", "text", "reason"]].astype("str"))

@@ -8,6 +8,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from stages.commands.arguments import check_country, is_url
 from stages.commands.terminal import aligned, plain
 from stages.extract.documents import MAX_BYTES
 from stages.extract.page import Listing, Page
@@ -50,8 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    if args.country and not customs(args.country).currency:
-        raise UsageError(f"--country: '{args.country}' is no country code such as DE, GB or US.")
+    check_country(args.country)
     page = _read(args)
     area_unit = customs(args.country).area_unit or _stated_unit(page.listings)
     rows = [parsed(listing, args.country, area_unit) for listing in page.listings]
@@ -66,7 +66,7 @@ def execute(args: argparse.Namespace) -> int:
 
 def _read(args: argparse.Namespace) -> Page:
     reader = PageReader(args.country)
-    if args.page.lower().startswith(("http://", "https://")):
+    if is_url(args.page):
         from stages.sources.pages import read_page
 
         return read_page(args.page, reader, args.render)

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 import pandas as pd
 
 from stages.clean import clean
+from stages.commands.arguments import check_country, is_url
 from stages.commands.terminal import aligned, held_notes, plain, plain_lines
 from stages.extract.reader import PageReader
 from stages.parse.countries import customs
@@ -70,8 +71,7 @@ def execute(args: argparse.Namespace) -> int:
     path = Path(args.output)
     if path.exists():
         raise UsageError(f"{path} exists and was left as it is. Edit it, or give --output.")
-    if args.country and not customs(args.country).currency:
-        raise UsageError(f"--country: '{args.country}' is no country code such as DE, GB or US.")
+    check_country(args.country)
     for source in args.sources:
         _check_source(source)
     if args.sources:
@@ -88,26 +88,22 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _check_source(source: str) -> None:
-    if _is_url(source):
+    if is_url(source):
         check_url(source, source)
     elif not matching_files(source, Path.cwd()):
         raise UsageError(f"No file matches '{source}'. A site's address starts with https://.")
 
 
 def _country_of_site(source: str) -> str | None:
-    domain = (urlsplit(source).hostname or "").rpartition(".")[2] if _is_url(source) else ""
+    domain = (urlsplit(source).hostname or "").rpartition(".")[2] if is_url(source) else ""
     country = "GB" if domain == "uk" else domain.upper()
     is_national = len(domain) == 2 and domain.isalpha() and domain not in NOT_NATIONAL
     return country if is_national and customs(country).currency else None
 
 
-def _is_url(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://"))
-
-
 def _sample(source: str, country: str | None, folder: Path) -> Sample:
     reader = PageReader(country)
-    sample = _site(source, reader) if _is_url(source) else _file(source, reader, folder)
+    sample = _site(source, reader) if is_url(source) else _file(source, reader, folder)
     headers = sample.layout.get("columns", {})
     found = [
         (name, f"'{headers[name]}'" if name in headers else "", f"e.g. {values.iloc[0][:60]}")

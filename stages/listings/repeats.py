@@ -9,6 +9,7 @@ import pandas as pd
 from stages.listings.keys import address_keys, codes, combined, groups, same_key_pairs
 from stages.listings.texts import map_distinct
 from stages.parse.dates import read_date
+from stages.spec.columns import KEY
 
 _PROGRESS = {"active": 1, "pending": 2, "withdrawn": 3, "sold": 4}
 _RECENT = pd.Timedelta(days=365)
@@ -16,7 +17,6 @@ _EVIDENCE = [
     "id", "url", "address", "city", "area", "floor", "price", "price_kind", "status", "date",
     "_updated", "days_on_market", "source",
 ]  # fmt: skip
-_ORIGIN = ("source", "source_row")
 
 
 def find_repeats(table: pd.DataFrame, among: pd.Series) -> pd.Series:
@@ -35,7 +35,7 @@ def _copies(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     """Narrowed column by column, so that long texts are compared only for the few rows left."""
     first = ["price", "area", "id", "url"]
     key = np.zeros(len(rows), np.int64)
-    for name in [*first, *table.columns.drop([*first, *_ORIGIN])]:
+    for name in [*first, *table.columns.drop([*first, *KEY])]:
         key = combined(key, codes(table[name].take(rows)) + 1)
         is_shared = np.bincount(key)[key] > 1
         rows, key = rows[is_shared], key[is_shared]

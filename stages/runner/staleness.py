@@ -11,6 +11,8 @@ from stages.spec.config import Config
 from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import code_root, matching_files
 
+SOURCE_DUE = "a source is due to be read again"
+
 
 def settings_digests(stage: Stage) -> dict[str, str]:
     """A digest for each setting, defaults included. No value is kept, as it may be a secret."""
@@ -58,7 +60,7 @@ def reason_to_run(stage: Stage, config: Config, manifest: Manifest) -> str | Non
     if names := _differences(record.outputs, output_digests(stage, config, manifest)):
         return f"output changed or missing: {names}"
     if record.expires is not None and time.time() >= record.expires:
-        return "a source is due to be read again"
+        return SOURCE_DUE
     return None
 
 

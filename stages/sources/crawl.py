@@ -8,7 +8,7 @@ from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
 from stages.sources.client import KeepAway, OutOfBounds
 from stages.sources.pages import SCRIPT_SHELL, Kept, NotFound, Pages, open_pages
-from stages.sources.reading import Reading, Row
+from stages.sources.reading import PARTIAL_FEED, Reading, Row
 from stages.spec.errors import SourceError
 from stages.spec.progress import progress
 from stages.spec.settings import SiteSource
@@ -91,7 +91,7 @@ class _Walk:
         self.reading.page_size = max(self.reading.page_size, len(fresh))
         self.reading.claimed = page.total or self.reading.claimed
         if page.partial:
-            self.reading.partial = "the feed says that it is not the whole stock"
+            self.reading.partial = PARTIAL_FEED
         if len(self.seen) > MAX_LISTINGS:
             raise SourceError(f"it has more than the limit of {MAX_LISTINGS:,} listings")
         self.advance()

@@ -9,7 +9,7 @@ import pandas as pd
 from stages.extract.documents import MAX_BYTES
 from stages.extract.reader import PageReader
 from stages.sources.files import read_table
-from stages.sources.reading import Reading, Row
+from stages.sources.reading import PARTIAL_FEED, Reading, Row
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.settings import FileSource
 from stages.spec.user_files import matching_files
@@ -52,7 +52,7 @@ def read_export(
         for record in file.rows.to_dict("records")
     ]
     partial = any(file.layout.get("partial") for file in files)
-    reason = "the feed says that it is not the whole stock" if partial else None
+    reason = PARTIAL_FEED if partial else None
     return Reading(rows, pages=1, partial=reason), files[-1].layout
 
 

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from stages.extract.page import Listing
 
+PARTIAL_FEED = "the feed says that it is not the whole stock"
+
 
 class Row(Struct):
     fields: Listing

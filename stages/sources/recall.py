@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from stages.sources.history import Known, Ledger
+from stages.spec.columns import HISTORY_DATES
 
 REMEMBERED_DAYS = 365  # how long a listing that is no longer seen still informs the model
 UNCONFIRMED_DAYS = 14
-HISTORY_DATES = ["first_seen", "priced_on", "gone_on"]
 EVENT_TYPES = {
     **dict.fromkeys(["event", "source_row"], "int64"),
     **dict.fromkeys(["source", "at", "kind", "price"], "str"),

@@ -7,16 +7,12 @@ STANDARD = (
     "latitude", "longitude",
 )  # fmt: skip
 
-# Added by `scrape`. The last three are empty for a source that keeps no history.
-PROVENANCE = (
-    "source",  # a site's URL or a file's path
-    "source_row",  # a file's data row, from 1; for a site, the listing's number in the history
-    "first_seen",
-    "priced_on",  # the day on which the present price was first seen
-    "gone_on",
-)
-
-KEY = ["source", "source_row"]  # what tells one listing from every other
+# Added by `scrape`. `source` is a site's URL or a file's path. `source_row` is a file's data row,
+# from 1, or a listing's number in the history. Together they tell one listing from every other.
+KEY = ["source", "source_row"]
+# Empty for a source that keeps no history. `priced_on` is when the present price was first seen.
+HISTORY_DATES = ["first_seen", "priced_on", "gone_on"]
+PROVENANCE = (*KEY, *HISTORY_DATES)
 
 # Added by `clean` and `remove_outliers`.
 JUDGEMENTS = (
