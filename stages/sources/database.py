@@ -46,13 +46,13 @@ MIGRATIONS = (
 def open_history(path: Path, verify: bool = False) -> Iterator[sqlite3.Connection]:
     """A connection on which `with connection:` is one transaction."""
     try:
+        if not path.exists():
+            _create(path)
         with closing(sqlite3.connect(path, timeout=30)) as db:
             version = _format_version(db, path)
             if verify and (problem := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(problem.splitlines()[-1])
-            for number, script in enumerate(MIGRATIONS[version:], version + 1):
-                stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}"
-                db.executescript(f"BEGIN IMMEDIATE; {script} {stamp}; COMMIT")
+            _migrate(db, version)
             yield db
     except sqlite3.OperationalError as error:
         raise FairAskError(
@@ -74,11 +74,29 @@ def newest_event(path: Path) -> str | None:
         return str(db.execute("SELECT id, at FROM events ORDER BY id DESC").fetchone())
 
 
+def _create(path: Path) -> None:
+    """Made aside, so that no killed run leaves an empty file: one that is empty was emptied."""
+    path = path.resolve()  # it may be a link to another disk
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(b"")
+    with closing(sqlite3.connect(draft)) as db:
+        _migrate(db, 0)
+    draft.replace(path)
+
+
+def _migrate(db: sqlite3.Connection, version: int) -> None:
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}"
+        db.executescript(f"BEGIN IMMEDIATE; {script} {stamp}; COMMIT")
+
+
 def _format_version(db: sqlite3.Connection, path: Path) -> int:
     [(owner,)] = db.execute("PRAGMA application_id")
     [(version,)] = db.execute("PRAGMA user_version")
     [(tables,)] = db.execute("SELECT count(*) FROM sqlite_master")
-    if owner != APPLICATION_ID and (tables or version):
+    if not tables:
+        raise sqlite3.DatabaseError("it is empty")
+    if owner != APPLICATION_ID:
         raise FairAskError(f"{path} is another program's database. Move it away.")
     if version > len(MIGRATIONS):
         raise FairAskError(
