@@ -16,6 +16,7 @@ import pandas as pd
 
 from benchmarks.timing import show, time_call
 from stages.clean import clean
+from stages.listings.timeline import NO_EVENTS
 from stages.spec.columns import PROVENANCE, STANDARD
 from stages.spec.settings import CleanSettings, Market
 
@@ -72,7 +73,7 @@ def home_ids(listings: pd.DataFrame, extras: Iterable[str] = ()) -> pd.DataFrame
     columns = list(dict.fromkeys([*STANDARD, *PROVENANCE, "street", *extras]))
     raw = listings.reindex(columns=columns).astype("str").assign(source_row=listings["source_row"])
     layouts = {name: {"kind": "file", "units": {}} for name in "ab"}
-    kept = clean(raw, layouts, raw[:0], CleanSettings(), Market())["listings.parquet"]
+    kept = clean(raw, layouts, raw[:0], NO_EVENTS, CleanSettings(), Market())["listings.parquet"]
     return kept[["source_row", "home_id"]].merge(listings[["source_row", "home"]])
 
 

@@ -18,9 +18,10 @@ from stages.listings.headers import OVERLONG, is_heading, plain_name
 from stages.listings.homes import home_ids
 from stages.listings.repeats import find_repeats
 from stages.listings.texts import map_distinct
+from stages.listings.timeline import timeline, with_prices
 from stages.parse.meanings import HOMES
 from stages.parse.vocabulary import look_up, squeeze
-from stages.spec.columns import HISTORY_DATES, KEY, PROVENANCE, RESERVED
+from stages.spec.columns import HISTORY_DATES, KEY, LAPSED, PROVENANCE, RESERVED
 from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
@@ -38,10 +39,12 @@ def clean(
     listings: pd.DataFrame,
     sources: dict[str, Any],
     first_read: pd.DataFrame,
+    events: pd.DataFrame,
     settings: CleanSettings,
     market: Market,
 ) -> Outputs:
     raw = listings.reset_index(drop=True)
+    is_lapsed = raw.pop(LAPSED).notna() if LAPSED in raw else pd.Series(False, raw.index)
     if raw.empty:
         raise FairAskError("There are no listings to clean: the sources gave none.")
     extras = typing.extra_kinds(raw, market.country)
@@ -55,6 +58,7 @@ def clean(
     terms = markets.settle(founding if len(founding) else table, market)
     table = typing.in_area_unit(table, terms["area_unit"])
     table["price"] = markets.in_rent_period(table, terms["rent_period"])
+    events = with_prices(events, table, sources, terms)
 
     reason = pd.Series(None, table.index, "str")
     for rejects, why in (*_not_listings(raw, table), *_other_markets(table, terms)):
@@ -62,11 +66,15 @@ def clean(
     reason = reason.fillna(find_repeats(table, reason.isna()))
     for rejects, why in _filters(table, settings):
         reason = reason.mask(rejects & reason.isna(), why)
-    _tell_rejections(reason)
 
     kept = table[reason.isna()].assign(currency=terms["currency"], deal=terms["deal"])
     kept = kept.astype({"currency": "str", "deal": "str"}).copy()  # or pandas warns of fragments
-    kept["home_id"] = home_ids(kept)
+    kept["home_id"] = home_ids(kept, events)
+    # Lapsed listings go only now, since their events are told as those of their homes.
+    changes, spells = timeline(kept, events)
+    reason = reason.mask(is_lapsed & reason.isna(), "not seen for a year")
+    _tell_rejections(reason)
+    kept = kept[~is_lapsed[kept.index]]
     kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
     blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]
     for warning in warnings:
@@ -79,6 +87,8 @@ def clean(
         "rejected.csv": _rejected(raw, reason.dropna()),
         "blanked.csv": _traced(blanked, raw),
         "market.json": {**terms, "warnings": warnings, **reading},
+        "changes.parquet": changes,
+        "spells.parquet": spells,
     }
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stages.listings.timeline import timeline, with_prices
 from stages.models.accuracy import accuracy, accuracy_by
 from stages.models.verdicts import verdicts
 from stages.render.formats import Formats
@@ -15,6 +14,7 @@ from stages.render.news import news, recent_changes
 from stages.render.payload import COMPARABLES
 from stages.render.report_page import report_page
 from stages.render.wording import headline, source_label
+from stages.spec.columns import KEY
 from stages.spec.stage import Outputs
 
 LEADING = [
@@ -32,17 +32,16 @@ def report(
     market: dict[str, Any],
     rejected: pd.DataFrame,
     sources: dict[str, Any],
-    events: pd.DataFrame,
+    changes: pd.DataFrame,
+    spells: pd.DataFrame,
     seen: pd.DataFrame,
     health: dict[str, Any],
 ) -> Outputs:
     formats = Formats(market)
     today = health["checked_on"]
-    priced_events = with_prices(events, sources, market["country"])
-    changes, standing = timeline(listings, priced_events, seen, today)
-    valuations = _valuations(listings, estimates, standing)
+    valuations = _valuations(listings, estimates, _standing(listings, spells, seen, today))
     recent = recent_changes(changes, valuations, today)
-    last_event = int(events["event"].to_numpy().max(initial=0))
+    last_event = int(changes["event"].to_numpy().max(initial=0))
 
     figures, scores = _market_figures(valuations), _scores(valuations)
     by_source = _by_source(valuations, rejected, sources, health)
@@ -66,6 +65,26 @@ def report(
         "changes.csv": changes.drop(columns="event"),
         "news.json": news(recent, last_event, by_source, formats),
     }
+
+
+def _standing(
+    listings: pd.DataFrame, spells: pd.DataFrame, seen: pd.DataFrame, today: str | None
+) -> pd.DataFrame:
+    """Whether each listing is still on the market today, and for how long its home has been."""
+    rows = listings.loc[listings["first_seen"].notna(), [*KEY, "home_id", "status", "gone_on"]]
+    rows = rows.join(seen.set_index(KEY), on=KEY).join(spells.set_index("home_id"), on="home_id")
+    presence = pd.Series("listed", rows.index, "str")
+    presence = presence.mask(rows["unconfirmed"].eq(True), "unconfirmed")
+    last_seen = pd.to_datetime(rows["last_seen"])
+    until = rows["gone_on"].fillna(last_seen.mask(presence == "listed", pd.Timestamp(today)))
+    days = (until.groupby(rows["home_id"]).transform("max") - rows["since"]).dt.days
+    standing = {
+        "presence": presence.mask(rows["gone_on"].notna(), "gone"),
+        "last_seen": last_seen,
+        "days_on_market": days.astype("float64").mask(rows["status"].eq("sold")),
+        **rows[["days_at_least", "price_cuts", "first_price"]],
+    }
+    return pd.DataFrame(standing).reindex(listings.index)
 
 
 def _valuations(

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from stages.clean import clean
+from stages.listings.timeline import NO_EVENTS
 from stages.spec.columns import PROVENANCE, STANDARD
 from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import CleanSettings, Market
@@ -303,7 +304,7 @@ def from_sites(listings, first_read=()):
         return frame.assign(source_row=frame.index + 1)
 
     sources = {name: {"kind": "site", "price_multiplier": 1} for name in "abc"}
-    return clean(table(listings), sources, table(first_read), CleanSettings(), Market())
+    return clean(table(listings), sources, table(first_read), NO_EVENTS, CleanSettings(), Market())
 
 
 FLAT = {"neighborhood": "Mitte", "rooms": "3", "area": "81", "price": "289000"}

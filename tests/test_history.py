@@ -201,6 +201,18 @@ def test_a_home_is_gone_only_when_no_broker_has_it(market, broker, other_broker)
     assert market.changes() == [(2, "gone", 1)]
 
 
+@pytest.mark.parametrize("address", ["Lindenweg 1", ""])
+def test_a_cut_at_one_broker_does_not_split_a_home(market, broker, other_broker, address):
+    other_broker.stock(8, first=100).homes.append(make_home(1, ref="B1", address=address))
+    market.configure(broker.stock(12).url, other_broker.url).run()
+    other_broker.homes[-1]["price"] -= 30_000
+    market.next_day()
+    del broker.homes[0]
+    market.next_day()
+    assert market.changes() == [(1, "price_cut", 1)]
+    assert market.valuations().loc[1, "home_id"].nunique() == 1
+
+
 def test_a_relisting_is_one_home_with_a_cut(market, broker):
     flat = make_home(5, address="Ulmenstraße 5", area=60, price=240_000)
     broker.stock(15, first=10).homes.append(flat)
@@ -248,8 +260,47 @@ def test_a_gone_listing_informs_the_model_for_a_year(running, broker):
     broker.homes.append(make_home(50))
     running.next_day(days=400)
     assert 1 not in running.valuations().index
-    assert running.changes() == [(401, "new", 50)]
-    assert len(dump(running)[0]) == 26
+    assert artifact(running.folder, "clean/rejected.csv")["reason"].tolist() == [
+        "not seen for a year"
+    ]
+    assert running.changes() == [(1, "gone", 1), (401, "new", 50)]
+
+
+def test_old_events_are_still_told_as_those_of_homes(market, broker, other_broker):
+    other_broker.stock(8, first=100).homes.append(make_home(1, ref="B1"))
+    market.configure(broker.stock(12).url, other_broker.url).run()
+    del broker.homes[0]
+    market.next_day()
+    other_broker.homes[-1]["price"] -= 5000
+    market.next_day(days=400)
+    assert market.changes() == [(401, "price_cut", 1)]
+    assert market.valuations().loc[1, "days_on_market"] == 401
+
+
+def test_a_home_that_is_back_after_a_year_starts_afresh(running, broker):
+    broker.homes[0]["price"] -= 5000
+    running.next_day()
+    home = broker.homes.pop(0)
+    running.next_day()
+    broker.homes.append(home | {"price": 999_000})
+    running.next_day(days=400)
+    assert running.changes() == [(1, "price_cut", 1), (2, "gone", 1), (402, "back", 1)]
+    facts = ["days_on_market", "days_at_least", "price_cuts", "first_price"]
+    assert list(running.valuations().loc[1, facts]) == [0, False, 0, 999_000]
+
+
+def test_a_weekly_rents_past_is_told_by_the_month_like_the_rest(market):
+    def export(weekly):
+        rents = [f"£{900 + 10 * n} pcm" for n in range(11)] + [f"£{weekly} pw"]
+        rows = [f"https://a.example/{n},{rent},{40 + n}\n" for n, rent in enumerate(rents)]
+        (market.folder / "today.csv").write_text("url,price,area\n" + "".join(rows), "utf-8")
+
+    export(300)
+    market.configure({"file": "today.csv", "history": True}).run()
+    export(240)
+    market.next_day()
+    [cut] = artifact(market.folder, "report/changes.csv").itertuples()
+    assert (cut.old_price, cut.new_price) == pytest.approx((1300, 1040), rel=0.01)
 
 
 def test_a_refresh_never_flips_the_market(running, broker):
@@ -415,6 +466,7 @@ def newer(path):
     ("harm", "message"),
     [
         (newer, "Upgrade FairAsk"),
+        (lambda path: path.write_bytes(b""), "is damaged"),
         (lambda path: path.write_bytes(b"not a database" * 500), "is damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "is damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:-4096] + b"\x07" * 4096), "is damaged"),

@@ -20,6 +20,7 @@ from stages.clean import clean
 from stages.commands.arguments import check_country, is_url
 from stages.commands.terminal import aligned, held_notes, plain, plain_lines
 from stages.extract.reader import PageReader
+from stages.listings.timeline import NO_EVENTS
 from stages.parse.countries import customs
 from stages.render.formats import Formats
 from stages.sources.local import read_files
@@ -149,7 +150,7 @@ def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
 def _cleaned(samples: dict[str, Sample], country: str | None) -> Outputs:
     raw = stack([sample.rows.assign(source=name) for name, sample in samples.items()])
     layouts = {name: {"price_multiplier": 1, **sample.layout} for name, sample in samples.items()}
-    return clean(raw, layouts, stack([]), CleanSettings(), Market(country=country))
+    return clean(raw, layouts, stack([]), NO_EVENTS, CleanSettings(), Market(country=country))
 
 
 def _market(samples: dict[str, Sample], country: str | None) -> dict[str, Any]:

@@ -6,6 +6,7 @@ with the rows and not with their square.
 
 import hashlib
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from stages.listings.keys import (
 )
 from stages.listings.repeats import listing_groups, own_links
 from stages.listings.texts import map_distinct
-from stages.spec.columns import RESERVED
+from stages.spec.columns import KEY, RESERVED
 
 _WINDOW = 6  # neighbours in each order
 _AREA_TOLERANCE = 0.005
@@ -29,13 +30,14 @@ _SAME_SPOT, _NEARBY = 30, 150  # metres; brokers blur a home's place on their ma
 _RELISTED_WITHIN = np.timedelta64(180, "D")
 _TOLERANCES = {"lot_area": 0.03, "monthly_fee": 0.15}
 _PRICE_TOLERANCE = 0.03
+_MOST_PRICES = 8  # of a listing's earlier ones
 _SLIPS = 0.1  # of twins may differ in a detail that belongs to the home
 _COUNTS = ("rooms", "bedrooms", "bathrooms", "parking", "floor", "year_built")
 
 
-def home_ids(table: pd.DataFrame) -> pd.Series:
+def home_ids(table: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
     """An id that stays the same from run to run: it is made from the home's earliest listing."""
-    home = _homes(table)
+    home = _homes(table, _asked(table, events))
     source = codes(table["source"], sort=True)
     order = np.lexsort((table["source_row"], source, table["first_seen"].to_numpy().view("int64")))
     earliest = np.zeros(len(table), np.int64)
@@ -45,8 +47,21 @@ def home_ids(table: pd.DataFrame) -> pd.Series:
     return ("h" + digest + "-" + number).take(earliest[home]).set_axis(table.index)
 
 
-def _homes(table: pd.DataFrame) -> np.ndarray:
-    facts = Facts(table)
+def _asked(table: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
+    """Each listing's price, then its earlier ones: a cut at one broker must not split a home."""
+    tracked = table[[*KEY, "price"]].reset_index(drop=True)[table["first_seen"].notna().to_numpy()]
+    earlier = events.merge(tracked.reset_index(names="row"), on=KEY, suffixes=("", "_now"))
+    earlier = earlier[earlier["price"].notna() & (earlier["price"] != earlier["price_now"])]
+    earlier = earlier.drop_duplicates(["row", "price"]).groupby("row").head(_MOST_PRICES)
+    columns = earlier.groupby("row").cumcount().to_numpy() + 1
+    asked = np.full((len(table), columns.max(initial=0) + 1), np.nan)
+    asked[:, 0] = table["price"]
+    asked[earlier["row"], columns] = earlier["price"]
+    return asked
+
+
+def _homes(table: pd.DataFrame, asked: np.ndarray) -> np.ndarray:
+    facts = Facts(table, asked)
     link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
     # Twice in one source under different references, a link is that of a whole development.
     is_first = ~pd.Series(combined(link, facts.source)).duplicated().to_numpy()
@@ -62,12 +77,13 @@ def _homes(table: pd.DataFrame) -> np.ndarray:
 class Facts:
     """A table's columns as arrays. A missing value is NaN, which equals nothing."""
 
-    def __init__(self, table: pd.DataFrame) -> None:
+    def __init__(self, table: pd.DataFrame, asked: np.ndarray) -> None:
+        self.asked = asked
         self.source = codes(table["source"])
         self.address = address_keys(table["address"])
         self.has_history = table["first_seen"].notna().any()
         self.may_have_twins = self.has_history or self.source.max(initial=0) > 0
-        numbers = ("price", "area", "latitude", "longitude", *_COUNTS, *_TOLERANCES)
+        numbers = ("area", "latitude", "longitude", *_COUNTS, *_TOLERANCES)
         self.values = {name: table[name].to_numpy() for name in numbers}
         keys = {name: name_codes(table[name]) for name in ("neighborhood", "city", "postal_code")}
         keys |= {"kind": codes(table["_kind"]), "street": self.address.any}
@@ -95,11 +111,11 @@ class Facts:
         count = len(self.source)
         found = [np.zeros(0, np.int64)]
         area = self.values["area"]
-        for block, position in self._orders():
-            rows = np.flatnonzero((block >= 0) & ~np.isnan(position))
-            rows = rows[np.bincount(block[rows])[block[rows]] > 1]
-            rows = rows[np.lexsort((position[rows], block[rows]))]
-            blocks, areas = block[rows], area[rows]
+        for rows, block, position in self._orders():
+            usable = np.flatnonzero((block >= 0) & ~np.isnan(position[rows]))
+            usable = usable[np.bincount(block[usable])[block[usable]] > 1]
+            usable = usable[np.lexsort((position[rows[usable]], block[usable]))]
+            rows, blocks, areas = rows[usable], block[usable], area[rows[usable]]
             for step in range(1, _WINDOW + 1):
                 is_near = (blocks[:-step] == blocks[step:]) & _alike(areas[:-step], areas[step:])
                 a, b = rows[:-step][is_near], rows[step:][is_near]
@@ -107,18 +123,20 @@ class Facts:
                 found.append(np.minimum(a, b) * count + np.maximum(a, b))
         return np.stack(np.divmod(np.unique(np.concatenate(found)), max(count, 1)))
 
-    def _orders(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Blocks of rows, and each row's position within its block."""
+    def _orders(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Rows, the block that each falls in, and the column that orders a block."""
         area, latitude = self.values["area"], self.values["latitude"]
-        yield self.keys["address"], area
+        every = np.arange(len(area))
+        yield every, self.keys["address"], area
         if self.may_have_twins:
-            price = codes(pd.Series(self.values["price"]))
+            priced, nth = np.nonzero(self.asked > 0)
+            price = codes(pd.Series(self.asked[priced, nth]))
             for name in ("neighborhood", "postal_code", "street"):
-                yield combined(price, self.keys[name]), area
-            yield price, latitude
-            yield codes(pd.Series(area.round())), latitude
-            yield self.keys["title"], area
-            yield self.keys["description"], area
+                yield priced, combined(price, self.keys[name][priced]), area
+            yield priced, price, latitude
+            yield every, codes(pd.Series(area.round())), latitude
+            yield every, self.keys["title"], area
+            yield every, self.keys["description"], area
 
     def _compatible(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for name in (*_COUNTS, "kind", "number", "city"):
@@ -131,6 +149,14 @@ class Facts:
         quarrels = sum(np.abs(trait[a] - trait[b]) > 0 for trait in self.traits)
         is_apart = (self.metres(a, b) > _NEARBY) | (quarrels > 1)  # one may be a slip
         return a[~is_apart], b[~is_apart]
+
+    def price_ratio(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Of b's price to a's, where the two came closest."""
+        closest = np.full(len(a), np.nan)
+        for some, others in product(self.asked[a].T, self.asked[b].T):
+            is_closer = np.isnan(closest) | (np.abs(others / some - 1) < np.abs(closest - 1))
+            closest = np.where(is_closer, others / some, closest)
+        return closest
 
     def metres(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         latitude, longitude = self.values["latitude"], self.values["longitude"]
@@ -165,7 +191,8 @@ class Comparison:
         has_units = facts.address.has_unit[a] & facts.address.has_unit[b]
         self.same_unit, self.other_unit = has_units & same["address"], has_units & ~same["address"]
         self.sold_apart = np.abs(facts.sold_on[a] - facts.sold_on[b]) > np.timedelta64(60, "D")
-        self.price_ratio = facts.values["price"][b] / facts.values["price"][a]
+        self.price_ratio = facts.price_ratio(a, b)
+        same["price"] = self.price_ratio == 1
         self.shared_counts = sum(same[name].astype(int) for name in _COUNTS)
         self.strength = (
             self.shared_counts + 2 * same["price"] + self.same_building + self.same_words

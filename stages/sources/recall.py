@@ -6,14 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from stages.sources.history import Known, Ledger
-from stages.spec.columns import HISTORY_DATES
+from stages.spec.columns import EVENT_TYPES, HISTORY_DATES, LAPSED
 
 REMEMBERED_DAYS = 365  # how long a listing that is no longer seen still informs the model
 UNCONFIRMED_DAYS = 14
-EVENT_TYPES = {
-    **dict.fromkeys(["event", "source_row"], "int64"),
-    **dict.fromkeys(["source", "at", "kind", "price"], "str"),
-}
 EVENTS = """
     SELECT events.id, listing, :name, at, kind, price
     FROM events JOIN listings ON listings.id = listing
@@ -44,7 +40,8 @@ def recall(ledgers: list[Ledger], today: str) -> Recalled:
         known = ledger.listings()
         table = _table(known, ledger.name)
         recent = [listing for listing in known if listing.last_seen >= horizon]
-        listings.append(table[table["source_row"].isin([listing.id for listing in recent])])
+        lapsed = pd.array([None if one.last_seen >= horizon else "yes" for one in known], "str")
+        listings.append(table.assign(**{LAPSED: lapsed}) if len(recent) < len(known) else table)
         if first_run and ledger.state.first_read == first_run:
             first_read.append(table[table["first_seen"] <= first_run[:10]])
         seen += [
@@ -57,8 +54,6 @@ def recall(ledgers: list[Ledger], today: str) -> Recalled:
             for one in recent
         ]
     seen_table = pd.DataFrame(seen, columns=list(SEEN_TYPES)).astype(SEEN_TYPES)
-    # An old listing is no longer judged or matched with others, so its events would mislead.
-    events = events[events["source_row"].isin(seen_table["source_row"])]
     return Recalled(listings, first_read, events, seen_table)
 
 

@@ -13,6 +13,11 @@ KEY = ["source", "source_row"]
 # Empty for a source that keeps no history. `priced_on` is when the present price was first seen.
 HISTORY_DATES = ["first_seen", "priced_on", "gone_on"]
 PROVENANCE = (*KEY, *HISTORY_DATES)
+LAPSED = "_lapsed"  # marks a listing that has been unseen for too long to inform the model
+EVENT_TYPES = {
+    **dict.fromkeys(["event", "source_row"], "int64"),
+    **dict.fromkeys(["source", "at", "kind", "price"], "str"),
+}
 
 # Added by `clean` and `remove_outliers`.
 JUDGEMENTS = (
