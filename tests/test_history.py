@@ -338,6 +338,17 @@ def test_detail_pages_are_read_only_for_new_or_changed_listings(market, broker):
     assert set(market.valuations()["year_built"]) == {1975}
 
 
+@pytest.mark.parametrize("details", [False, True])
+def test_links_that_tell_of_the_visit_are_no_change(market, broker, details):
+    broker.card = lambda home: card(home | {"link": f"{home['link']}?visit={market.day}"})
+    market.configure({"url": broker.stock(8).url, "delay": 0, "details": details})
+    market.run("--until", "scrape")
+    events = dump(market)[1]
+    broker.visits.clear()
+    market.next_day("--until", "scrape")
+    assert (dump(market)[1], broker.paths()) == (events, ["/kaufen"])
+
+
 def test_a_page_that_repeats_the_first_hides_nothing(market, broker):
     market.configure(broker.stock(60).url).run()
     broker.routes["/kaufen?page=5"] = 302, {"Location": "/kaufen"}, ""

@@ -1,12 +1,14 @@
 """Walks one site's result pages, and the detail pages of what is new or changed."""
 
 import hashlib
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from urllib.parse import urlsplit
 
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
 from stages.sources.client import KeepAway, OutOfBounds
+from stages.sources.identity import bare_link
 from stages.sources.pages import SCRIPT_SHELL, Kept, NotFound, Pages, open_pages
 from stages.sources.reading import PARTIAL_FEED, Reading, Row
 from stages.spec.errors import SourceError
@@ -35,7 +37,9 @@ def crawl(
         reading.failure = f"it could not be read ({type(error).__name__}: {error})"
     if source.details:
         # Also after a failure, or a known listing would seem to have lost its details.
-        reading.rows = [row if row.card else _as_known(row, detailed) for row in reading.rows]
+        for row, card in _with_card_digests(reading.rows):
+            if not row.card and card in detailed:
+                row.fields, row.card = detailed[card], card
     return reading, kept
 
 
@@ -140,30 +144,29 @@ def _identity(listing: Listing) -> Hashable:
     return tuple(sorted(listing.items()))
 
 
-def _card_digest(card: Listing) -> str:
-    return hashlib.sha256(repr(sorted(card.items())).encode()).hexdigest()[:16]
-
-
-def _as_known(row: Row, detailed: dict[str, Listing]) -> Row:
-    card = _card_digest(row.fields)
-    return Row(detailed[card], card) if card in detailed else row
+def _with_card_digests(rows: list[Row]) -> Iterator[tuple[Row, str]]:
+    """A link's query counts only where the rest of it does not tell the listing from others."""
+    uses = Counter(bare_link(row.fields) for row in rows)
+    for row in rows:
+        link = bare_link(row.fields)
+        card = row.fields | {"url": link} if uses[link] == 1 else row.fields
+        yield row, hashlib.sha256(repr(sorted(card.items())).encode()).hexdigest()[:16]
 
 
 def _add_details(pages: Pages, reading: Reading, detailed: dict[str, Listing]) -> None:
     wanted = [
-        row
-        for row in reading.rows
-        if pages.client.on_site(row.fields.get("url", ""))
-        and _card_digest(row.fields) not in detailed
+        (row, card)
+        for row, card in _with_card_digests(reading.rows)
+        if pages.client.on_site(row.fields.get("url", "")) and card not in detailed
     ]
     pages.ahead.clear()
     failures_in_a_row = 0
     task = f"details from {urlsplit(pages.client.source.url).hostname}"
     with progress(task, len(wanted)) as advance:
-        for index, row in enumerate(wanted):
-            pages.fetch_ahead(other.fields["url"] for other in wanted[index : index + 64])
+        for index, (row, card) in enumerate(wanted):
+            pages.fetch_ahead(other.fields["url"] for other, _ in wanted[index : index + 64])
             try:
-                _add_detail(pages, row)
+                row.fields, row.card = _with_details(pages, row.fields), card
                 failures_in_a_row = 0
             except SourceError as error:
                 reading.warnings = [f"some detail pages were left for the next run: {error}"]
@@ -173,12 +176,11 @@ def _add_details(pages: Pages, reading: Reading, detailed: dict[str, Listing]) -
             advance()
 
 
-def _add_detail(pages: Pages, row: Row) -> None:
+def _with_details(pages: Pages, card: Listing) -> Listing:
     try:
-        found = pages.details(row.fields["url"])
+        found = pages.details(card["url"])
     except (NotFound, OutOfBounds):
         found = {}
     # The card has the last word, since only it is seen every day; but it cuts text short.
-    text = max(found.get("description", ""), row.fields.get("description", ""), key=len)
-    row.card = _card_digest(row.fields)
-    row.fields = found | row.fields | ({"description": text} if text else {})
+    text = max(found.get("description", ""), card.get("description", ""), key=len)
+    return found | card | ({"description": text} if text else {})

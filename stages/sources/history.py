@@ -9,7 +9,7 @@ from msgspec import Struct
 from stages.extract.page import Listing
 from stages.sources.client import site_of
 from stages.sources.health import Absence, State, judge, sees_further, vanished_fields
-from stages.sources.identity import match
+from stages.sources.identity import bare_link, match
 from stages.sources.reading import Reading, Row
 
 SAME_SEARCH = 0.8  # the share of an old URL's listings that the new one must find
@@ -118,7 +118,12 @@ class Ledger:
         priced_on = day if "price" in changes else old.priced_on
         query = "UPDATE listings SET fields = ?, priced_on = ?, gone_on = NULL WHERE id = ?"
         self.db.execute(query, (_json(row.fields), priced_on, old.id))
-        self._event(old.id, at, "back" if old.gone_on else "changed", row.fields, changes)
+        if (
+            old.gone_on
+            or changes.keys() != {"url"}
+            or bare_link(old.fields) != bare_link(row.fields)
+        ):
+            self._event(old.id, at, "back" if old.gone_on else "changed", row.fields, changes)
 
     def _miss(self, old: Known, absence: Absence, at: str) -> None:
         gone_on = at[:10] if old.missed or absence is Absence.GONE else None

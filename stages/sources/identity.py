@@ -21,7 +21,7 @@ def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dic
         (lambda row: _whereabouts(row) and (row.get("url"), _lasting(row)), _always),
         (lambda row: row.get("id"), _not_another_home),
         (lambda row: None if row.get("url") in shared else row.get("url"), _same_reference),
-        (lambda row: "url" in row and (row["url"].split("?")[0], _content(row)), _same_reference),
+        (lambda row: "url" in row and (bare_link(row), _content(row)), _same_reference),
         (lambda row: "url" not in row and _lasting(row), _same_reference),
     ]
     pairs: dict[int, int] = {}
@@ -30,6 +30,11 @@ def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dic
     if len(pairs) < min(len(rows), listed) / 2:  # a redesign can rename every listing at once
         _pair(rows, known[:listed], _content, _always, pairs)
     return pairs
+
+
+def bare_link(row: Listing) -> str:
+    """Without its query, which on many sites tells of the visit: its time, or the card's place."""
+    return row.get("url", "").partition("?")[0]
 
 
 def _pair(
