@@ -4,7 +4,6 @@ import hashlib
 import logging
 import os
 import sqlite3
-import unicodedata
 
 import msgspec
 
@@ -72,6 +71,8 @@ def _section(title: str, items: list[Item]) -> str:
 
 
 def _matches(item: Item, watch: Watch) -> bool:
+    from stages.parse.vocabulary import squeeze  # a run without news need not load it
+
     bedrooms = watch.bedrooms
     limits = [
         (item.price, watch.price),
@@ -82,14 +83,10 @@ def _matches(item: Item, watch: Watch) -> bool:
         ),
     ]
     places = watch.neighborhood if isinstance(watch.neighborhood, list) else [watch.neighborhood]
-    in_place = not places or _folded(item.neighborhood or "") in map(_folded, places)
+    in_place = not places or squeeze(item.neighborhood or "") in map(squeeze, map(str, places))
     return in_place and all(
         limit == Range() or (value is not None and limit.admits(value)) for value, limit in limits
     )
-
-
-def _folded(name: str | int) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", str(name).casefold())))
 
 
 def _send(text: str, url: str) -> str | None:
