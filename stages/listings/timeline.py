@@ -4,7 +4,7 @@ home is gone only when no broker has it."""
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from itertools import groupby
+from itertools import groupby, product
 from math import isnan, nan
 from typing import Any, NamedTuple
 
@@ -55,6 +55,9 @@ class Home:
     spell: Spell
     last_event_on: date | None = None
     listed: dict[int, float] = field(default_factory=dict)  # listing -> its price
+    sources: dict[int, str] = field(default_factory=dict)
+    # listing -> the arrival of another at the same broker, and its own price at that time
+    successors: dict[int, tuple[Any, float]] = field(default_factory=dict)
 
     def follow(self, day: date, events: list[Any]) -> Iterator[Change]:
         """Apply one run's events, and say what they meant for the home."""
@@ -74,6 +77,7 @@ class Home:
         moves = [(e, before.get(e.source_row, nan)) for e in events if e.kind == "changed"]
         if arrivals and is_known and (withdrawals or not before):  # relisted
             moves.append((arrivals[0], withdrawals[-1].price if withdrawals else old_price))
+        moves += self._overlapping_relistings(before, arrivals, withdrawals)
         for event, price in moves:
             others = [asked for listing, asked in before.items() if listing != event.source_row]
             follows_another_broker = event.kind == "changed" and event.price in others
@@ -84,8 +88,27 @@ class Home:
                 yield Change(event, "price_cut" if is_cut else "price_rise", price, event.price)
                 break  # two brokers who cut together make one cut
 
+    def _overlapping_relistings(
+        self, before: dict[int, float], arrivals: list[Any], withdrawals: list[Any]
+    ) -> list[tuple[Any, float]]:
+        """A new advertisement beside the old one sets the price only once the old one goes."""
+        for arrival, listing in product(arrivals, before.keys() & self.listed.keys()):
+            if self.sources[listing] == arrival.source:
+                self.successors[listing] = arrival, before[listing]
+        ended = [
+            (e, *self.successors.pop(e.source_row))
+            for e in withdrawals
+            if e.source_row in self.successors
+        ]
+        return [
+            (arrival._replace(event=withdrawal.event), price)
+            for withdrawal, arrival, price in ended
+            if arrival.source_row in self.listed
+        ]
+
     def _apply(self, events: list[Any]) -> None:
         for event in events:
+            self.sources[event.source_row] = event.source
             if event.kind == "gone":
                 self.listed.pop(event.source_row, None)
                 self.spell.withdrawn_price = event.price
