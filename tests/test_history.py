@@ -360,14 +360,14 @@ def test_a_page_that_repeats_the_first_hides_nothing(market, broker):
     assert market.changes() == [(2, "new", 70)]
 
 
-@pytest.mark.parametrize("fault", ["no link to it", "a notice on it"])
-def test_a_lost_last_page_is_doubted_but_sales_are_not(market, broker, fault):
+@pytest.mark.parametrize(("fault", "status"), [("no link to it", 0), ("a notice on it", 3)])
+def test_a_lost_last_page_is_doubted_but_sales_are_not(market, broker, fault, status):
     market.configure(broker.stock(34).url).run()
     if fault == "no link to it":
-        broker.routes["/kaufen?page=3"] = broker.page(3).partition("<nav>")[0]
+        broker.routes["/kaufen?page=3"] = broker.page(3).partition("<nav>")[0] + "</body></html>"
     else:
         broker.routes["/kaufen?page=4"] = html("<p>Wartungsarbeiten</p>")
-    market.next_day()
+    market.next_day(status=status)
     broker.routes = {}
     market.next_day()
     del broker.homes[:4]

@@ -17,6 +17,7 @@ class Page:
     kind: Kind = "none"
     next_page: str | None = None
     page_links: list[str] = field(default_factory=list)  # later numbered pages, in their order
+    has_more: bool = False  # it shows that more results follow, but has no link to them
     total: int | None = None  # how many results the site claims
     partial: bool = False  # a feed which says that it is not the whole stock
     obstacle: Literal["blocked", "script_shell"] | None = None

@@ -1,16 +1,15 @@
 """Walks one site's result pages, and the detail pages of what is new or changed."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from urllib.parse import urlsplit
 
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
 from stages.sources.client import KeepAway, OutOfBounds
-from stages.sources.identity import bare_link
-from stages.sources.pages import SCRIPT_SHELL, Kept, NotFound, Pages, open_pages
-from stages.sources.reading import PARTIAL_FEED, Reading, Row
+from stages.sources.identity import steady_links
+from stages.sources.pages import SCRIPT_SHELL, BadRequest, Kept, NotFound, Pages, open_pages
+from stages.sources.reading import DEAD_END, PARTIAL_FEED, Reading, Row
 from stages.spec.errors import SourceError
 from stages.spec.progress import progress
 from stages.spec.settings import SiteSource
@@ -18,6 +17,11 @@ from stages.spec.settings import SiteSource
 MAX_PAGES = 2000  # unless the source sets `max_pages`
 MAX_LISTINGS = 1_000_000
 MAX_DETAIL_FAILURES = 10  # in a row
+# Once this many listings, and this share of all, came up twice, as many others were missed.
+SHUFFLED_ROWS, SHUFFLED_SHARE = 5, 0.25
+NO_LINK = (
+    "it shows more results than its links lead to (add `render: true`, or put `{page}` in its URL)"
+)
 
 
 def crawl(
@@ -49,6 +53,7 @@ class _Walk:
         self.limit = source.max_pages or MAX_PAGES
         self.is_numbered = "{page}" in source.url
         self.seen: set[Hashable] = set()
+        self.repeated: set[Hashable] = set()
         self.visited: set[str] = set()
         self.later_pages: list[str] = []  # that the last page's pager named
         self.task = f"pages of {urlsplit(source.url).hostname}"
@@ -63,10 +68,20 @@ class _Walk:
             if not self.reading.rows:
                 raise
             self.reading.partial = str(error)
-        except NotFound:
-            if not self.reading.rows or self.later_pages:
+        except (NotFound, BadRequest) as error:
+            may_be_the_end = self.is_numbered or isinstance(error, NotFound)
+            if not self.reading.rows or self.later_pages or not may_be_the_end:
                 raise
-            self.reading.dead_end = not self.is_numbered
+            self.reading.quirks.add(DEAD_END)
+        self.reading.quirks |= self.pages.quirks
+        if self._is_shuffled():
+            self.reading.partial = self.reading.partial or "its order changes from page to page"
+
+    def _is_shuffled(self) -> bool:
+        is_all_there = self.reading.claimed and len(self.seen) >= self.reading.claimed
+        many = max(SHUFFLED_ROWS, SHUFFLED_SHARE * len(self.seen))
+        # In a browser, each view repeats what the last one showed.
+        return len(self.repeated) >= many and not is_all_there and not self.source.render
 
     def _visit(self, url: str) -> Page | None:
         """Take a page's listings. Returns None if it had nothing new, which ends the walk."""
@@ -85,15 +100,18 @@ class _Walk:
         return fruitful
 
     def _take(self, page: Page) -> bool:
-        fresh = {key: row for row in page.listings if (key := _identity(row)) not in self.seen}
+        shown = {_identity(row): row for row in page.listings}
+        fresh = {key: row for key, row in shown.items() if key not in self.seen}
         if not fresh:
             return False
+        self.repeated |= shown.keys() - fresh.keys()
         self.seen.update(fresh)
         self.reading.rows += map(Row, fresh.values())
         self.reading.pages += 1
         self.reading.on_last_page = len(fresh)
         self.reading.page_size = max(self.reading.page_size, len(fresh))
-        self.reading.claimed = page.total or self.reading.claimed
+        # The highest: when a home goes during the walk, another slips onto a page already read.
+        self.reading.claimed = max(page.total or 0, self.reading.claimed or 0) or None
         if page.partial:
             self.reading.partial = PARTIAL_FEED
         if len(self.seen) > MAX_LISTINGS:
@@ -110,7 +128,7 @@ class _Walk:
             raise SourceError(f"{url} has no listings, though more pages follow it")
         if self.later_pages:
             self.reading.partial = f"{url} repeats earlier listings, though more pages follow it"
-        self.reading.dead_end = not self.is_numbered
+        self.reading.quirks.add(DEAD_END)
 
     def _next(self, page: Page) -> str | None:
         if self.is_numbered:
@@ -121,6 +139,8 @@ class _Walk:
             self.later_pages = [link for link in page.page_links if link not in self.visited]
             upcoming = map(str, [url, *self.later_pages][: self.limit - self.reading.pages])
         else:
+            if page.has_more and not self.source.render:
+                self.reading.partial = NO_LINK
             return None
         if self.reading.pages >= self.limit:
             self._stop_at_limit()
@@ -145,11 +165,9 @@ def _identity(listing: Listing) -> Hashable:
 
 
 def _with_card_digests(rows: list[Row]) -> Iterator[tuple[Row, str]]:
-    """A link's query counts only where the rest of it does not tell the listing from others."""
-    uses = Counter(bare_link(row.fields) for row in rows)
+    steady = steady_links([row.fields for row in rows])
     for row in rows:
-        link = bare_link(row.fields)
-        card = row.fields | {"url": link} if uses[link] == 1 else row.fields
+        card = row.fields | {"url": steady.get(row.fields.get("url"), "")}
         yield row, hashlib.sha256(repr(sorted(card.items())).encode()).hexdigest()[:16]
 
 

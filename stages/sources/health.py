@@ -1,5 +1,6 @@
 """How far a reading can be believed. A false "gone" is worse than a late one."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -7,7 +8,7 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from stages.extract.page import Listing
-from stages.sources.reading import Reading
+from stages.sources.reading import DEAD_END, Reading
 
 SHRUNK_TO = 0.6  # a source down to this share of its listings is suddenly much smaller,
 SHRUNK_BY = 5  # if it also lost at least this many,
@@ -16,6 +17,7 @@ SLIGHT_SHORTFALL = 0.05  # of the count that a site claims; pages shift while th
 LOST_AT_ONCE = 3  # listings from the very end, before a lost page is likelier than their sale
 USUALLY_FILLED = 0.8
 ENOUGH_ROWS = 5
+AMOUNT = re.compile(r"[^\D0]")  # which "on request" and 0 are not
 
 
 class State(Struct):
@@ -28,6 +30,7 @@ class State(Struct):
     page_size: int = 0
     tail: list[str] = []  # the links on its last page
     is_partial: bool = False  # whether no read has reached its end yet
+    quirks: list[str] = []  # that its good reads have shown
     shrunk: dict[str, int] = {}  # day -> listings, while a shrinkage awaits belief
     failure: str | None = None
     warnings: list[str] = []
@@ -46,10 +49,17 @@ def vanished_fields(listed: Sequence[Listing], rows: Sequence[Listing]) -> dict[
     """Fields that nearly every listing had and none has now, with the share that had them."""
     if min(len(listed), len(rows)) < ENOUGH_ROWS:
         return {}
-    before = Counter(field for listing in listed for field in listing)
-    present = {field for row in rows for field in row}
-    shares = {field: before[field] / len(listed) for field in sorted(before.keys() - present)}
+    before, present = _filled(listed), _filled(rows)
+    shares = {
+        field: before[field] / len(listed) for field in sorted(before.keys() - present.keys())
+    }
     return {field: share for field, share in shares.items() if share >= USUALLY_FILLED}
+
+
+def _filled(listings: Sequence[Listing]) -> Counter[str]:
+    counts = Counter(field for listing in listings for field in listing)
+    counts["price"] = sum(bool(AMOUNT.search(listing.get("price", ""))) for listing in listings)
+    return +counts
 
 
 def judge(reading: Reading, state: State, vanished: dict[str, float], at: str) -> Absence:
@@ -68,15 +78,15 @@ def judge(reading: Reading, state: State, vanished: dict[str, float], at: str) -
     if state.failure:
         return Absence.NOTHING
 
-    in_doubt = _lost_its_last_page(reading, state)
-    _remember(reading, state, at)
     shortfall = 1 - found / reading.claimed if reading.claimed else 0
+    in_doubt = shortfall > 0 or (found != reading.claimed and _lost_its_last_page(reading, state))
+    _remember(reading, state, at, is_short=shortfall > SLIGHT_SHORTFALL)
     if shortfall > SLIGHT_SHORTFALL:
         reading.partial = f"the site says {reading.claimed:,} results and gave {found:,}"
     if reading.partial:
         state.warnings.append(f"{reading.partial}, so nothing counts as gone")
         return Absence.NOTHING
-    return Absence.GONE_IF_AGAIN if shortfall > 0 or in_doubt else Absence.GONE
+    return Absence.GONE_IF_AGAIN if in_doubt else Absence.GONE
 
 
 def sees_further(reading: Reading, state: State) -> bool:
@@ -84,18 +94,32 @@ def sees_further(reading: Reading, state: State) -> bool:
     return not state.last_good or (state.is_partial and reading.pages > state.pages)
 
 
-def _lost_its_last_page(reading: Reading, state: State) -> bool:
+def _lost_its_tail(reading: Reading, state: State) -> bool:
     """When homes are sold, the last page's listings move up. When a pager breaks, they vanish."""
     links = {row.fields.get("url") for row in reading.rows}
-    if reading.pages >= state.pages or not links.isdisjoint(state.tail):
-        return False
+    return reading.pages < state.pages and links.isdisjoint(state.tail)
+
+
+def _lost_its_last_page(reading: Reading, state: State) -> bool:
     ends_full = reading.on_last_page >= state.page_size
-    return reading.dead_end or (ends_full and state.stock - len(reading.rows) >= LOST_AT_ONCE)
+    lost = state.stock - len(reading.rows)
+    return ends_full and lost >= LOST_AT_ONCE and _lost_its_tail(reading, state)
 
 
-def _remember(reading: Reading, state: State, at: str) -> None:
+def _signs_of_a_fault(reading: Reading, state: State) -> list[str]:
+    """The quirks that are new for this site, and so may explain why it has fewer listings."""
+    signs = reading.quirks - {*state.quirks, DEAD_END}
+    if DEAD_END in reading.quirks and _lost_its_tail(reading, state):
+        lost_pages = _lost_its_last_page(reading, state) and state.pages - reading.pages > 1
+        if DEAD_END not in state.quirks or lost_pages:
+            signs.add(DEAD_END)
+    return sorted(signs)
+
+
+def _remember(reading: Reading, state: State, at: str, is_short: bool) -> None:
     state.last_good, state.shrunk = at, {}
-    state.is_partial = bool(reading.partial) and (state.is_partial or not state.stock)
+    state.quirks = sorted(reading.quirks.union(state.quirks))
+    state.is_partial = bool(reading.partial or is_short) and (state.is_partial or not state.stock)
     if reading.partial:  # it says nothing about where the stock ends
         state.pages = max(state.pages, reading.pages)
         return
@@ -106,13 +130,14 @@ def _remember(reading: Reading, state: State, at: str) -> None:
 
 def _shrinkage(reading: Reading, state: State, day: str) -> str | None:
     found = len(reading.rows)
-    if reading.partial or found > SHRUNK_TO * state.stock or state.stock - found < SHRUNK_BY:
+    if reading.partial or found >= state.stock:
+        return None
+    signs = [] if found == reading.claimed else _signs_of_a_fault(reading, state)
+    if not signs and (found > SHRUNK_TO * state.stock or state.stock - found < SHRUNK_BY):
         return None
     agreeing = {d: count for d, count in state.shrunk.items() if abs(count - found) <= found / 5}
     state.shrunk = agreeing | {day: found}
     if len(state.shrunk) >= SHRUNK_DAYS:
         return None
-    return (
-        f"it fell from {state.stock:,} listings to {found:,}, "
-        f"which is believed once seen on {SHRUNK_DAYS} days"
-    )
+    fall = f"it fell from {state.stock:,} listings to {found:,}"
+    return f"{' and '.join([*signs, fall])}, which is believed once seen on {SHRUNK_DAYS} days"

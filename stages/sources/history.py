@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from stages.extract.page import Listing
 from stages.sources.client import site_of
-from stages.sources.health import Absence, State, judge, sees_further, vanished_fields
+from stages.sources.health import ENOUGH_ROWS, Absence, State, judge, sees_further, vanished_fields
 from stages.sources.identity import bare_link, match
 from stages.sources.reading import Reading, Row
 
 SAME_SEARCH = 0.8  # the share of an old URL's listings that the new one must find
+RESTAMPED = 0.8  # of the listings; a date that changes on so many at once is that of the feed
+TICKING = {"days_on_market", "updated"}  # they change by themselves, and that is no event
 
 
 class Known(Struct):
@@ -65,6 +67,7 @@ class Ledger:
         arrival = "found" if sees_further(reading, self.state) else "new"
         absence = judge(reading, self.state, vanished, at)
         pairs = match(rows, [listing.fields for listing in known], len(listed))
+        is_restamped = _is_restamped([(rows[new], known[old].fields) for new, old in pairs.items()])
         # Such a page may not be the result page at all.
         is_suspect = "price" in vanished or (self.state.shrunk and not reading.failure)
 
@@ -76,7 +79,10 @@ class Ledger:
                     # A card whose detail page is still to be read says nothing about the rest.
                     carried = old.fields if keeps_details and not row.card else vanished
                     kept = {key: text for key, text in old.fields.items() if key in carried}
-                    self._update(old, Row(kept | row.fields, row.card), at)
+                    fields = kept | row.fields
+                    if is_restamped and _changes(old.fields, fields).keys() == {"date"}:
+                        fields = old.fields
+                    self._update(old, Row(fields, row.card), at)
                 else:
                     self._insert(row, arrival, at)
             if absence is not Absence.NOTHING:
@@ -110,19 +116,12 @@ class Ledger:
             self.db.execute(query, (self.id, day, row.card, old.id))
         if row.fields == old.fields and not old.gone_on:
             return
-        changes = {
-            field: [old.fields.get(field), row.fields.get(field)]
-            for field in {**old.fields, **row.fields}
-            if old.fields.get(field) != row.fields.get(field)
-        }
+        changes = _changes(old.fields, row.fields)
         priced_on = day if "price" in changes else old.priced_on
         query = "UPDATE listings SET fields = ?, priced_on = ?, gone_on = NULL WHERE id = ?"
         self.db.execute(query, (_json(row.fields), priced_on, old.id))
-        if (
-            old.gone_on
-            or changes.keys() != {"url"}
-            or bare_link(old.fields) != bare_link(row.fields)
-        ):
+        idle = TICKING | {"url"} if bare_link(old.fields) == bare_link(row.fields) else TICKING
+        if old.gone_on or changes.keys() - idle:
             self._event(old.id, at, "back" if old.gone_on else "changed", row.fields, changes)
 
     def _miss(self, old: Known, absence: Absence, at: str) -> None:
@@ -138,6 +137,16 @@ class Ledger:
     ) -> None:
         values = listing, at, kind, fields.get("price"), _json(changes) if changes else None
         self.db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", values)
+
+
+def _changes(old: Listing, new: Listing) -> dict[str, list[str | None]]:
+    pairs = {field: [old.get(field), new.get(field)] for field in {**old, **new}}
+    return {field: pair for field, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def _is_restamped(pairs: list[tuple[Listing, Listing]]) -> bool:
+    redated = sum("date" in old and old["date"] != new.get("date") for new, old in pairs)
+    return redated >= max(ENOUGH_ROWS, RESTAMPED * len(pairs))
 
 
 def _json(value: object) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
-from stages.extract.page import Listing
+from stages.extract.page import Listing, value_of
 
 Key = Callable[[Listing], Hashable | None]
 Test = Callable[[Listing, Listing], bool]
@@ -13,28 +13,48 @@ LASTING = ("title", "address", "area", "rooms", "bedrooms", "floor", "latitude",
 
 def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dict[int, int]:
     """Map positions in `rows` to positions in `known`, whose first `listed` are still listed."""
+    pairs: dict[int, int] = {}
+    _pair(rows, known, lambda row: frozenset(row.items()), _always, pairs)
+    if len(pairs) == len(rows):
+        return pairs
     shared = _shared_links(rows) | _shared_links(known[:listed])  # as by the units of a block
+    steady = steady_links(rows) | steady_links(known[:listed])
     # From the surest evidence to the weakest.
     evidence: list[tuple[Key, Test]] = [
-        (lambda row: frozenset(row.items()), _always),
         (lambda row: row.get("id") and (row["id"], row.get("url"), _lasting(row)), _always),
         (lambda row: _whereabouts(row) and (row.get("url"), _lasting(row)), _always),
         (lambda row: row.get("id"), _not_another_home),
-        (lambda row: None if row.get("url") in shared else row.get("url"), _same_reference),
+        (lambda row: None if row.get("url") in shared else row.get("url"), _link_not_reused),
         (lambda row: "url" in row and (bare_link(row), _content(row)), _same_reference),
+        (lambda row: None if row.get("url") in shared else steady.get(row.get("url")), _same_area),
         (lambda row: "url" not in row and _lasting(row), _same_reference),
     ]
-    pairs: dict[int, int] = {}
     for key, compatible in evidence:
         _pair(rows, known, key, compatible, pairs)
     if len(pairs) < min(len(rows), listed) / 2:  # a redesign can rename every listing at once
-        _pair(rows, known[:listed], _content, _always, pairs)
+        for key in (_content, _figures):
+            _pair(rows, known[:listed], key, _always, pairs)
     return pairs
 
 
 def bare_link(row: Listing) -> str:
-    """Without its query, which on many sites tells of the visit: its time, or the card's place."""
     return row.get("url", "").partition("?")[0]
+
+
+def steady_links(rows: Sequence[Listing]) -> dict[str | None, str]:
+    """Each link with only those parameters that tell it from the others.
+
+    The rest tell of the visit: its time, its session, or the card's place on the page.
+    """
+    by_path: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
+    for url in filter(None, (row.get("url") for row in rows)):
+        path, _, query = url.partition("?")
+        by_path[path][url] = set(query.split("&"))
+    steady: dict[str | None, str] = {}
+    for path, queries in by_path.items():
+        common = set.intersection(*queries.values())
+        steady |= {url: "&".join([path, *sorted(own - common)]) for url, own in queries.items()}
+    return steady
 
 
 def _pair(
@@ -61,11 +81,23 @@ def _same_reference(row: Listing, old: Listing) -> bool:
     return "id" not in row or "id" not in old or row["id"] == old["id"]
 
 
+def _same_area(row: Listing, old: Listing) -> bool:
+    """By its value, since a redesign may spell it anew."""
+    return _number(row, "area") == _number(old, "area") is not None
+
+
+def _link_not_reused(row: Listing, old: Listing) -> bool:
+    return _same_reference(row, old) or _same_area(row, old)
+
+
 def _not_another_home(row: Listing, old: Listing) -> bool:
     """An id can be a mere row number, which passes to another home when a row is deleted."""
-    differs = {name for name in ("url", *LASTING) if row.get(name) != old.get(name)}
-    differs &= row.keys() & old.keys()
-    return "area" not in differs or not differs & {"url", "address"}
+
+    def differs(name: str) -> bool:
+        return name in row and name in old and row[name] != old[name]
+
+    has_moved = differs("url") or differs("address")
+    return not (has_moved and differs("area")) or _same_area(row, old)
 
 
 def _always(row: Listing, old: Listing) -> bool:
@@ -87,3 +119,12 @@ def _lasting(row: Listing) -> Hashable:
 
 def _content(row: Listing) -> Hashable:
     return row.get("price"), _lasting(row)
+
+
+def _figures(row: Listing) -> Hashable | None:
+    figures = _number(row, "price"), _number(row, "area")
+    return figures if all(figures) else None
+
+
+def _number(row: Listing, name: str) -> float | None:
+    return value_of(name, row.get(name), None)

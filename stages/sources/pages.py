@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.pool import AsyncResult, ThreadPool
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from msgspec import Struct
+from requests.utils import parse_header_links
 
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
 from stages.sources.browser import Browser, open_browser
 from stages.sources.client import Client, KeepAway
+from stages.sources.reading import BREAKS_OFF, REDIRECTED
 from stages.sources.transport import Document
 from stages.spec.errors import SourceError
 from stages.spec.settings import SiteSource
@@ -28,6 +30,10 @@ class NotFound(SourceError):
     """The site says that there is no such page."""
 
 
+class BadRequest(SourceError):
+    """Which is also how some APIs answer for a page past their last."""
+
+
 class Kept(Struct):
     """A page as last read, and the headers that ask whether it has changed since."""
 
@@ -40,6 +46,7 @@ class Pages:
         self.client, self.reader = client, reader
         self.kept = kept
         self.keep: dict[str, Kept] = {}
+        self.quirks: set[str] = set()
         self.browser: Browser | None = None
         self.pool: ThreadPool | None = None
         self.ahead: dict[str, AsyncResult[Document]] = {}
@@ -47,6 +54,8 @@ class Pages:
     def results(self, url: str) -> Iterator[Page]:
         """The page at this address: once, or in a browser each time that it shows more."""
         document = self._document(url)
+        if urlsplit(document.url).path.rstrip("/") != urlsplit(url).path.rstrip("/"):
+            self.quirks.add(REDIRECTED)
         if document.status == 304 and url in self.kept:
             self.keep[url] = self.kept[url]
             yield self.kept[url].page
@@ -56,6 +65,9 @@ class Pages:
             if page.obstacle == "blocked":
                 raise KeepAway(BLOCKED)
             page.listings = [_without_tracking(listing) for listing in page.listings]
+            _add_paging_headers(page, view)
+            if _breaks_off(view.body):
+                self.quirks.add(BREAKS_OFF)
             if conditions := _conditions(view):
                 self.keep[url] = Kept(conditions, page)
             yield page
@@ -92,7 +104,8 @@ class Pages:
             raise KeepAway("the site says that requests come too fast (429). Raise `delay:`")
         if document.status >= 300:
             self._refuse_block_page(document)
-            raise SourceError(f"{document.url} answers {document.status}")
+            error = BadRequest if document.status in (400, 416, 422) else SourceError
+            raise error(f"{document.url} answers {document.status}")
         return self.browser.views(document) if self.browser else iter([document])
 
     def _refuse_block_page(self, document: Document) -> None:
@@ -119,6 +132,22 @@ def read_page(url: str, reader: PageReader, render: bool = False) -> Page:
     """One page by itself, fetched as politely as a crawl would."""
     with open_pages(SiteSource(url=url, render=render), reader, {}) as pages:
         return next(pages.results(url))
+
+
+def _add_paging_headers(page: Page, document: Document) -> None:
+    """Many APIs answer with a bare list, and say the rest in their headers."""
+    for link in parse_header_links(document.headers.get("Link", "")):
+        if "next" in link.get("rel", "").lower().split():
+            with suppress(ValueError):
+                page.next_page = page.next_page or urljoin(document.url, link["url"])
+    for name in ("X-Total-Count", "X-Total", "X-WP-Total"):
+        if re.fullmatch(r"[0-9]{1,9}", total := document.headers.get(name, "")):
+            page.total = page.total or int(total)
+
+
+def _breaks_off(body: bytes) -> bool:
+    """As when the server's program dies in mid-page."""
+    return b"<html" in body[:2000].lower() and b"</html" not in body[-20_000:].lower()
 
 
 def _conditions(document: Document) -> dict[str, str]:

@@ -5,6 +5,10 @@ from msgspec import Struct
 from stages.extract.page import Listing
 
 PARTIAL_FEED = "the feed says that it is not the whole stock"
+# Quirks: usual on some sites, and on others the only sign of a fault.
+DEAD_END = "a next page turned out to have nothing"
+BREAKS_OFF = "a page broke off before its end"
+REDIRECTED = "its address led to another page"
 
 
 class Row(Struct):
@@ -20,5 +24,5 @@ class Reading(Struct):
     partial: str | None = None  # why, though nothing failed, this is not the whole stock
     page_size: int = 0  # of the fullest page
     on_last_page: int = 0
-    dead_end: bool = False  # the last link to a next page gave nothing
+    quirks: set[str] = set()
     warnings: list[str] = []
