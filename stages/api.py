@@ -55,6 +55,8 @@ class Model:
             if reason == "unknown":
                 fields = dict.fromkeys([*STANDARD, *self._valuer.scaler.columns])
                 raise UsageError(f"'{column}' is not a known field. {suggestion(column, fields)}")
+            if reason == "repeated":
+                raise UsageError(f"{text} and {column} state the same fact. Give only one of them.")
             raise UsageError(f"{column}: '{text}' cannot be used: it is {reason}.")
 
         given, scaler = self._described(home), self._valuer.scaler
@@ -75,9 +77,8 @@ class Model:
             raise UsageError("The table has no homes to value.")
         typed_homes, problems = read_homes(raw, self.market, layout)
         offered = self._described(typed_homes)
-        for column in problems.loc[problems["reason"] == "unknown", "column"]:
-            if meant := likeliest(column, set(self._valuer.scaler.columns) - offered, 0.8):
-                log.warning(f"The column '{column}' is not used. Did you mean '{meant}'?")
+        of_columns = problems["reason"].isin(["unknown", "repeated"])
+        _tell_unused(problems[of_columns], set(self._valuer.scaler.columns) - offered)
 
         starts, parts = range(0, len(raw), HOMES_AT_ONCE), []
         with progress("valuing homes", len(starts)) as advance:
@@ -86,14 +87,16 @@ class Model:
                 parts.append(appraise(self._valuer, some, offered).values)
                 advance()
         values = pd.concat(parts, ignore_index=True)
-        values["flag"] = _with_problems(values["flag"], problems, self._valuer.scaler.columns)
+        values["flag"] = _with_problems(
+            values["flag"], problems[~of_columns], self._valuer.scaler.columns
+        )
         kept = original.rename(columns=_out_of_the_way(set(values), set(original)))
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
 
     def _described(self, homes: pd.DataFrame) -> set[str]:
         """The columns that have values. Some must be of use."""
         given, used = set(homes.columns[homes.notna().any()]), self._valuer.scaler.columns
-        if given.isdisjoint(used):
+        if given.isdisjoint([*used, "id", "url"]):
             raise UsageError(f"Describe the home by any of: {', '.join(used[:12])}.")
         return given
 
@@ -134,9 +137,17 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(object).map(text, na_action="ignore").astype("str").rename(columns=str)
 
 
+def _tell_unused(problems: pd.DataFrame, wanted: set[str]) -> None:
+    for _, column, kept, reason in problems.itertuples(index=False):
+        if reason == "repeated":
+            log.warning(f"The column '{column}' is not used: '{kept}' states the same fact.")
+        elif meant := likeliest(column, wanted, 0.8):
+            log.warning(f"The column '{column}' is not used. Did you mean '{meant}'?")
+
+
 def _with_problems(flags: pd.Series, problems: pd.DataFrame, used: list[str]) -> pd.Series:
     """A cell that could not be read is never passed over in silence."""
-    blanked = problems[problems["column"].isin(used) & problems["text"].notna()]
+    blanked = problems[problems["column"].isin(used)]
     if blanked.empty:
         return flags
     notes = "Valued without its " + blanked["column"] + " (" + blanked["reason"] + ")."

@@ -50,8 +50,10 @@ def unscale(
     truth = features["log_price"].to_numpy()
     ranges = _ranges(found, truth, estimates)
 
-    shown = listings[list(SHOWN)].iloc[rows].assign(hedonic=hedonic[rows])
-    valuer = Valuer(market, space, model, ranges, likeness, familiarity, known, shown)
+    shown = listings[list(SHOWN)].join(estimates[list(Estimates._fields)]).assign(hedonic=hedonic)
+    shown = shown.iloc[rows].reset_index(drop=True)
+    aliases = listings[["id", "url"]].assign(known=own).drop(rows).query("known >= 0")
+    valuer = Valuer(market, space, model, ranges, likeness, familiarity, known, shown, aliases)
 
     half_width = held_out_half_widths(found, truth, features["fold"].to_numpy())
     prices = valuer.prices(found.log_price, half_width)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from stages.render.formats import Formats
 
 ASSUMPTIONS_SHOWN = 6
+LONGEST_NAME = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -155,7 +156,7 @@ def _headline(valuation: dict[str, Any], market: dict[str, Any], formats: "Forma
 def _comparables(homes: list[dict[str, Any]], formats: "Formats") -> str:
     rows = [
         {
-            "home": home["address"] or home["title"] or home["neighborhood"] or home["id"],
+            "home": _name(home),
             "date": home["date"] and formats.day(home["date"]),
             "area": home["area"] and formats.area(home["area"]),
             "price": formats.money(home["price"]),
@@ -169,9 +170,19 @@ def _comparables(homes: list[dict[str, Any]], formats: "Formats") -> str:
     return "Comparable homes, with their prices adjusted toward this one\n" + aligned(table, "  ")
 
 
+def _name(home: dict[str, Any]) -> str:
+    name = home["address"] or home["title"] or home["neighborhood"] or home["id"] or ""
+    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+
+
 def _assumptions(valuation: dict[str, Any]) -> str:
     from stages.models.summary import in_words
 
+    if valuation["listing"]:
+        return (
+            "This home is among the listings. Its own price is left out, "
+            "and what you did not say is taken from its listing."
+        )
     lines = []
     if valuation["placed_by"]:
         lines.append(f"Placed by its {in_words(valuation['placed_by'])}.")

@@ -1,4 +1,4 @@
-"""Values homes that are not among the listings, from as much or as little as is said of them."""
+"""Values the homes given to `predict`, from as much or as little as is said of them."""
 
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from stages.models.breakdown import LABELS
 from stages.models.cautions import cautions, joined, other_terms
 from stages.models.comparables import Matches
 from stages.models.features import PLACES, Estimates
+from stages.models.recognition import recognise
 from stages.models.valuer import SHOWN, Valuer
 from stages.models.verdicts import judge
 
@@ -21,6 +22,7 @@ class Appraisal(NamedTuple):
     lacking: pd.DataFrame
     completions: pd.DataFrame
     matches: Matches
+    own: np.ndarray  # each home's position among the known ones, or -1
 
 
 @threadpool_limits.wrap(limits=1)
@@ -29,16 +31,17 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
     scaler, known = valuer.scaler, valuer.known
     homes = homes.reset_index(drop=True).assign(price_kind=scaler.price_kind)
     features = scaler.transform(homes)
-    lacking = unstated(homes, features, known, offered, scaler.texts)
-    completions = complete(features, lacking, known, valuer.likeness.walk)
+    years = features["years"].to_numpy()
+    features = features.assign(years=valuer.fit.hedonic.within_trend(years))
+    own = recognise(homes, features, valuer)
+    lacking = unstated(homes, features, valuer, offered, own)
+    completions = complete(features, lacking, valuer, own)
 
-    answers = valuer.fit.predict(completions, known, scaler)
-    by_home = pd.DataFrame(answers._asdict(), completions.index).groupby(level=0)
+    by_home = _answers(valuer, completions, own[completions.index]).groupby(level=0)
     # By the likest donor alone: the mean of several positions may be where no home is.
     points = valuer.likeness.points(completions[~completions.index.duplicated()])
-    matches = valuer.likeness.match(points, known, own=np.full(len(homes), -1))
+    matches = valuer.likeness.match(points, known, own)
 
-    years = features["years"].to_numpy()
     log_price, spread = by_home.mean().to_numpy().T
     half_width = valuer.ranges.half_width(
         Estimates(log_price, spread * valuer.familiarity.widening(matches)),
@@ -49,9 +52,19 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
     strange = valuer.familiarity.flags(features, matches, scaler)
     values = valuer.prices(log_price, half_width).assign(
         line_estimate=valuer.fit.line_prices(features, scaler),
-        flag=joined(strange, *cautions(homes, features, valuer)),
+        flag=joined(strange, *cautions(homes, features, valuer, own >= 0)),
     )
-    return Appraisal(values, features, lacking, completions, matches)
+    return Appraisal(values, features, lacking, completions, matches, own)
+
+
+def _answers(valuer: Valuer, completions: pd.DataFrame, own: np.ndarray) -> pd.DataFrame:
+    """The model would repeat a known home's price, so it is asked only about new ones."""
+    answers, new = np.empty((2, len(own))), own < 0
+    if new.any():
+        answers[:, new] = valuer.fit.predict(completions[new], valuer.known, valuer.scaler)
+    if not new.all():
+        answers[:, ~new] = valuer.held_out(completions[~new], own[~new])
+    return pd.DataFrame(answers.T, completions.index, Estimates._fields)
 
 
 def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, Any]:
@@ -63,6 +76,9 @@ def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, 
     facts = _plain(home.iloc[0].drop(["price_kind", "currency", "deal"], errors="ignore").dropna())
     price = home["price"].mask(other_terms(home, valuer.market).notna())
     judged = judge(price.reset_index(drop=True), appraisal.values)
+    listing = (
+        _plain(valuer.shown.iloc[own][list(SHOWN)]) if (own := appraisal.own[0]) >= 0 else None
+    )
     return {
         **_plain(values.drop("flag")),
         "price_kind": scaler.price_kind,
@@ -71,8 +87,9 @@ def explain(valuer: Valuer, home: pd.DataFrame, offered: set[str]) -> dict[str, 
         "area_unit": valuer.market.get("area_unit"),
         "model": valuer.fit.chosen,
         "home": facts,
-        "assumed": _most_telling_first(valuer, appraisal),
-        "placed_by": _placed_by(appraisal.features.iloc[0]),
+        "listing": listing,
+        "assumed": {} if listing else _most_telling_first(valuer, appraisal),
+        "placed_by": None if listing else _placed_by(appraisal.features.iloc[0]),
         "flags": appraisal.values["flag"].dropna().tolist(),
         "verdict": _plain(judged.iloc[0])["verdict"],
         "breakdown": [{"part": LABELS[part], "amount": x} for part, x in amounts.items() if x],

@@ -12,44 +12,46 @@ from scipy.spatial import KDTree
 
 from stages.models.features import PLACES, matrix, names, origin, sample
 from stages.models.scaler import Scaler
+from stages.models.valuer import Valuer
 
 DONORS = 20
 RARE = 0.005  # a gap in fewer of the known homes than this is one that the model has not learned
 NEARBY, MOST_CANDIDATES = 300, 3000
 FEWEST_IN_PLACE = 4
-PINPOINTED = 0.3  # km of vagueness within which a position needs no help
 MISMATCH, MISMATCHES = 0.3, {"city": 3.0, "property_type": 1.0}
 POSITION = ["east", "north", "vagueness", "cell"]
 
 
 def unstated(
-    listings: pd.DataFrame,
-    features: pd.DataFrame,
-    known: pd.DataFrame,
-    offered: set[str],
-    texts: list[str],
+    homes: pd.DataFrame, features: pd.DataFrame, valuer: Valuer, offered: set[str], own: np.ndarray
 ) -> pd.DataFrame:
     """Which facts each home lacks: by column, and `:text` and `:position` for those of several.
 
-    A blank in an `offered` column is no lack if the known homes have such blanks too.
+    A blank in an `offered` column is no lack if the known homes have such blanks too. But a home
+    that is a known one, by `own`, lacks all that its listing may add.
     """
-    lacking = {}
-    for name in [*names(features, "number"), *names(features, "category")]:
+    known, listed, lacking = valuer.known, own >= 0, {}
+    for name in [*names(features, "plain"), *names(features, "category")]:
         column = origin(name)
-        if column in ("address", "street"):  # another home's would be no help
-            continue
-        usual = f"gap:{column}" in known and known[f"gap:{column}"].mean() > RARE
-        usual = usual or (name.startswith("category:") and (known[name] < 0).mean() > RARE)
-        blank = listings[column].isna() if column in listings else features[name] < 0
-        lacking[column] = blank.to_numpy() & (column not in offered or not usual)
+        gaps = known[name].isna() if name.startswith("plain:") else known[name] < 0
+        # Another home's address would be no help.
+        stands = column in ("address", "street") or (column in offered and gaps.mean() > RARE)
+        blank = homes[column].isna() if column in homes else features[name] < 0
+        lacking[column] = blank.to_numpy() & (listed | (not stands))
     if "text" in features:
-        blank, known_blank = (table["text"].str.strip() == "" for table in (features, known))
-        usual = not offered.isdisjoint(texts) and known_blank.mean() > RARE
-        lacking[":text"] = blank.to_numpy() & (not usual)
+        blank, gaps = (table["text"].str.strip() == "" for table in (features, known))
+        stands = not offered.isdisjoint(valuer.scaler.texts) and gaps.mean() > RARE
+        lacking[":text"] = blank.to_numpy() & (listed | (not stands))
     if "vagueness" in features:
-        usual = "latitude" in offered and (known["vagueness"] > 0).mean() > RARE
-        lacking[":position"] = features["vagueness"].to_numpy() > (np.inf if usual else PINPOINTED)
+        stands = "latitude" in offered and (known["vagueness"] > 0).mean() > RARE
+        allowed = np.inf if stands else _pinpointed(valuer.likeness.walk)
+        lacking[":position"] = features["vagueness"].to_numpy() > np.where(listed, 0, allowed)
     return pd.DataFrame(lacking)
+
+
+def _pinpointed(walk: float) -> float:
+    """The km of vagueness within which no other home's position would be a better guess."""
+    return max(0.3, walk / 4)
 
 
 class Donors:
@@ -76,7 +78,7 @@ class Donors:
         """A row of donors for each home."""
         plain = homes[[f"plain:{origin(name)}" for name in self.numbers]].to_numpy()
         values = np.where(np.isnan(plain), np.nan, homes[self.numbers].to_numpy())
-        positions = homes.reindex(columns=POSITION[:3]).to_numpy()
+        positions = homes.reindex(columns=POSITION).to_numpy()
         facts = zip(values, homes[self.categories].to_numpy(), positions, strict=True)
         return np.array([self._best(*home) for home in facts])
 
@@ -89,30 +91,29 @@ class Donors:
         return np.resize(rows[np.argsort(distance, kind="stable")[:DONORS]], DONORS)
 
     def _candidates(self, codes: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Homes nearby, or in the narrowest named place that has a few, and the km to each."""
-        if self.map and position[2] <= PINPOINTED:
-            km, rows = self.map.query(position[:2], min(NEARBY, len(self.known)))
-            return rows, km
-        for place in self.places:
+        """Homes in the narrowest named place that has a few, or nearby; and the km to each."""
+        *point, vagueness, cell = position
+        for place in [] if vagueness <= _pinpointed(self.walk) else self.places:
             if codes[place] >= 0:
                 within = [k for k in (place, *self.city) if codes[k] >= 0]
                 rows = np.flatnonzero((self.codes[:, within] == codes[within]).all(axis=1))
                 if len(rows) >= FEWEST_IN_PLACE:
                     return sample(rows, MOST_CANDIDATES), np.zeros(1)
+        if self.map and cell >= 0:
+            km, rows = self.map.query(point, min(NEARBY, len(self.known)))
+            return rows, km
         return self.everywhere, np.zeros(1)
 
 
 def complete(
-    features: pd.DataFrame, lacking: pd.DataFrame, known: pd.DataFrame, walk: float
+    features: pd.DataFrame, lacking: pd.DataFrame, valuer: Valuer, own: np.ndarray
 ) -> pd.DataFrame:
-    """One row for a complete home and several for any other, indexed by the home's row."""
-    incomplete = lacking.any(axis=1).to_numpy()
-    if not incomplete.any():
-        return features
-    copies = np.where(incomplete, DONORS, 1)
-    owner = np.repeat(np.arange(len(features)), copies)
-    donor = np.zeros(len(owner), int)
-    donor[incomplete[owner]] = Donors(known, walk).of(features[incomplete]).ravel()
+    """One row for a complete or known home and several for any other, indexed by the home's row."""
+    known, borrows = valuer.known, lacking.any(axis=1).to_numpy() & (own < 0)
+    owner = np.repeat(np.arange(len(features)), np.where(borrows, DONORS, 1))
+    donor = own[owner]
+    if borrows.any():
+        donor[borrows[owner]] = Donors(known, valuer.likeness.walk).of(features[borrows]).ravel()
 
     columns = {}
     for name in features.columns:
@@ -125,13 +126,17 @@ def complete(
 
 
 def assumed(completions: pd.DataFrame, lacking: pd.Series, scaler: Scaler) -> dict[str, Any]:
-    """For one home, the middle value of each fact that its completions borrowed."""
+    """For one home, the middle or prevailing value of each fact that its completions borrowed."""
     facts: dict[str, Any] = {}
     for column in (name for name in scaler.columns if lacking.get(name, False)):
         if column in scaler.numbers:
             middle = completions[f"plain:{column}"].quantile(0.5, "nearest")
             if not np.isnan(middle):
                 facts[column] = round(float(scaler.numbers[column].plain.real(middle)), 2) + 0.0
-        elif (code := completions[f"category:{column}"].mode().iloc[0]) >= 0:
-            facts[column] = scaler.categories[column].levels[code]
+        else:
+            shares = completions[f"category:{column}"].value_counts(normalize=True)
+            if shares.iloc[0] < 0.5:
+                facts[column] = "various"
+            elif shares.index[0] >= 0:
+                facts[column] = scaler.categories[column].levels[shares.index[0]]
     return facts

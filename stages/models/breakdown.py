@@ -58,6 +58,10 @@ def in_money(log_parts: np.ndarray, typical: float, estimate: np.ndarray) -> np.
 def breakdown(
     amounts: np.ndarray, typical: float, estimate: np.ndarray, decimals: int
 ) -> pd.DataFrame:
-    parts = np.column_stack([np.full(len(estimate), typical), amounts]).round(decimals)
-    other = (estimate - parts.sum(axis=1)).round(decimals)
-    return pd.DataFrame(np.column_stack([parts, other]) + 0.0, columns=list(LABELS))
+    typical, amounts = round(typical, decimals), amounts.round(decimals)
+    other = (estimate - typical - amounts.sum(axis=1)).round(decimals)
+    # What rounding alone leaves over is no finding, and goes to the largest part.
+    crumbs = np.where(np.abs(other) < len(LABELS) / 2 / 10**decimals, other, 0)
+    amounts[np.arange(len(amounts)), np.abs(amounts).argmax(axis=1)] += crumbs
+    parts = np.column_stack([np.full(len(estimate), typical), amounts, other - crumbs])
+    return pd.DataFrame(parts.round(decimals) + 0.0, columns=list(LABELS))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stages.models.features import PLACES
@@ -15,10 +16,13 @@ from stages.parse.meanings import share_a_sign
 from stages.spec.errors import likeliest
 
 
-def cautions(homes: pd.DataFrame, features: pd.DataFrame, valuer: Valuer) -> Iterator[pd.Series]:
+def cautions(
+    homes: pd.DataFrame, features: pd.DataFrame, valuer: Valuer, listed: np.ndarray
+) -> Iterator[pd.Series]:
     """For each kind of caution, a sentence or nothing for each home."""
     facts = homes.reindex(columns=valuer.scaler.columns).drop(columns="date", errors="ignore")
-    yield _where(facts.isna().all(axis=1), "Nothing is known of this home: this is a typical one.")
+    is_blank = facts.isna().all(axis=1) & ~listed
+    yield _where(is_blank, "Nothing is known of this home: this is a typical one.")
     yield _unknown_places(with_derived_places(homes), features)
     if "vagueness" in features:
         halved = homes["latitude"].isna() != homes["longitude"].isna()

@@ -37,10 +37,14 @@ class Fit(Struct):
         """Log prices of homes that it has not seen."""
         if self.ensemble:
             return self.ensemble.predict(features, known)
+        return Estimates(self.explained(features, scaler), simple_spread(features))
+
+    def explained(self, features: pd.DataFrame, scaler: Scaler) -> np.ndarray:
+        """Log prices by the chosen model or, if that is the ensemble, by the hedonic one."""
         estimate = self._explainer.predict(features)
         if isinstance(self._explainer, Linear):
-            estimate = scaler.log_price(scaler.plain_money(estimate))
-        return Estimates(estimate, simple_spread(features))
+            return scaler.log_price(scaler.plain_money(estimate))
+        return estimate
 
     def line_prices(self, features: pd.DataFrame, scaler: Scaler) -> np.ndarray:
         """What the line says, in money, of the homes that state its column."""

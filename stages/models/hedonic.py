@@ -70,11 +70,14 @@ class Hedonic(Struct):
         numbers = matrix(features, self.numbers)
         bends = [np.maximum(numbers[:, self.numbers.index(n)] - at, 0) for n, at in self.bends]
         years = features["years"].to_numpy()
-        trend = years.clip(self.knots[0], self.knots[-1] + TREND_LASTS)
         wander = (years.clip(*self.knots[k : k + 2]) for k in range(len(self.knots) - 1))
-        dense = np.vstack([numbers.T, *bends, trend, *wander], dtype=float).T
+        dense = np.vstack([numbers.T, *bends, self.within_trend(years), *wander], dtype=float).T
         codes = features[list(self.levels)].to_numpy(np.int32)
         return Design(dense, codes, list(self.levels.values()))
+
+    def within_trend(self, years: np.ndarray) -> np.ndarray:
+        """The nearest dates of which the data says something."""
+        return years.clip(self.knots[0], self.knots[-1] + TREND_LASTS)
 
     def parts(self, features: pd.DataFrame) -> np.ndarray:
         """What each part of the breakdown adds to the typical home's log price."""

@@ -217,8 +217,8 @@ class Scaler(Struct):
 
     @property
     def decimals(self) -> int:
-        """How finely money is given: to the cent, unless prices are quoted in millions."""
-        return 2 if self.typical_price >= 50 else 6
+        """How finely money is given: in whole units, unless prices are in thousands or millions."""
+        return 0 if self.typical_price >= 1000 else 2 if self.typical_price >= 50 else 6
 
     def log_price(self, money: np.ndarray) -> np.ndarray:
         return np.log(money / self.typical_price)

@@ -58,7 +58,7 @@ def _why(fit: Fit, homes: int) -> str:
     if fit.asked != "auto":
         return "The settings ask for it."
     if fit.chosen == "ensemble":
-        return "It was the most accurate on homes that it had not seen."
+        return f"Of {len(fit.errors)} fitted models, it had the least mean error on unseen homes."
     return f"With {homes:,} homes to learn from, no richer model did better on unseen homes."
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from msgspec import Struct
 
 from stages.models.comparables import Familiarity, Likeness, Matches
+from stages.models.features import Estimates
 from stages.models.fit import Fit
 from stages.models.ranges import Ranges
 from stages.models.scaler import Scaler
@@ -26,7 +27,12 @@ class Valuer(Struct):
     likeness: Likeness
     familiarity: Familiarity
     known: pd.DataFrame  # the features of each home that was learned from
-    shown: pd.DataFrame  # the same homes in real units, with the `hedonic` log price of each
+    # The same homes in real units. Each has its `hedonic` log price, and the `log_price` and
+    # `spread` that it was given without its own price.
+    shown: pd.DataFrame
+    aliases: (
+        pd.DataFrame
+    )  # the `id` and `url` of their other listings, and which is the `known` one
 
     def prices(self, log_price: np.ndarray, half_width: np.ndarray) -> pd.DataFrame:
         ends = {"estimate": 0, "low": -half_width, "high": half_width}
@@ -36,6 +42,12 @@ class Valuer(Struct):
                 for k, to in ends.items()
             }
         )
+
+    def held_out(self, features: pd.DataFrame, own: np.ndarray) -> Estimates:
+        """For known homes: each one's estimate as a listing, moved by what is now said of it."""
+        now, listed = (self.fit.explained(x, self.scaler) for x in (features, self.known.iloc[own]))
+        log_price, spread = self.shown[list(Estimates._fields)].to_numpy()[own].T
+        return Estimates(log_price + now - listed, spread)
 
     def adjusted_prices(self, hedonic: np.ndarray, matches: Matches) -> np.ndarray:
         """What each match would have cost with this home's size, place, features and date."""

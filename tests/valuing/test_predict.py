@@ -76,6 +76,7 @@ def test_a_later_date_gets_a_wider_range(trained):
     now, later = (trained.load().value(area=90, date=day) for day in ("2024-12-01", "2027-12-01"))
     assert later["date"] == "2027-12-01"
     assert later["high"] / later["low"] > now["high"] / now["low"]
+    assert later["estimate"] == trained.load().value(area=90, date="2026-06-01")["estimate"]
 
 
 @pytest.mark.parametrize(
@@ -115,6 +116,47 @@ def test_a_price_in_the_input_does_not_move_the_estimate(trained):
     assert model.value_all(homes)["estimate"].equals(
         model.value_all(homes.assign(price=5e6))["estimate"]
     )
+
+
+@pytest.mark.parametrize(
+    "without", [[], ["id"], ["id", "price"], ["id", "condition", "date"], ["latitude", "longitude"]]
+)
+def test_a_listed_home_is_valued_without_its_own_price(trained, without):
+    values = trained.load().value_all(town(1100).head(50).drop(columns=without))
+    expected = trained.valued["estimate_today" if "date" in without else "estimate"].head(50)
+    assert values["estimate"].tolist() == pytest.approx(expected.tolist(), rel=1e-4)
+
+
+@pytest.mark.parametrize("model", ["auto", "linear"])
+def test_a_listed_home_is_known_by_its_link_and_can_be_altered(tmp_path, model):
+    homes = town(40).assign(url=[f"https://broker.example/{n}" for n in range(40)])
+    run = Run(tmp_path, homes, train={"model": model})
+    listed, facts = run.valued.iloc[7], {"url": homes["url"][7], "date": homes["date"][7]}
+    answer = run.load().value(**facts)
+    assert answer["estimate"] == pytest.approx(listed["estimate"], rel=1e-4)
+    assert (answer["listing"]["id"], answer["flags"]) == (listed["id"], [])
+    assert listed["id"] not in [home["id"] for home in answer["comparables"]]
+    assert run.load().value(**facts, area=1.3 * listed["area"])["estimate"] > answer["high"] * 0.95
+
+
+def test_a_home_that_merely_resembles_a_listed_one_is_new(trained):
+    home, model = town(1100).iloc[0], trained.load()
+    for facts in (
+        home[["area", "price", "neighborhood"]],
+        home[["area", "latitude", "longitude"]],
+        {"id": home["id"], "area": 2 * home["area"]},
+        {**home.drop("id"), "bedrooms": 9},
+    ):
+        assert model.value(**facts)["listing"] is None
+
+
+def test_a_place_with_a_single_listing_still_places_a_home(tmp_path):
+    homes = town(100)
+    homes.loc[homes["neighborhood"].eq("Harbour").idxmax(), "neighborhood"] = "Quayside"
+    model = Run(tmp_path, homes).load()
+    quay, harbour = (model.value(area=90, neighborhood=name) for name in ("Quayside", "Harbour"))
+    assert quay["estimate"] == pytest.approx(harbour["estimate"], rel=0.07)
+    assert model.value(area=90)["assumed"]["neighborhood"] == "various"
 
 
 def test_a_model_older_than_its_configuration_says_so(tmp_path):
