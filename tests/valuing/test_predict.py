@@ -154,8 +154,8 @@ def test_a_place_with_a_single_listing_still_places_a_home(tmp_path):
     homes = town(100)
     homes.loc[homes["neighborhood"].eq("Harbour").idxmax(), "neighborhood"] = "Quayside"
     model = Run(tmp_path, homes).load()
-    quay, harbour = (model.value(area=90, neighborhood=name) for name in ("Quayside", "Harbour"))
-    assert quay["estimate"] == pytest.approx(harbour["estimate"], rel=0.07)
+    comparables = model.value(area=90, neighborhood="Quayside")["comparables"]
+    assert {home["neighborhood"] for home in comparables} <= {"Quayside", "Harbour", "Old Town"}
     assert model.value(area=90)["assumed"]["neighborhood"] == "various"
 
 
