@@ -111,6 +111,8 @@ def test_the_table_sorts_searches_and_filters(folder, browse):
     assert list(rows()["price"]) == sorted(valuations["price"], reverse=True)[15:30]
     page.fill("[name=search]", "137")
     assert list(rows()["id"]) == ["R137"]
+    page.fill("[name=search]", "r141")
+    assert list(rows()["id"]) == ["R141"]
     page.fill("[name=search]", "")
     page.select_option("[name=verdict]", "within")
     page.fill("[name=price]", "400000")

@@ -20,10 +20,10 @@ COMPARABLES = [f"comparable_{n}" for n in range(1, 6)]
 ADJUSTED = [f"adjusted_{n}" for n in range(1, 6)]
 ESTIMATES = ["estimate", "low", "high", "estimate_today", "line_estimate"]
 FACTS = [
-    "row", "price", "price_kind", "area", "lot_area", "rooms", "bedrooms", "bathrooms", "parking",
-    "floor", "year_built", "monthly_fee", "property_type", "address", "neighborhood", "city",
-    "postal_code", "latitude", "longitude", "date", "status", "verdict", "bargain_rank", "outlier",
-    "caveat", "flag", "presence", "days_on_market", "days_at_least",
+    "row", "id", "price", "price_kind", "area", "lot_area", "rooms", "bedrooms", "bathrooms",
+    "parking", "floor", "year_built", "monthly_fee", "property_type", "address", "neighborhood",
+    "city", "postal_code", "latitude", "longitude", "date", "status", "verdict", "bargain_rank",
+    "outlier", "caveat", "flag", "presence", "days_on_market", "days_at_least",
 ]  # fmt: skip
 
 

@@ -11,7 +11,8 @@ const CURRENCY = MARKET.currency ? { style: "currency", currency: MARKET.currenc
 const number = formatter({ maximumFractionDigits: 1 });
 const wholeMoney = formatter({ ...CURRENCY, minimumFractionDigits: 0, maximumFractionDigits: 0 });
 const about = formatter({ ...CURRENCY, maximumSignificantDigits: 3 });
-const percent = formatter({ style: "percent", signDisplay: "exceptZero" });
+const signed = formatter({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
+const percent = (share) => (share == null ? MISSING : `${signed(100 * share)}%`);
 const money = (value) => (Math.abs(value) < 100 ? about(value) : wholeMoney(value));
 const area = (value) =>
   value == null ? MISSING : `${number(value < 200 ? value : Math.round(value))}\xa0${MARKET.unit}`.trim();

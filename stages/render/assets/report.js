@@ -48,6 +48,8 @@ function noticesOf(home) {
     home.flag,
     home.presence === "gone" && "This listing has been taken down.",
     home.presence === "unconfirmed" && "This listing has not been seen for two weeks or more.",
+    home.status === "sold" && home.price_kind !== "sold" && "This home has been sold.",
+    home.status === "withdrawn" && "This home has been withdrawn.",
     home.status === "pending" && "A sale is already under way.",
   ].filter(Boolean);
 }

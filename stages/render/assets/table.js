@@ -14,8 +14,9 @@ const homeCell = (home) => [
 const COLUMNS = [
   { key: "name", title: "Home", kind: "", show: homeCell },
   { key: "area", title: "Area", kind: "n wide", show: (home) => [area(home.area)] },
+  { key: "rooms", unless: "bedrooms", title: "Rooms", kind: "n wide", show: (home) => [number(home.rooms)] },
   { key: "bedrooms", title: "Beds", kind: "n wide", show: (home) => [number(home.bedrooms)] },
-  { key: "days_on_market", title: "Days listed", kind: "n wide", show: (home) => [number(home.days_on_market) + (home.days_at_least ? "+" : "")] },
+  { key: "days_on_market", title: "Days listed", kind: "n wide", show: (home) => [number(home.days_on_market) + (home.days_at_least && home.days_on_market != null ? "+" : "")] },
   { key: "price", title: "Price", kind: "n", show: (home) => [money(home.price)] },
   { key: "estimate", title: "Estimate", kind: "n", show: (home) => [about(home.estimate)] },
   { key: "low", title: "Range", kind: "n wide", show: (home) => [`${about(home.low)} – ${about(home.high)}`] },
@@ -27,7 +28,8 @@ const collator = new Intl.Collator(MARKET.locale, { numeric: true });
 
 function startTable(homes) {
   const form = byId("filters");
-  const columns = COLUMNS.filter(({ key }) => key === "gap" || homes.some((home) => home[key]));
+  const stated = (key) => homes.filter((home) => home[key]).length;
+  const columns = COLUMNS.filter(({ key, unless }) => key === "gap" || stated(key) > stated(unless));
   const order = homes.some((home) => home.bargain_rank) ? { key: "bargain_rank", sign: 1 } : { key: "date", sign: -1 };
   let [matching, page] = [homes, 0];
 
@@ -60,6 +62,7 @@ function startTable(homes) {
   }
 
   offerChoices(form, homes);
+  form.elements.rooms.hidden ||= stated("rooms") <= stated("bedrooms");
   byId("table").tHead.append(element("tr", {}, ...columns.map(heading)));
   form.oninput = refresh;
   form.onsubmit = (event) => event.preventDefault();
@@ -80,14 +83,15 @@ function offerChoices(form, homes) {
 }
 
 function filterOf(form) {
-  const { search, price, area, bedrooms, ...choices } = Object.fromEntries(new FormData(form));
+  const { search, price, area, rooms, bedrooms, ...choices } = Object.fromEntries(new FormData(form));
   const words = folded(search).split(/\s+/).filter(Boolean);
   const chosen = Object.entries(choices).filter(([, value]) => value);
-  const text = (home) => (home.text ??= folded(dotted([home.name, home.address, home.neighborhood, home.city, home.postal_code])));
+  const text = (home) => (home.text ??= folded(dotted([home.name, home.id, home.address, home.neighborhood, home.city, home.postal_code])));
   return (home) =>
     chosen.every(([field, value]) => home[field] === value) &&
     (!price || (home.price ?? Infinity) <= +price) &&
     (!area || home.area >= +area) &&
+    (!rooms || home.rooms >= +rooms) &&
     (!bedrooms || home.bedrooms >= +bedrooms) &&
     words.every((word) => text(home).includes(word));
 }
