@@ -14,7 +14,7 @@ from stages.render.news import news, recent_changes
 from stages.render.payload import COMPARABLES
 from stages.render.report_page import report_page
 from stages.render.wording import headline, source_label
-from stages.spec.columns import KEY
+from stages.spec.columns import KEY, out_of_the_way
 from stages.spec.stage import Outputs
 
 LEADING = [
@@ -63,7 +63,7 @@ def report(
         ),
         "metrics.json": metrics,
         "changes.csv": changes.drop(columns="event"),
-        "news.json": news(recent, last_event, by_source, formats),
+        "news.json": news(recent, valuations, last_event, by_source, formats),
     }
 
 
@@ -100,8 +100,7 @@ def _valuations(
     given = listings.drop(columns="description")
     if "days_on_market" in given and pd.api.types.is_numeric_dtype(given["days_on_market"]):
         found["days_on_market"] = given.pop("days_on_market").fillna(found["days_on_market"])
-    given = given.rename(columns=lambda name: f"{name}_given" if name in found else name)
-    return pd.concat([given, found], axis=1)
+    return pd.concat([given.rename(columns=out_of_the_way(given, found)), found], axis=1)
 
 
 def _for_spreadsheets(valuations: pd.DataFrame) -> pd.DataFrame:

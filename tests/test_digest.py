@@ -40,6 +40,15 @@ def test_a_watch_gets_every_matching_home_and_no_other(market, broker):
     assert "within its range" in digest and "/71" in digest and "/70" not in digest
 
 
+def test_a_watch_that_nothing_can_meet_is_a_warning(market, broker):
+    watch = {"bedrooms": 2, "rooms": {"min": 2}, "neighborhood": ["Nordende", "Altstadt"]}
+    market.configure(broker.stock(12).url, watch=watch).run()
+    assert [line for line in market.err.splitlines() if "watch" in line] == [
+        "  warning: watch: no listing states bedrooms, so none will match. They state price, area, rooms.",
+        "  warning: watch: no listing so far has the neighborhood 'Nordende'. It may be spelled 'Nordend'.",
+    ]
+
+
 def test_a_failed_delivery_is_tried_again_and_then_never(market, broker, other_broker, monkeypatch):
     delivered, statuses = [], [500]
 

@@ -4,14 +4,16 @@ import hashlib
 import logging
 import os
 import sqlite3
+from collections.abc import Iterator
 
 import msgspec
 
 from stages.commands.terminal import plain
 from stages.sources.database import open_history
 from stages.spec.config import Config
+from stages.spec.errors import likeliest
 from stages.spec.news import Item, News
-from stages.spec.settings import Range, Watch
+from stages.spec.settings import Watch
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +25,8 @@ def announce(config: Config) -> None:
     if not config.history.exists():
         return
     news = msgspec.json.decode((config.artifacts / "report/news.json").read_bytes(), type=News)
+    for doubt in _never_met(config.watch, news) if config.watch and news.stated else ():
+        log.warning("watch: %s.", doubt)
     with open_history(config.history) as db:
         told = dict(db.execute("SELECT channel, last_event FROM announced"))
         since = told.get(PRINTED, 0)
@@ -71,22 +75,31 @@ def _section(title: str, items: list[Item]) -> str:
 
 
 def _matches(item: Item, watch: Watch) -> bool:
-    from stages.parse.vocabulary import squeeze  # a run without news need not load it
-
-    bedrooms = watch.bedrooms
-    limits = [
-        (item.price, watch.price),
-        (item.area, watch.area),
-        (
-            item.bedrooms,
-            Range(min=bedrooms, max=bedrooms) if isinstance(bedrooms, int) else bedrooms,
-        ),
-    ]
-    places = watch.neighborhood if isinstance(watch.neighborhood, list) else [watch.neighborhood]
-    in_place = not places or squeeze(item.neighborhood or "") in map(squeeze, map(str, places))
+    places = watch.places()
+    in_place = not places or _place_key(item.neighborhood or "") in map(_place_key, places)
     return in_place and all(
-        limit == Range() or (value is not None and limit.admits(value)) for value, limit in limits
+        getattr(item, name) is not None and bounds.admits(getattr(item, name))
+        for name, bounds in watch.bounds().items()
     )
+
+
+def _never_met(watch: Watch, news: News) -> Iterator[str]:
+    for name in watch.bounds():
+        if name not in news.stated:
+            stated = ", ".join(news.stated)
+            yield f"no listing states {name}, so none will match. They state {stated}"
+    known = {_place_key(name): name for name in news.neighborhoods} if watch.places() else {}
+    for place in watch.places():
+        if _place_key(place) not in known:
+            meant = likeliest(_place_key(place), known)
+            hint = f". It may be spelled '{known[meant]}'" if meant else ""
+            yield f"no listing so far has the neighborhood '{place}'{hint}"
+
+
+def _place_key(name: str) -> str:
+    from stages.parse.vocabulary import squeeze  # most runs compare no places, and need not load it
+
+    return squeeze(name)
 
 
 def _send(text: str, url: str) -> str | None:

@@ -8,13 +8,13 @@ from stages.render.formats import Formats
 from stages.render.pages import web_link
 from stages.render.wording import VERDICTS, home_names, records
 from stages.spec.columns import KEY
-from stages.spec.news import Item, News
+from stages.spec.news import FIGURES, Item, News
 
 NEWS_DAYS = 30  # a channel that is down for longer misses the oldest news
 ALARM_DAYS = 5
 ABOUT_THE_HOME = [
     "row", "id", "url", "title", "address", "neighborhood", "city", "postal_code", "property_type",
-    "area", "bedrooms", "estimate", "verdict", "home_id", "status",
+    "area", "rooms", "bedrooms", "estimate", "verdict", "home_id", "status",
 ]  # fmt: skip
 
 
@@ -34,7 +34,11 @@ def recent_changes(
 
 
 def news(
-    recent: pd.DataFrame, last_event: int, sources: list[dict[str, Any]], formats: Formats
+    recent: pd.DataFrame,
+    valuations: pd.DataFrame,
+    last_event: int,
+    sources: list[dict[str, Any]],
+    formats: Formats,
 ) -> News:
     homes = records(recent.assign(name=home_names(recent)).iloc[::-1])
     alarms = {
@@ -43,7 +47,10 @@ def news(
         for one in sources
         if one["failure"] and (one["age_days"] or 0) >= ALARM_DAYS
     }
-    return News(last_event, [_item(home, formats) for home in homes], alarms)
+    tracked = valuations.loc[valuations["presence"].notna(), [*FIGURES, "neighborhood"]]
+    stated = [name for name in FIGURES if tracked[name].notna().any()]
+    places = sorted(tracked["neighborhood"].dropna().unique())
+    return News(last_event, [_item(home, formats) for home in homes], alarms, stated, places)
 
 
 def _item(home: dict[str, Any], f: Formats) -> Item:
@@ -58,7 +65,7 @@ def _item(home: dict[str, Any], f: Formats) -> Item:
     if change != "gone":
         text += f"; estimate {f.estimate(home['estimate'])}"
         text += f", {VERDICTS[home['verdict']]}" if home["verdict"] else ""
-    filters = {name: home[name] for name in ("area", "bedrooms", "neighborhood")}
+    filters = {name: home[name] for name in ("area", "rooms", "bedrooms", "neighborhood")}
     return Item(
         home["event"], change, text, home["bargain"], web_link(home["url"]), price, **filters
     )

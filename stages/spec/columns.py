@@ -1,5 +1,7 @@
 """Column names that mean the same in every stage. Any other column is the user's own."""
 
+from collections.abc import Iterable
+
 STANDARD = (
     "id", "url", "title", "description", "price", "currency", "deal", "status", "date",
     "area", "lot_area", "rooms", "bedrooms", "bathrooms", "parking", "floor", "year_built",
@@ -28,3 +30,13 @@ JUDGEMENTS = (
 )
 
 RESERVED = (*STANDARD, *PROVENANCE, *JUDGEMENTS)
+
+
+def out_of_the_way(given: Iterable[str], added: Iterable[str]) -> dict[str, str]:
+    """New names for the user's columns that have the name of an added one."""
+    taken = set(given)
+    names = {name: f"{name}_given" for name in taken.intersection(added)}
+    for name in names:
+        while names[name] in taken:
+            names[name] += "_given"
+    return names

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+FIGURES = ("price", "area", "rooms", "bedrooms")  # that a watch can bound
+
 
 class Item(Struct):
     event: int  # its number in the history
@@ -11,6 +13,7 @@ class Item(Struct):
     url: str | None
     price: float | None
     area: float | None
+    rooms: float | None
     bedrooms: float | None
     neighborhood: str | None
 
@@ -19,3 +22,5 @@ class News(Struct):
     last_event: int
     items: list[Item]
     alarms: dict[str, str]  # a source that has been failing for days, under a key for that outage
+    stated: list[str]  # the figures that some listing has, and
+    neighborhoods: list[str]  # their places: a watch on anything else can never match

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from stages.spec.news import FIGURES
 from stages.spec.stage import Settings
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
@@ -114,8 +115,21 @@ class Watch(Settings, frozen=True):
 
     price: Range = Range()
     area: Range = Range()
+    rooms: Range | int = Range()
     bedrooms: Range | int = Range()
     neighborhood: str | int | list[str | int] = []
+
+    def bounds(self) -> dict[str, Range]:
+        given = {name: getattr(self, name) for name in FIGURES}
+        return {
+            name: Range(min=bound, max=bound) if isinstance(bound, int) else bound
+            for name, bound in given.items()
+            if bound != Range()
+        }
+
+    def places(self) -> list[str]:
+        given = self.neighborhood
+        return list(map(str, given if isinstance(given, list) else [given]))
 
 
 class OwnStage(Settings, frozen=True, kw_only=True):
