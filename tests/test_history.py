@@ -103,6 +103,21 @@ def test_an_export_can_keep_a_history(market):
     assert len(market.valuations()) == 12
 
 
+def test_of_exports_named_by_their_day_the_newest_is_the_stock(market):
+    rows = [f"https://a.example/{n},{300_000 + 1000 * n},{60 + n},{{days}}\n" for n in range(12)]
+
+    def export(day, rows):
+        text = "url,price,area,days on market\n" + "".join(rows).format(days=day)
+        (market.folder / f"stock-2027-03-0{day}.csv").write_text(text)
+
+    export(1, rows)
+    market.configure({"file": "stock-*.csv", "history": True}).run("--until", "scrape")
+    export(2, rows[1:])
+    market.next_day()
+    assert market.changes() == [(1, "gone", 0)]
+    assert len(dump(market)[1]) == 12 + 1
+
+
 FAILURES = {
     "down": ({"*": (503, {}, "")}, "503"),
     "blocked": ({"/kaufen": BLOCK_PAGE}, "blocked"),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from stages.extract.documents import MAX_BYTES
 from stages.extract.reader import PageReader
+from stages.listings.repeats import date_in_name
 from stages.sources.files import read_table
 from stages.sources.reading import PARTIAL_FEED, Reading, Row
 from stages.spec.errors import SourceError, UsageError
@@ -26,12 +27,21 @@ class LocalFile(NamedTuple):
 def read_files(source: FileSource, reader: PageReader, folder: Path) -> Iterator[LocalFile]:
     if not (names := matching_files(source.file, folder)):
         raise UsageError(f"No file matches '{source.file}' in {folder}. Check its `file:` line.")
-    for name in names:
+    for name in _newest(names) if source.history else names:
         if Path(name).suffix.lower() in PAGE_SUFFIXES:
             yield _saved_page(name, folder / name, reader)
         else:
             table = read_table(folder / name, source.columns, country=reader.country)
             yield LocalFile(name, table.rows, table.layout)
+
+
+def _newest(names: list[str]) -> list[str]:
+    """Of exports named by their day, only the last day's are the stock."""
+    days = [day for name in names if (day := date_in_name(name))]
+    if len(days) < len(names):
+        return names
+    last = max(days)
+    return [name for name, day in zip(names, days, strict=True) if day == last]
 
 
 def read_export(
