@@ -20,6 +20,7 @@ from stages.clean import clean
 from stages.commands.arguments import check_country, is_url
 from stages.commands.terminal import aligned, held_notes, plain, plain_lines
 from stages.extract.reader import PageReader
+from stages.listings.choices import UnclearPriceError
 from stages.listings.timeline import NO_EVENTS
 from stages.parse.countries import customs
 from stages.render.formats import Formats
@@ -45,7 +46,7 @@ sources:
 {sources}
 
 # To hear only about some homes after a refresh:
-# watch: {{price: {{max: 400000}}, bedrooms: {{min: 2}}}}
+# watch: {{price: {{max: 400000}}, area: {{min: 70}}}}
 """
 DEMO = """\
   # A demonstration broker that works offline. It shows real sales in Ames, Iowa (De Cock, 2011).
@@ -137,9 +138,7 @@ def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
     files = read_files(FileSource(file=pattern), reader, Path.cwd())
     try:
         file = next(files)
-    except UsageError as error:
-        if "columns:" not in str(error):
-            raise
+    except UnclearPriceError as error:
         print(plain_lines(error))
         hint = "# columns: {price: HEADER}   # say which column is the price"
         return Sample(f"{entry}\n    {hint}", pd.DataFrame(), {})
