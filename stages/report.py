@@ -92,6 +92,7 @@ def _valuations(
 ) -> pd.DataFrame:
     """All that is known about each listing. Comparables are named by `row`, which counts from 1."""
     off_market = standing["presence"].isin(["gone", "unconfirmed"])
+    off_market |= _taken_elsewhere(listings, standing)
     comparables = (estimates[COMPARABLES] + 1).astype("Int64").where(estimates[COMPARABLES] >= 0)
     found = pd.concat(
         [estimates.assign(**comparables), verdicts(listings, estimates, off_market), standing],
@@ -101,6 +102,14 @@ def _valuations(
     if "days_on_market" in given and pd.api.types.is_numeric_dtype(given["days_on_market"]):
         found["days_on_market"] = given.pop("days_on_market").fillna(found["days_on_market"])
     return pd.concat([given.rename(columns=out_of_the_way(given, found)), found], axis=1)
+
+
+def _taken_elsewhere(listings: pd.DataFrame, standing: pd.DataFrame) -> pd.Series:
+    """Listings of a home that another broker, during their time, has shown as sold or reserved."""
+    status = listings["status"]
+    is_taken = status.eq("sold") | (status.eq("pending") & standing["presence"].eq("listed"))
+    taken_on = standing["last_seen"].where(is_taken).dropna().groupby(listings["home_id"]).max()
+    return listings["first_seen"] <= taken_on.reindex(listings["home_id"]).to_numpy()
 
 
 def _for_spreadsheets(valuations: pd.DataFrame) -> pd.DataFrame:

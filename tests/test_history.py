@@ -228,6 +228,20 @@ def test_a_cut_at_one_broker_does_not_split_a_home(market, broker, other_broker,
     assert market.valuations().loc[1, "home_id"].nunique() == 1
 
 
+def test_a_home_sold_at_one_broker_is_no_bargain_at_another(market, broker, other_broker):
+    cheap = make_home(1, price=int(make_home(1)["price"] * 0.7))
+    broker.stock(30, first=2).homes.append(cheap)
+    other_broker.stock(8, first=100).homes.append(cheap | {"ref": "B1"})
+    market.configure(broker.url, other_broker.url).run()
+    assert market.valuations().loc[1, "bargain_rank"].count() == 1
+    badge = "<span class='badge'>Verkauft</span></article>"
+    broker.card = lambda home: (
+        card(home).replace("</article>", badge) if home is cheap else card(home)
+    )
+    market.next_day()
+    assert market.valuations().loc[1, "bargain_rank"].count() == 0
+
+
 def test_a_relisting_is_one_home_with_a_cut(market, broker):
     flat = make_home(5, address="Ulmenstraße 5", area=60, price=240_000)
     broker.stock(15, first=10).homes.append(flat)
