@@ -84,9 +84,10 @@ def words(section: str, country: str | None = None) -> list[Word]:
 
 
 def code_pages(country: str | None = None) -> list[str]:
-    """The legacy encodings of a country's languages, or of all languages."""
-    local = (one for one in _languages() if not country or country in one["countries"].split())
-    return list(dict.fromkeys(one["code_page"] for one in local if "code_page" in one))
+    """The legacy encodings of a country's languages; of all, if none of them has one listed."""
+    listed = [language for language in _languages() if "code_page" in language]
+    local = [language for language in listed if country in language["countries"].split()]
+    return list(dict.fromkeys(language["code_page"] for language in local or listed))
 
 
 class Lexicon:

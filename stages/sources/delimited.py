@@ -1,47 +1,24 @@
-"""Reads CSV and its relatives, whatever their separator and encoding."""
+"""Reads CSV and its relatives, whatever their separator."""
 
-import codecs
 import csv
 import io
-import re
 from collections.abc import Iterable
 from itertools import islice
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from stages.parse.vocabulary import code_pages
 from stages.sources.grid import HEADER_WITHIN, MAX_COLUMNS, Grid, Header, find_header
 from stages.spec.errors import SourceError
 
 SEPARATORS = ",;\t|"
-_BINARY = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _TOP = 130_000  # bytes in which the header is sought: within the csv module's field limit
 _BLOCK = 16 << 20  # bytes; Arrow refuses a row that straddles more than two blocks
 
 
-def as_utf8(content: bytes, country: str | None) -> bytes:
-    """Bytes and not a string, which one emoji would make four times as large."""
-    try:
-        pa.array([content], pa.large_binary()).cast(pa.large_string())
-    except pa.ArrowInvalid:
-        # The detector must not see valid UTF-8: it takes a short one for Japanese.
-        matches = charset_normalizer.from_bytes(
-            content, threshold=1, cp_isolation=["utf_16", *code_pages()]
-        )
-        local = code_pages(country) if country else []
-        ranked = sorted(matches, key=lambda match: not {*local} & {*match.could_be_from_charset})
-        content = ranked[0].output() if ranked else content
-        if not ranked or len(_BINARY.findall(content[:1000])) > 10:
-            raise SourceError(
-                "it is neither text nor a workbook. Unpack it, or save it as CSV."
-            ) from None
-    return content.removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").removesuffix(b"\x1a")
-
-
 def read_delimited(content: bytes, wanted: Iterable[str]) -> Grid:
+    """`content` is UTF-8, which Arrow reads without a copy."""
     lines = list(io.StringIO(content[:_TOP].decode(errors="ignore"), newline=""))
     headers = {separator: _header(lines, separator, wanted) for separator in SEPARATORS}
     separator = max(headers, key=lambda separator: headers[separator][:2])
@@ -99,10 +76,19 @@ def _with_ragged_rows(
     if not ragged:
         return Grid(headers, table.columns)
     width = len(headers)
-    rows = [next(csv.reader([text[:_TOP]], delimiter=separator)) for text in ragged.values()]
+    rows = [_split(text[:_TOP], separator, width) for text in ragged.values()]
     overlong = [at for at, row in zip(ragged, rows, strict=True) if "".join(row[width:]).strip()]
     padded = zip(*((row + [""] * width)[:width] for row in rows), strict=True)
     mended = pa.table([list(cells) for cells in padded], schema=table.schema)
     regular = np.delete(np.arange(len(table) + len(ragged)), list(ragged))
     order = np.argsort(np.concatenate([regular, list(ragged)]))
     return Grid(headers, pa.concat_tables([table, mended]).take(order).columns, overlong)
+
+
+def _split(text: str, separator: str, width: int) -> list[str]:
+    """A spreadsheet that expects another separator saves a whole row as one quoted cell."""
+    row = next(csv.reader([text], delimiter=separator))
+    if len(row) == 1 and text.startswith('"'):
+        inner = next(csv.reader([" ".join(row[0].splitlines())], delimiter=separator))
+        return inner if len(inner) == width else row
+    return row

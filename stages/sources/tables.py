@@ -1,21 +1,22 @@
 """Reads a table from any kind of file. Its content tells the kind, since suffixes often lie."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
+import chardet
 import pyarrow as pa
 
-from stages.sources.delimited import as_utf8, read_delimited
-from stages.sources.grid import MAX_COLUMNS, Grid, text_column
+from stages.parse.vocabulary import code_pages
+from stages.sources.delimited import read_delimited
+from stages.sources.grid import Grid, text_column
+from stages.sources.records import read_json
 from stages.spec.errors import SourceError
 
-MAX_DEPTH = 50
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{\]])')
-_SPACE = re.compile(r"[\s,]*")
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+_MARKUP_START = re.compile(r"\s*<(\?xml|!doctype|html|table)", re.IGNORECASE)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 def read_grid(path: Path, wanted: Iterable[str], country: str | None) -> Grid:
@@ -28,9 +29,20 @@ def read_grid(path: Path, wanted: Iterable[str], country: str | None) -> Grid:
         from stages.sources.workbooks import read_workbook
 
         return read_workbook(path, wanted)
-    content = as_utf8(path.read_bytes(), country)
-    is_json = _JSON_START.match(content) or path.suffix.lower() in (".json", ".jsonl", ".ndjson")
-    return _read_json(content.decode()) if is_json else read_delimited(content, wanted)
+    text = _decode(path.read_bytes(), country).replace("\0", "").removesuffix("\x1a")
+    if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return read_json(text)
+    if _MARKUP_START.match(text):  # as some programs' "Excel" exports are
+        raise SourceError("it is HTML or XML. Open it in a spreadsheet, and save it as CSV.")
+    return read_delimited(text.encode(), wanted)
+
+
+def _decode(content: bytes, country: str | None) -> str:
+    encodings = (*_UNICODE, *code_pages(country))
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=encodings)
+    if not found["encoding"]:
+        raise SourceError("it is neither text nor a workbook. Unpack it, or save it as CSV.")
+    return content.decode(found["encoding"], errors="replace")
 
 
 def _read_parquet(path: Path) -> Grid:
@@ -50,67 +62,3 @@ def _as_text(column: pa.ChunkedArray) -> pa.Array:
         return text_column(column.to_pylist())
     encoded = column.combine_chunks().dictionary_encode()
     return text_column(encoded.dictionary.to_pylist()).take(encoded.indices)
-
-
-def _read_json(text: str) -> Grid:
-    try:
-        documents = list(_documents(text))
-        records = _records(documents[0]) if len(documents) == 1 else _records(documents)
-        rows = [dict(_flattened(record, "", 0)) for record in records]
-    except json.JSONDecodeError as error:
-        raise SourceError(f"line {error.lineno} is not valid JSON: {error.msg}.") from error
-    except RecursionError as error:
-        raise SourceError(f"it is nested more than {MAX_DEPTH} levels deep.") from error
-    except ValueError as error:
-        raise SourceError(f"it is not usable JSON ({error}).") from error
-    headers = list(dict.fromkeys(key for row in rows for key in row))
-    if len(headers) > MAX_COLUMNS:
-        raise SourceError(f"its records have more than {MAX_COLUMNS} different keys.")
-    return Grid(headers, [text_column(row.get(key) for row in rows) for key in headers])
-
-
-def _documents(text: str) -> Iterator[Any]:
-    """One for JSON, one a line for JSON Lines."""
-    decoder, at = json.JSONDecoder(strict=False), 0
-    while (gap := _SPACE.match(text, at)) and gap.end() < len(text):
-        document, at = decoder.raw_decode(text, gap.end())
-        yield document
-
-
-def _records(document: Any) -> list[dict[str, Any]]:
-    if isinstance(document, list):
-        if all(isinstance(item, list) for item in document):  # a page of results a line
-            return [record for item in document for record in _records(item)]
-        return [item for item in document if isinstance(item, dict)]
-    if not isinstance(document, dict) or not document:
-        return []
-    values = list(document.values())
-    if {"columns", "data"} <= document.keys() and isinstance(document["data"], list):
-        rows = [row for row in document["data"] if isinstance(row, list)]
-        if rows:  # pandas' orient="split"
-            return [dict(zip(map(str, document["columns"]), row, strict=True)) for row in rows]
-    if len(values) > 1 and all(isinstance(value, dict) and value for value in values):
-        if all(key.isdecimal() for key in values[0]):  # pandas' default, column by column
-            return [{key: cells.get(n) for key, cells in document.items()} for n in values[0]]
-        if all(value.keys() & values[0].keys() for value in values):  # records by their ids
-            return values
-    inner = [_records(value) for value in values if _holds_records(value)]
-    return max(inner, key=lambda found: sum(map(len, found)), default=[document])
-
-
-def _holds_records(value: Any) -> bool:
-    if isinstance(value, list):
-        return bool(value) and isinstance(value[0], dict)
-    return isinstance(value, dict) and any(map(_holds_records, value.values()))
-
-
-def _flattened(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
-    if depth > MAX_DEPTH:
-        raise RecursionError
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.", depth + 1)
-        elif not isinstance(value, list):
-            yield prefix + key, value
-        elif not any(isinstance(item, dict | list) for item in value):  # not photos or agents
-            yield prefix + key, value[0] if len(value) == 1 else value
