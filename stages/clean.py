@@ -14,21 +14,21 @@ import pandas as pd
 from stages.listings import market as markets
 from stages.listings import typing
 from stages.listings.amounts import AMBIGUOUS
-from stages.listings.headers import OVERLONG, is_heading, plain_name
+from stages.listings.clutter import not_listings
+from stages.listings.headers import plain_name
 from stages.listings.homes import home_ids
 from stages.listings.repeats import find_repeats
 from stages.listings.texts import map_distinct
 from stages.listings.timeline import timeline, with_prices
 from stages.parse.meanings import HOMES
-from stages.parse.vocabulary import look_up, squeeze
-from stages.spec.columns import HISTORY_DATES, KEY, LAPSED, PROVENANCE, RESERVED
+from stages.parse.vocabulary import squeeze
+from stages.spec.columns import HISTORY_DATES, KEY, LAPSED, RESERVED
 from stages.spec.errors import FairAskError, UsageError
 from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
 
 log = logging.getLogger(__name__)
 
-_FOOTER_ROWS = 4
 _MANY_FILES = 10
 _MANY_BLANKED = 0.2  # of a source's prices or areas
 
@@ -61,7 +61,7 @@ def clean(
     events = with_prices(events, table, sources, terms)
 
     reason = pd.Series(None, table.index, "str")
-    for rejects, why in (*_not_listings(raw, table), *_other_markets(table, terms)):
+    for rejects, why in (*not_listings(raw, table), *_other_markets(table, terms)):
         reason = reason.mask(rejects & reason.isna(), why)
     reason = reason.fillna(find_repeats(table, reason.isna()))
     for rejects, why in _filters(table, settings):
@@ -126,38 +126,6 @@ def _writers(source: pd.Series, layouts: dict[str, Any]) -> pd.Series:
         name: names[0] for names in alike.values() if len(names) > _MANY_FILES for name in names
     }
     return map_distinct(source, lambda name: first.get(name, name))
-
-
-def _not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[Rule]:
-    cells = raw.drop(columns=list(PROVENANCE))
-    filled = cells.notna().sum(axis=1)
-    from_file = table["first_seen"].isna()
-    has_no_figure = from_file & table["price"].isna() & table["area"].isna()
-    yield filled == 0, "empty row"
-    yield has_no_figure & (filled == 1) & (filled.median() > 2), "not a listing: a note"
-    if OVERLONG in raw:
-        yield raw[OVERLONG].notna(), "more cells than headers: quote any cell with a separator"
-    stated = raw.reindex(columns=["price", "area"])[has_no_figure].astype("str").fillna("")
-    is_header = map_distinct(stated["price"] + "\t" + stated["area"], _is_header, "bool")
-    yield is_header.reindex(raw.index, fill_value=False), "not a listing: the header again"
-    yield _totals(cells, table) & from_file, "not a listing: a total"
-
-
-def _is_header(cells: str) -> bool:
-    return is_heading(cells.split("\t"))
-
-
-def _totals(cells: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
-    """A file's last rows whose only word is "Total" or the like, if it is no usual value there."""
-    last_row = table.groupby("source")["source_row"].transform("max")
-    ending = table["source_row"] > last_row - _FOOTER_ROWS
-    is_total = pd.Series(False, table.index)
-    for index, row in cells[ending].iterrows():
-        words = [(name, cell) for name, cell in row.dropna().items() if cell[:1].isalpha()]
-        if len(words) == 1 and look_up(words[0][1][:100], "total"):
-            name, word = words[0]
-            is_total[index] = (cells[name] == word).sum() <= table["source"].nunique()
-    return is_total
 
 
 def _other_markets(table: pd.DataFrame, terms: dict[str, Any]) -> Iterator[Rule]:

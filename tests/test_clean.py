@@ -51,6 +51,8 @@ def column(tmp_path, name, cells, **market):
         ("DE", "price", ["1.250 Mio. €", "640.000 €", "480.000 €"], [1.25e6, 6.4e5, 4.8e5], False),
         ("AU", "price", ["Call 0412 345 678", "$600,000", "$1.2m"], [None, 6e5, 1.2e6], True),
         ("IN", "area", ["1056", "1200", "3Cents"], [1056, 1200, None], True),
+        ("IT", "area", ["55 ca.", "85"], [55, 85], False),
+        ("FR", "price", ["250?500 ?", r"1\xa0250\xa0500\xa0€"], [250_500, 1_250_500], False),
         ("ES", "area", ["85 xyz", "90 xyz"], [85, 90], True),
         (None, "price", ["850 grand", "1200000", "950000"], [None, 1_200_000, 950_000], True),
     ],
@@ -232,6 +234,20 @@ def test_a_caveat_keeps_its_wording(tmp_path):
     assert found == ["Auction", "% share", "assumir parcelas", None]
 
 
+def test_a_register_s_job_lots_are_marked_and_what_is_no_home_set_aside(tmp_path):
+    text = """\
+sale date,price,address,property type,category,area,lot
+2023-01-24,600000,2 Elm St,Unit,Flat,45,
+2023-01-24,600000,2 Elm St,Unit,Flat,70,
+2023-01-24,600000,4 Elm St,Unit,Flat,150,
+2023-01-25,300000,6 Elm St,Unit,Office,98,
+2023-01-26,9000,Low Field,,,,12400
+"""
+    result = cleaned(tmp_path, text)
+    assert values(result.homes["caveat"]) == ["one price for several homes"] * 2 + [None]
+    assert reasons(result) == {4: "not a home: commercial", 5: "not a home: land"}
+
+
 def test_exact_repeats_go_but_a_shared_area_or_price_is_no_repeat(tmp_path):
     text = "date,price,area,beds\n2024-03,200000,80,2\n2024-03,200000,80,2\n2024-03,200000,120,4\n2024-03,9000000,80,2"
     result = cleaned(tmp_path, text)
@@ -311,6 +327,7 @@ FLAT = {"neighborhood": "Mitte", "rooms": "3", "area": "81", "price": "289000"}
 BLOCK = {"address": "5 Elm St", "area": "75", "price": "240000"}
 GONE, LATER = {"gone_on": "2025-03-01"}, {"first_seen": "2025-03-10", "price": "228000"}
 AT_B = {"source": "b"}
+ON_3, PIN = {"floor": "3"}, {"latitude": "52.4", "longitude": "13.1"}
 
 
 @pytest.mark.parametrize(
@@ -324,6 +341,16 @@ AT_B = {"source": "b"}
         ([FLAT, FLAT, FLAT | AT_B], [0, 1, 2]),
         ([FLAT | {"floor": "1"}, FLAT | {"floor": "2"}, FLAT | AT_B | {"floor": "2"}], [0, 1, 1]),
         ([BLOCK, BLOCK], [0, 1]),
+        ([BLOCK | ON_3, BLOCK | ON_3 | AT_B | {"price": "244000"}], [0, 0]),
+        ([FLAT | PIN | ON_3, FLAT | PIN | ON_3 | AT_B | {"price": "294000"}], [0, 1]),
+        (
+            [
+                BLOCK | {"first_seen": "2025-01-17", "gone_on": "2025-01-25"},
+                BLOCK | {"first_seen": "2025-01-25", "price": "228000"},
+                BLOCK | AT_B | {"first_seen": "2025-01-19", "gone_on": "2025-01-23"},
+            ],
+            [0, 0, 0],
+        ),
         (
             [
                 BLOCK | {"address": "5 Elm St #2"},

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import zipfile
 from datetime import date
 
@@ -7,6 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from stages.listings.choices import UnclearPriceError
 from stages.listings.typing import read_homes, read_prices
 from stages.sources import workbooks
 from stages.sources.files import MAX_CELL, read_table
@@ -54,6 +56,9 @@ def save_workbook(path, **sheets):
         PLAIN.replace("\nM", "\nIn accordance with local rules some listings are missing\nM"),
         PLAIN.replace("\nM", "\ncity,price,area\n,,\nM"),
         PLAIN + "Total,1661500,291.5\n",
+        PLAIN.replace("\nM", "\nSubtotal,312500,\nM") + "Average price,553833,\nMax,1250000,140\n",
+        re.sub("(?m)^(M.*)$", r'"\1"', PLAIN),
+        PLAIN + "city,area,price\nBonn,65,350000\n",
         PLAIN.replace("Köln", "KÃ¶ln"),
         json.dumps(RECORDS),
         json.dumps({"meta": {"count": 3}, "value": RECORDS}),
@@ -69,7 +74,7 @@ def save_workbook(path, **sheets):
         pd.DataFrame(RECORDS).to_csv(),
         pd.DataFrame(RECORDS).to_parquet(),
     ],
-    ids=range(20),
+    ids=range(23),
 )
 def test_however_it_is_saved_a_file_gives_the_same_homes(tmp_path, content):
     assert_plain(cleaned(tmp_path, {"homes.csv": content}))
@@ -82,6 +87,8 @@ def test_however_it_is_saved_a_file_gives_the_same_homes(tmp_path, content):
         ("RU", "cp1251", "Казань"),
         ("BR", "cp1252", "São João"),
         ("JP", "cp932", "東京都港区"),
+        (None, "cp1252", "São João"),
+        ("LT", "cp1257", "Šiaulių rajonas, Panevėžys"),
         (None, "utf-8", "Seë Vôgâ-Feçvâmô"),
     ],
 )
@@ -116,6 +123,35 @@ def test_sheets_with_the_same_headers_are_all_read_and_others_named(tmp_path):
     assert "sheet 'C'" in result.market["warnings"][0]
 
 
+def test_the_names_of_sheets_tell_the_deal_and_the_type(tmp_path):
+    header = ["price", "area", "city"]
+    sheets = {"For sale": [300000, 90], "To let": [1200, 60], "Plots": [150000, 600]}
+    save_workbook(tmp_path / "a.xlsx", **{name: [header, row] for name, row in sheets.items()})
+    result = cleaned(tmp_path, {"a.xlsx": None}, deal="sale")
+    assert reasons(result) == {2: "other deal: rent", 3: "not a home: land"}
+
+
+def test_two_rows_of_headers(tmp_path):
+    text = (
+        "Ref,Superficie,,Precio,,Baños\n,Parcela,Construida,Alquiler,Venta,\nA,500,120,900,300000,2"
+    )
+    home = cleaned(tmp_path, text).homes.iloc[0]
+    assert list(home[["price", "area", "lot_area", "bathrooms"]]) == [300_000, 120, 500, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "prices"),
+    [
+        ("rent,frequency\n900,Monthly\n800,Monthly\n12000,Yearly", [900, 800, 1000]),
+        ("price,price type\n2e5,total\n3e5,total\n1500,per sqft", [2e5, 3e5, None]),
+        ("price,price note\n2e5,Reduced last week\n9e2,Weekly\n3e5,", [2e5, 3e5]),
+        ("price,price period,deal\n250000,Monthly,Sale", [250_000]),
+    ],
+)
+def test_a_column_can_say_what_the_price_is_for(tmp_path, text, prices):
+    assert values(cleaned(tmp_path, text).homes["price"]) == prices
+
+
 @pytest.mark.parametrize(
     "headers",
     [
@@ -143,6 +179,23 @@ def test_cells_overrule_a_misleading_header(tmp_path):
     assert list(table.rows)[:-1] == names
 
 
+@pytest.mark.parametrize(
+    ("text", "area"),
+    [
+        ("price,home.land.surface,home.habitableSurface\n350000,400,140", "home.habitableSurface"),
+        ("price,obj_roofArea,obj_livingSpace\n350000,60,140", "obj_livingSpace"),
+        ("price,Area Population\n350000,23086", None),
+    ],
+)
+def test_another_thing_s_area_is_not_the_home_s(tmp_path, text, area):
+    assert read(tmp_path, text).layout["columns"].get("area") == area
+
+
+def test_an_area_in_thousands(tmp_path):
+    homes = cleaned(tmp_path, "price,Size (1000 sqft)\n300000,1.125\n400000,900 sqft\n5,2").homes
+    assert list(homes["area"]) == [1125, 900, 2000]
+
+
 def test_cells_alone_can_show_the_deal_and_the_type(tmp_path):
     table = read(tmp_path, "price,a,b\n185000,Sell,Flat\n900,Rent,House\n")
     assert table.layout["columns"] == {"price": "price", "deal": "a", "property_type": "b"}
@@ -161,11 +214,12 @@ def test_units_in_headers(tmp_path):
     [
         ("price,asking price,area\n100,200,50\n", "could be 'price' or 'asking price'"),
         ("Amount,Price,area\n42 Lac,6000,700\n", "could be 'Price' or 'Amount'"),
+        ("y,rent,area\n250000,,50\n", "no column was recognised as the price"),
         ("y,price per m2,area\n250000,5000,50\n", "no column was recognised as the price"),
     ],
 )
 def test_an_unclear_price_stops_with_the_line_to_write(tmp_path, text, message):
-    with pytest.raises(UsageError, match=message) as error:
+    with pytest.raises(UnclearPriceError, match=message) as error:
         read(tmp_path, text)
     assert 'columns: {price: "' in str(error.value)
     first = text.split(",")[0]
@@ -291,10 +345,11 @@ def test_a_row_with_too_many_cells_is_rejected_not_misread(tmp_path):
         ('[{"price": 1, "a":' + '{"a":' * 60 + "1" + "}" * 61 + "]", "nested more than 50"),
         ('[{"price": 1},\n{"price": }]', "line 2 is not valid JSON"),
         (gzip.compress(bytes(range(256)) * 4, mtime=0), "neither text nor a workbook"),
+        ("<html><table><tr><td>price</td></tr></table>", "it is HTML or XML"),
         (b"PAR1 cut short", "damaged Parquet"),
         (b"PK\x03\x04 cut short", "no readable workbook"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_an_unreadable_file_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(SourceError, match=rf"homes\.csv cannot be read: .*{message}"):
@@ -336,9 +391,13 @@ def test_more_homes_are_typed_as_the_market_was(tmp_path):
 def test_arguments_are_typed_under_any_of_their_names(tmp_path):
     market = cleaned(tmp_path, MARKET, area_unit="m2").market
     arguments = pd.DataFrame([{"area": "80", "condo_fee": "150", "Pool": "yes", "colour": "red"}])
+    arguments["sqft"] = "2000"
     homes, problems = read_homes(arguments, market)
     assert list(homes.loc[0, ["area", "monthly_fee", "pool"]]) == [80, 150, 1]
-    assert problems[["column", "reason"]].to_numpy().tolist() == [["colour", "unknown"]]
+    assert problems[["column", "reason"]].to_numpy().tolist() == [
+        ["sqft", "repeated"],
+        ["colour", "unknown"],
+    ]
 
 
 def test_past_prices_are_read_as_present_ones():

@@ -63,6 +63,14 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
         (None, "1,25E+06", 1_250_000, None),
         ("ES", "335.000€ Garaje opc. 20.000 €", 335_000, "EUR"),
         ("FR", "850 € charges comprises", 850, "EUR"),
+        ("MX", "$ 850,000 M.N.", 850_000, "MXN"),
+        ("CO", "$1.200.000 millones", 1_200_000, "COP"),
+        ("CO", "$1.200'000.000", 1_200_000_000, "COP"),
+        ("US", "$1.5MM", 1_500_000, "USD"),
+        ("DE", "350 T€", 350_000, "EUR"),
+        ("JP", "3千万円", 30_000_000, "JPY"),
+        ("KR", "1억 2천 500만원", 125_000_000, "KRW"),
+        ("BR", "R$ 140.000 ou 120x de R$ 1.500", 140_000, "BRL"),
     ],
 )
 def test_prices(country, text, value, currency):
@@ -85,6 +93,13 @@ def test_prices(country, text, value, currency):
         ("price", "Price per m²: 4,000 €", "a price per area"),
         ("price", "Hausgeld 250 €", "a fee"),
         ("price", "250. 000", "unreadable"),
+        ("price", "250  000 €", "unreadable"),
+        ("price", "$4xx,xxx", "unreadable"),
+        ("price", "Between $650,000 and $700,000", "a 'from' figure"),
+        ("price", "Mid $600,000s", "a 'from' figure"),
+        ("area", "25x10", "a range"),
+        ("area", "4x15m", "a range"),
+        ("area", "Plot 0.25 acres (1,012 m²)", "the plot's area"),
         ("price", "12.34.56", "unreadable"),
         ("price", "33,6.3,2.917", "unreadable"),
         ("price", "N/A", None),
@@ -107,6 +122,7 @@ def test_what_is_no_value(field, text, problem):
         ("DE", "area", "85 m", 85, "m2"),
         ("DE", "area", "87.125e0 m2", 87.125, "m2"),
         ("US", "area", "1,140 sq ft", 1140, "sqft"),
+        ("US", "area", "1.2k sqft", 1200, "sqft"),
         ("US", "lot_area", "0.25 acres", 0.25, "acre"),
         ("NL", "area", "Living 96 m², plot 410 m²", 96, "m2"),
         ("NL", "lot_area", "Living 96 m², plot 410 m²", 410, "m2"),
@@ -163,6 +179,11 @@ def test_dates(text):
     assert read_date(text) == date(2024, 3, 4)
 
 
+@pytest.mark.parametrize("text", ["Q3 2019", "2019-Q3", "3rd quarter 2019", "2019年第3四半期"])
+def test_a_quarter_means_its_first_day(text):
+    assert read_date(text) == date(2019, 7, 1)
+
+
 def test_day_order():
     texts = ("13/04/2024", "04/13/2024", "03/04/2024", "03.04.2024", "2024-03-04")
     assert list(map(day_order, texts)) == ["day", "month", "either", "day", None]
@@ -188,6 +209,22 @@ def test_day_order():
 def test_labels(header, field, unit):
     label = read_label(header)
     assert (label.field, label.unit) == (field, unit)
+
+
+@pytest.mark.parametrize(
+    ("header", "scale"),
+    [
+        ("Price ($000s)", 1e3),
+        ("Price (10,000 yen)", 1e4),
+        ("price (10k won)", 1e4),
+        ("Size (1000 sqft)", 1e3),
+        ("Ár (millió Ft)", 1e6),
+        ("Price 10", 1),
+    ],
+)
+def test_a_label_s_multiplier(header, scale):
+    label = read_label(header)
+    assert (label.scale, label.period) == (scale, None)
 
 
 @pytest.mark.parametrize(

@@ -49,10 +49,12 @@ def read_amounts(
     groups = _read_groups(field, values, list(by_shape(values)), country, None)
     undecided = [group for group in groups if _is_open(group.reading.quantity)]
     groups = [group for group in groups if not _is_open(group.reading.quantity)]
+    # Under "in thousands", a cell with a magnitude or an area unit of its own is on another scale.
+    comparable = [group for group in groups if scale == 1 or not _has_own_scale(group)]
     evidence = Evidence(
         proven=_proven_decimal(groups, undecided if field == "price" else []),
         local=usual_decimal or customs(country).decimal,
-        typical=_typical(groups) if undecided else None,
+        typical=_typical(comparable) if undecided else None,
         is_rare=10 * _count(undecided) < _count(groups),
         is_scaled=scale != 1,
     )
@@ -111,6 +113,11 @@ def _is_open(quantity: Quantity | None) -> bool:
     if quantity is None or not is_ambiguous(quantity.digits):
         return False
     return quantity.scale == 1 and not (quantity.kind == "money" and quantity.unit)
+
+
+def _has_own_scale(group: _Group) -> bool:
+    found = group.reading.quantity
+    return found is not None and (found.scale != 1 or found.kind == "area")
 
 
 def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], str | None]:

@@ -1,16 +1,19 @@
 """One source's raw columns, read one at a time, with a record of every value that is blanked."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from stages.listings.amounts import AMBIGUOUS, read_amounts
-from stages.listings.texts import distinct, map_distinct, mended
+from stages.listings.texts import distinct, map_distinct, mended, respaced
 from stages.parse.cells import is_missing, read_coordinate
 from stages.parse.countries import customs
 from stages.parse.dates import day_order, read_date
+
+Fields = dict[str, pd.Series]  # typed columns by name
 
 BLANKED = ["row", "column", "text", "reason"]
 _SLIPS = 0.02  # of a column's dates may be in the other order
@@ -43,8 +46,14 @@ class Cells:
         suspects = [*short.value_counts().index[:200], "", "-", "N/A", "nan", "null"]
         return texts.mask(texts.isin([text for text in suspects if is_missing(text)]))
 
+    def meaning(self, name: str, read: Callable[[str, str | None], str | None]) -> pd.Series:
+        """A column's words, by one of the readers in `parse.meanings`."""
+        if name not in self:
+            return self.no_text
+        return map_distinct(self.text(name), lambda text: read(text, self.country))
+
     def amounts(self, name: str, field: str, scale: float = 1) -> pd.DataFrame:
-        texts = mended(self.raw[name]) if name in self else self.no_text
+        texts = respaced(mended(self.raw[name])) if name in self else self.no_text
         table, decimal, doubts = read_amounts(
             field, texts, self.country, self.usual.get(name), scale
         )
@@ -54,10 +63,14 @@ class Cells:
         self.blank(name, table["problem"].notna(), table["problem"])
         return table
 
-    def within(self, name: str, values: pd.Series, low: float, high: float) -> pd.Series:
+    def within(self, name: str, values: pd.Series, low: float = 0, high: float = 1e15) -> pd.Series:
         impossible = (values < low) | (values > high)
         self.blank(name, impossible, "impossible")
         return values.mask(impossible)
+
+    def positive(self, name: str, values: pd.Series) -> pd.Series:
+        self.blank(name, values == 0, "zero")
+        return self.within(name, values.replace(0, np.nan))
 
     def degrees(self, name: str, texts: pd.Series) -> pd.Series:
         is_plain = texts.str.fullmatch(_PLAIN_DEGREES)

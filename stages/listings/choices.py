@@ -6,15 +6,24 @@ from itertools import permutations
 from statistics import median
 from typing import Any
 
-from stages.listings.contents import PRICES, Column, hints_at, states
+from stages.listings.contents import PRICES, Column, hints_at, named_in, states
 from stages.parse import meanings
 from stages.parse.cells import read_cell
 from stages.parse.countries import customs
-from stages.parse.labels import Label, read_label
+from stages.parse.labels import Label, read_label, split_words
 from stages.parse.scanner import scan
+from stages.parse.vocabulary import mentions
 from stages.spec.errors import UsageError
 
 Chosen = dict[str, Column]
+
+
+class UnclearPriceError(UsageError):
+    """No column could be the price, or several could."""
+
+    def __init__(self, problem: str, likeliest: Column) -> None:
+        line = f"columns: {{price: {json.dumps(likeliest.header, ensure_ascii=False)}}}"
+        super().__init__(f"{problem}. Name it under this source, like this:\n    {line}")
 
 
 def choose(chosen: Chosen, free: list[Column], priced: bool, country: str | None) -> Chosen:
@@ -38,6 +47,8 @@ def choose(chosen: Chosen, free: list[Column], priced: bool, country: str | None
         chosen["area"] = found[0]
     if "price" in chosen:
         return chosen
+    if priced:  # registers keep an empty column for the other kind of deal
+        prices = {name: one for name, one in prices.items() if one[0].cells or name == "price"}
     is_found = chosen.keys() & PRICES or any(rivals[0].cells for rivals in prices.values())
     if priced and not is_found and (found := _last_resort("price", unnamed, headings, country)):
         prices = {"price": found}
@@ -77,9 +88,18 @@ def _last_resort(
 ) -> list[Column]:
     """Those with the field among other words (`obj_purchasePrice`), else with it in their cells."""
     if hinted := [column for column in unnamed if hints_at(field, column, country)]:
-        return [one._replace(label=read_label(one.header, country, field)) for one in hinted]
+        # "obj_livingSpace" says more than "roof_area".
+        exact = [one for one in hinted if field == "area" and _has_full_name(one, country)]
+        found = exact[:1] or hinted
+        return [one._replace(label=read_label(one.header, country, field)) for one in found]
     stating = [column for column in unnamed if states(field, column, country)]
     return stating or [one for one in headings if states(field, one, country)][:1]
+
+
+def _has_full_name(column: Column, country: str | None) -> bool:
+    return any(
+        " " in term.text for _, term in mentions(split_words(column.header), "field", country)
+    )
 
 
 def _the_price(rivals: list[Column], area: Column | None, country: str | None) -> Column:
@@ -92,9 +112,7 @@ def _the_price(rivals: list[Column], area: Column | None, country: str | None) -
         rows = zip(_values("price", best), _values("price", rival), strict=True)
         ratio = median([other / own for own, other in rows if own and other] or [0])
         if ratio > 20 or (_vagueness(rival) == _vagueness(best) and abs(ratio - 1) > 0.001):
-            raise UsageError(
-                f"the price could be '{best.header}' or '{rival.header}'. {_line_to_write(best)}"
-            )
+            raise UnclearPriceError(f"the price could be '{best.header}' or '{rival.header}'", best)
     return best
 
 
@@ -122,18 +140,12 @@ def _values(field: str, column: Column) -> list[float]:
     return [read_cell(field, cell or "").value or 0 for cell in column.sample]
 
 
-def no_price(columns: list[Column], country: str | None) -> UsageError:
-    def promise(column: Column) -> tuple[bool, float]:
+def no_price(columns: list[Column], country: str | None) -> UnclearPriceError:
+    def promise(column: Column) -> tuple[bool, bool, float]:
         values = [found.value for cell in column.cells[:20] for found in scan(cell[:100])]
-        return read_label(column.header, country) is None, median(values or [0])
+        is_hinted = bool(values) and "price" in named_in(column.header, country)
+        return read_label(column.header, country) is None, is_hinted, median(values or [0])
 
     listed = ", ".join(f"'{column.header[:40]}'" for column in columns[:40])
-    likeliest = max(columns, key=promise)
-    return UsageError(
-        f"no column was recognised as the price among {listed}. {_line_to_write(likeliest)}"
-    )
-
-
-def _line_to_write(column: Column) -> str:
-    quoted = json.dumps(column.header, ensure_ascii=False)
-    return f"Name it under this source, like this:\n    columns: {{price: {quoted}}}"
+    problem = f"no column was recognised as the price among {listed}"
+    return UnclearPriceError(problem, max(columns, key=promise))

@@ -13,7 +13,10 @@ from stages.parse.labels import Label, read_label, split_words
 from stages.parse.vocabulary import fold, look_up, mentions, tokens, words
 
 PRICES = ("price", "sold_price", "rent")
-_HOME_SIZED = {"price": (20, 1e15), "area": (15, 1e6)}  # a column's median, in any usual unit
+_HOME_SIZED = {"price": (20, 1e15), "area": (15, 10_000)}  # a column's median, in any usual unit
+_DISTRICT_SIZED = 1e6
+_OWNERS = {"lot_area", "other_area", "parking", "cost", "monthly_fee"}
+_COORDINATES = re.compile(r"\d\.\d.*[ ,;].*\d\.\d")
 _EMAIL_OR_PHONE = re.compile(r"[\w.+-]+@[\w-]+\.[\w.]+|(\+\d{1,3} ?\(?|\()\d{2,4}[) -][\d ()-]{6,}")
 
 
@@ -28,11 +31,8 @@ class Column(NamedTuple):
 def labelled(column: Column, country: str | None) -> Column:
     """Give the column the label that both its header and its cells bear out."""
     if label := _header_label(column.header, country):
-        if (
-            label.field == "area"
-            and _median("area", column.cells, country) > _HOME_SIZED["area"][1]
-        ):
-            return column  # a district's
+        if label.field == "area" and _median("area", column.cells, country) > _DISTRICT_SIZED:
+            return column
         for field in (label.field, *_MISTAKEN_FOR.get(label.field, ())):
             if _holds(field, column.cells, label.doubt >= 2 or field != label.field, country):
                 doubt = label.doubt if field == label.field else 4
@@ -45,7 +45,10 @@ def _header_label(header: str, country: str | None) -> Label | None:
     """Else that of the key in `address.city`, or of the words run together in `ROOMNUMBER`."""
     if label := read_label(header, country):
         return label
-    parts = [header.rpartition(".")[2]]
+    *parents, key = header.split(".")
+    # In `property.land.surface`, the parent says whose surface it is.
+    is_owned = parents and named_in(parents[-1], country) & _OWNERS
+    parts = [f"{parents[-1]} {key}" if is_owned else key]
     if header.isalnum() and split_words(header) == header and len(header) < 25:
         parts += [f"{header[:at]} {header[at:]}" for at in range(3, len(header) - 2)]
     labels = (read_label(text, country) for text in parts)
@@ -66,15 +69,18 @@ def _by_cells_alone(column: Column, country: str | None) -> str | None:
         return "deal"
     if found_in("type") > {"apartment"}:
         return "property_type"
-    named = _named_in(column.header, country)
+    named = named_in(column.header, country)
     if found_in("area_unit") and named & {"area", "lot_area", "unit"} and "price" not in named:
         return "lot_unit" if "lot_area" in named else "area_unit"
     if found_in("magnitude") and named & {"price", "unit"}:
         return "price_unit"
+    bases = (meanings.price_basis(cell, country) for cell in set(column.cells))
+    if named in ({"price"}, {"rent"}) and any(bases):
+        return "price_unit"  # "Price type": total, per sqft, weekly
     return "currency" if found_in("currency") and named & {"price", "unit"} else None
 
 
-def _named_in(header: str, country: str | None) -> set[str]:
+def named_in(header: str, country: str | None) -> set[str]:
     return {meaning for meaning, _ in mentions(split_words(header), "field", country)}
 
 
@@ -83,7 +89,7 @@ def hints_at(field: str, column: Column, country: str | None) -> bool:
     header = split_words(column.header)
     if any(mentions(header, "qualifier", country)):
         return False
-    named = _named_in(header, country)
+    named = named_in(header, country)
     has_unit = any(mentions(header, "area_unit", country))
     is_rate = field == "price" and any(look_up(word, "area_unit") for word in tokens(header))
     if has_unit or is_rate:  # "meter_sale_price"
@@ -97,7 +103,7 @@ def hints_at(field: str, column: Column, country: str | None) -> bool:
 
 def states(field: str, column: Column, country: str | None) -> bool:
     """Whether most cells give a price or a floor area, and say so by a unit or a label."""
-    if not _named_in(column.header, country) <= {field, "title"}:
+    if not named_in(column.header, country) <= {field, "title"}:
         return False
     found = [read_cell(field, cell, country).quantity for cell in column.cells[:100]]
     marked = sum(quantity is not None and quantity.kind != "number" for quantity in found)
@@ -145,11 +151,12 @@ def _holds(field: str, cells: list[str], is_vague: bool, country: str | None) ->
         return len(set(cells)) > len(cells) / 5
     if field == "neighborhood" and is_vague:
         is_repeated = len(cells) < 30 or len(set(cells)) < 0.9 * len(cells)
-        return share(_has_letters) > 0.5 and (is_repeated or share(_has_digits) < 0.5)
+        is_named = share(lambda cell: _has_letters(cell) and not _COORDINATES.search(cell[:100]))
+        return is_named > 0.5 and (is_repeated or share(_has_digits) < 0.5)
     tests: dict[str, Callable[[str], object]] = {
         "latitude": lambda cell: read_coordinate(cell) is not None,
         "longitude": lambda cell: read_coordinate(cell) is not None,
-        "coordinates": lambda cell: re.search(r"\d\.\d.*[ ,;].*\d\.\d", cell[:100]),
+        "coordinates": lambda cell: _COORDINATES.search(cell[:100]),
         "status": lambda cell: meanings.status(cell, country),
         "deal": lambda cell: meanings.deal(cell, country),
         "currency": lambda cell: meanings.currency(cell, country),

@@ -31,9 +31,10 @@ def name_columns(
     country: str | None,
 ) -> tuple[dict[str, int], dict[str, Any]]:
     """The place of each column that is kept, by its name, and the file's layout."""
+    has_units_row = is_heading([sample[0] for sample in samples])
     columns = []
     for at, (header, sample) in enumerate(zip(headers, samples, strict=True)):
-        cells = [cell for cell in sample if cell and not is_missing(cell[:100])]
+        cells = [cell for cell in sample[has_units_row:] if cell and not is_missing(cell[:100])]
         columns.append(Column(at, " ".join(header.split()), cells, sample))
     chosen = {name: _mapped(name, header, columns, country) for name, header in mapping.items()}
     taken = {column.at for column in chosen.values()}
@@ -56,7 +57,6 @@ def name_columns(
     for column in free:
         if column.at not in taken and column.cells:
             extras[_unused(plain_name(column.header, column.at), set(extras))] = column
-    has_units_row = is_heading([column.sample[0] for column in columns])
     units = {name: _units(name, column, has_units_row, country) for name, column in chosen.items()}
     layout = {
         "columns": {name: column.header for name, column in chosen.items()},
@@ -75,6 +75,19 @@ def is_heading(row: Iterable[str | None]) -> bool:
     if any(map(_FIGURE.search, cells)):
         return False
     return any(label and label.field in (*PRICES, "area") for label in map(read_label, cells))
+
+
+def with_subheaders(headers: list[str], below: list[str | None], country: str | None) -> list[str]:
+    """Join two rows of headers, in which a merged "Area" spans "Plot" and "Built"."""
+    has_spans = any(sub and not own.strip() for own, sub in zip(headers, below, strict=True))
+    if not has_spans or not is_heading(below):
+        return headers
+    joined, above = [], ""
+    for own, sub in zip(headers, below, strict=True):
+        above = own.strip() or above
+        names = (f"{above} {sub}", sub) if sub else (own,)
+        joined.append(next((name for name in names if read_label(name, country)), names[0]))
+    return joined
 
 
 def _lacks_headers(chosen: dict[str, Column], columns: list[Column]) -> bool:

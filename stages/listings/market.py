@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stages.listings.fields import PER_YEAR
+from stages.listings.prices import PER_YEAR
 from stages.listings.texts import map_distinct
 from stages.parse.countries import customs
 from stages.parse.meanings import share_a_sign

@@ -1,6 +1,7 @@
 """Finds the rows that tell of a listing which another row tells of as well, or more recently."""
 
 import re
+from datetime import date
 from pathlib import PurePath
 
 import numpy as np
@@ -107,7 +108,7 @@ def _oldest_first(rows: pd.DataFrame, latest: pd.Timestamp) -> pd.DataFrame:
     is_history = (rows["status"] == "sold") & (rows["date"] < latest - _RECENT)
     evidence = {
         "stated": if_all_have_one(rows[["date", "_updated"]].max(axis=1)),
-        "exported": if_all_have_one(map_distinct(rows["source"], _date_in_name, "datetime64[us]")),
+        "exported": if_all_have_one(map_distinct(rows["source"], date_in_name, "datetime64[us]")),
         "progress": map_distinct(rows["status"], _PROGRESS.get, "float64")
         .fillna(1)
         .mask(is_history, 0),
@@ -133,6 +134,6 @@ def _all_but_the_newest(rows: pd.DataFrame) -> np.ndarray:
     return rows.index[rows.duplicated("listing", keep="last") & ~is_sale & ~is_beside].to_numpy()
 
 
-def _date_in_name(source: str) -> object:
+def date_in_name(source: str) -> date | None:
     stamp = re.search(r"20\d\d[-_]?[01]\d([-_]?[0-3]\d)?", PurePath(source).name)
     return read_date(re.sub(r"\D", "", stamp[0])) if stamp else None

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from stages.parse.vocabulary import fold, words
 
 _GARBLED = "[ÃÂÅÄÐ][\u0080-\u00bf\u0152-\u0192\u2013-\u2122]|â[€‚]"
+_LOST_SPACE = r"&nbsp;|&#160;|\\(?:xa0|u00a0|u202f)|[?\x{fffd}]"
 
 
 def arrow(texts: pd.Series) -> pa.Array:
@@ -30,6 +31,15 @@ def map_distinct(texts: pd.Series, read: Callable[[str], Any], dtype: Any = "str
     values, places = distinct(texts)
     results = pd.array([*map(read, values.to_pylist()), None], dtype)
     return pd.Series(results.take(places), texts.index)
+
+
+def first_stated(*choices: pd.Series) -> pd.Series:
+    """For each row, the first of the choices that has a value."""
+    result = choices[0]
+    for choice in choices[1:]:
+        if choice.notna().any():
+            result = result.fillna(choice)
+    return result
 
 
 def by_shape(texts: pa.Array) -> Iterator[np.ndarray]:
@@ -60,6 +70,13 @@ def mended(texts: pd.Series) -> pd.Series:
     from ftfy import fix_encoding
 
     return texts.mask(garbled, map_distinct(texts[garbled], fix_encoding))
+
+
+def respaced(texts: pd.Series) -> pd.Series:
+    """Restore the no-break spaces of `250 000 €` that a scraper escaped or a code page lost."""
+    if not texts.str.contains(_LOST_SPACE).any():
+        return texts
+    return texts.str.replace(_LOST_SPACE, " ", regex=True).str.strip()
 
 
 def first_mention(texts: pd.Series, section: str, country: str | None) -> pd.Series:

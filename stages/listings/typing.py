@@ -6,8 +6,9 @@ import pandas as pd
 
 from stages.listings import extras
 from stages.listings.cells import BLANKED, Cells
-from stages.listings.fields import read_fields, read_money
+from stages.listings.fields import read_fields
 from stages.listings.headers import OVERLONG, PARTS, plain_name
+from stages.listings.prices import read_money
 from stages.listings.texts import map_distinct
 from stages.parse.countries import M2_PER_UNIT, convert_area
 from stages.parse.labels import read_label
@@ -69,22 +70,27 @@ def read_homes(
 
     `raw` is `Table.rows` with its `Table.layout`, or text under any names that the user chose.
     A column that the market does not have is left out, and listed with the reason "unknown".
+    So is a second one for the same thing, as "repeated", with the first one's name for its text.
     """
     headers = {**layout["columns"], **layout["extras"]} if layout else {}
     units = dict(layout["units"]) if layout else {}
-    names: dict[str, str] = {}
+    columns: dict[str, str] = {}  # by their names in the market
+    left_out: list[tuple[int, str, str | None, str]] = []
     for column in raw.columns.drop("source_row", errors="ignore"):
         name, stated = _name_in_market(column, headers.get(column), market)
-        if name not in names.values():
-            names[column] = name
+        if name in columns:
+            left_out.append((0, column, columns[name], "repeated"))
+        else:
+            columns[name] = column
             units[name] = stated or units.get(column, {})
-    texts = raw[list(names)].rename(columns=names).astype("str").reset_index(drop=True)
+    texts = raw[[*columns.values()]].set_axis([*columns], axis=1)
+    texts = texts.astype("str").reset_index(drop=True)
     typed = type_source(texts, {"units": units, "kind": "file"}, market)
     known = (*RESERVED, *PARTS, *market["extras"], *typed.listings)
-    unknown = [(0, name, None, "unknown") for name in texts if name not in known]
-    problems = pd.concat([typed.blanked, pd.DataFrame(unknown, columns=BLANKED)], ignore_index=True)
+    left_out += [(0, name, None, "unknown") for name in texts if name not in known]
+    problems = pd.concat([typed.blanked, pd.DataFrame(left_out, columns=BLANKED)])
     homes = without_working_columns(in_area_unit(typed.listings, market["area_unit"]))
-    return homes.set_axis(raw.index), problems
+    return homes.set_axis(raw.index), problems.reset_index(drop=True)
 
 
 def _name_in_market(

@@ -30,7 +30,10 @@ _WANTED: dict[str, tuple[str, tuple[str | None, ...]]] = {
 }
 NUMERIC_FIELDS = tuple(_WANTED)
 _LENGTH_UNIT = re.compile(r"(?<=[\d ])(m|ft)\.?$", re.IGNORECASE)  # its ² was lost
-_BROKEN_GROUP = re.compile(r"(?<=\d)[.,] \d{3}(?![\d.,]* ?[^\W\d])")  # "250, 000"
+# What follows a number that is only the start of one: "250, 000", "1M250", "4xx,xxx".
+_BROKEN_OFF = re.compile(
+    r"(?<=\d)(?:[.,] \d{3}(?![\d.,]* ?[^\W\d])|[\W_]+000\b|[mM]\d{3}\b|[.,]?[xX]{2}|[oO][.,]\d)"
+)
 _WORD = re.compile(r" ?(%|['’]?[^\W\d_]+)")
 _UNIT = re.compile(r"[%+]?|(?!(?:st|nd|rd|th)$)[^\W\d_A-Z]{1,8}\.?")
 
@@ -77,9 +80,8 @@ def _read_any_number(text: str, country: str | None, decimal: str | None) -> Rea
         number = found[0]
         unit = text[number.end :].strip()
         if not text[: number.start].strip("+ ") and _UNIT.fullmatch(unit):
-            if (
-                number.kind == "number" and number.scale == 1e6 and text.endswith("m")
-            ):  # metres, not millions
+            is_in_metres = number.kind == "number" and number.scale == 1e6 and text.endswith("m")
+            if is_in_metres:
                 return _read_any_number(text.removesuffix("m"), country, decimal)
             return Reading(number)
     return Reading(None, None if is_missing(text) or text == "None" else "unreadable")
@@ -112,7 +114,8 @@ def _choose(
             return Reading(None, "several amounts", tuple(found))
         best = min(alike or [best], key=lambda rival: rival.value)
     others = tuple(other for other in found if other is not best)
-    if best.kind in ("money", "number") and _BROKEN_GROUP.match(text, best.end):
+    is_its_end = best.digits.startswith("00") and len(found) > 1
+    if best.kind in ("money", "number") and (is_its_end or _BROKEN_OFF.match(text, best.end)):
         return Reading(None, "unreadable", tuple(found))
     return Reading(best, None, others)
 
@@ -130,9 +133,10 @@ def stray_word(field: str, text: str, quantity: Quantity) -> str | None:
     else:
         may_lack_one = field in ("area", "lot_area") and quantity.unit is None
     word = _WORD.match(text, quantity.end) if may_lack_one else None
-    if word and not look_up(word[1], "field") and not look_up(word[1], "area_unit"):
-        return word[1].lower()
-    return None
+    if not word or look_up(word[1], "field") or look_up(word[1], "area_unit"):
+        return None
+    cue = look_up(word[1], "cue")
+    return None if cue and cue.meaning == "link" else word[1].lower()  # "55 approx"
 
 
 def is_missing(text: str) -> bool:

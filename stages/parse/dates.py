@@ -4,21 +4,22 @@ import re
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
-from stages.parse.vocabulary import fold, words
+from stages.parse.vocabulary import fold, mentions, words
 
 MAX_LENGTH = 100
 _CLOCK = re.compile(r"(?:t|\b)\d\d?:\d\d[\d:.]*(?: ?[+-]\d\d:?\d\d)?|(?<=\d{8})t\d+z?")
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
-_QUARTER = re.compile(r"[Qq]([1-4])\b")
+_QUARTER = re.compile(r"[Qq][1-4]\b")
 _SPREADSHEET_DAYS = range(20_000, 60_000)  # 1954 to 2064, counted from its day zero
 
 
 def read_date(text: str, day_first: bool = True, country: str | None = None) -> date | None:
     """`day_first` decides only what the text leaves open. A month alone means its first day."""
     numbers, month = _parts(text, country)
-    if len(numbers) == 2 and (quarter := _QUARTER.search(text)):
-        numbers, month = [max(numbers, key=len)], 3 * int(quarter[1]) - 2
     try:
+        if len(numbers) == 2 and _names_a_quarter(text, country):
+            quarter, year = sorted(numbers, key=len)
+            return date(_year(year), 3 * int(quarter) - 2, 1)
         if month:
             return _with_named_month(numbers, month)
         if len(numbers) == 1:
@@ -39,6 +40,11 @@ def day_order(text: str) -> str | None:
     if first > 12 or (second <= 12 and text.count(".") >= 2):  # nobody writes month.day.year
         return "day"
     return "month" if second > 12 else "either"
+
+
+def _names_a_quarter(text: str, country: str | None) -> bool:
+    periods = (period for period, _ in mentions(text, "period", country))
+    return bool(_QUARTER.search(text)) or "quarter" in periods
 
 
 @cache

@@ -70,7 +70,6 @@ class FigureReader:
             return None
         figure.value = scaled(value, figure.scale) + rest
         figure.decimal = ("," if "," in number.text else ".") if "e" in number.text else decimal
-        figure.is_plain = figure.is_plain and not rest
         figure.start, figure.end = self.terms[figure.first].start, self.terms[figure.last].end
         return figure
 
@@ -91,6 +90,7 @@ class FigureReader:
         following = [term.text for term in self.terms[figure.last + 1 : figure.last + 4]]
         length = 1 if following[0] == "½" else 3 * (following == ["1", "/", "2"])
         figure.last += length
+        figure.is_plain = not length
         return 0.5 if length else 0
 
     def _take_leading_unit(self, figure: Quantity, taken: int) -> None:
@@ -113,36 +113,53 @@ class FigureReader:
             return 0
         figure.scale *= size
         figure.last += 1
+        rest = 0.0
+        while part := self._next_part(figure, size):
+            number, size, figure.last = part
+            rest += (read_number(number.text) or 0) * size
+            figure.is_plain = False
+        return rest
+
+    def _next_part(self, figure: Quantity, size: float) -> tuple[Term, float, int] | None:
+        """A number that continues the figure, its smaller magnitude, and where that ends."""
         at = figure.last + 1 + (self.terms[figure.last + 1].means.get("cue") == "and")
-        if not is_number(self.terms[at]):
-            return 0
-        smaller = self._magnitude(at + 1, figure)
-        if 0 < smaller < size:
-            figure.last = at + 1
-        elif size in (1e4, 1e8) and len(self.terms[at].text) in (4, 5):  # "3억 5,000", "8万5000円"
-            figure.last, smaller = at, size / 1e4
-        elif size >= 1e9 and len(self.terms[at].text) <= 3 and self.terms[at + 1] is END:
-            figure.last, smaller = at, size / 10 ** len(self.terms[at].text)  # "3 tỷ 2" is 3.2
-        else:
-            return 0
-        figure.is_plain = False
-        return (read_number(self.terms[at].text) or 0) * smaller
+        number = self.terms[at]
+        if not is_number(number):
+            return None
+        if 0 < (smaller := self._magnitude(at + 1, figure)) < size:
+            return number, smaller, at + 1
+        if size in (1e4, 1e8) and len(number.text) in (4, 5) and figure.is_plain:
+            return number, size / 1e4, at  # "3억 5,000", "8万5000円"
+        if size >= 1e9 and len(number.text) <= 3 and self.terms[at + 1] is END:
+            return number, size / 10 ** len(number.text), at  # "3 tỷ 2" is 3.2
+        return None
 
     def _magnitude(self, at: int, figure: Quantity) -> float:
         term = self.terms[at]
         if "magnitude" not in term.means:
             return 0
-        # A lone letter is as often a metre or a door: "400 m from the sea", "flat 4B".
-        is_money = figure.unit or "currency" in self.terms[at + 1].means
-        is_whole_text = self.terms[figure.first - 1] is END and self.terms[at + 1] is END
-        is_whole_text &= "field" not in term.means  # in Japan, "1K" is one room with a kitchen
-        if len(term.text) == 1 and term.text.isascii() and not (is_money or is_whole_text):
+        is_letter = len(set(term.text)) == 1 and term.text.isascii()  # "k", "M", "MM"
+        if is_letter and not self._letter_multiplies(at, figure):
             return 0
-        is_few = (read_number(figure.digits) or 0) < 20 and not self.terms[at + 1].means
+        number = read_number(figure.digits) or 0
+        is_few = number < 20 and not self.terms[at + 1].means
         if not self.country and figure.unit in ("USD", "GBP", "AUD") and is_few:
             # "$1.2 mil" is English for a million, but "$850 mil" is Spanish for a thousand.
             term = lexicon(("magnitude",), "US").terms(term.text)[0]
-        return float(term.means.get("magnitude", 0))
+        size = float(term.means.get("magnitude", 0))
+        # "1.200.000 millones" is written out already, and the word only repeats it.
+        return 0 if size >= 1e6 and number >= 1e5 else size
+
+    def _letter_multiplies(self, at: int, figure: Quantity) -> bool:
+        """A lone letter is as often a metre or a door: "400 m from the sea", "flat 4B"."""
+        letter, following = self.terms[at : at + 2]
+        if figure.unit or "currency" in following.means:
+            return True
+        if "field" in letter.means:  # in Japan, "1K" is one room with a kitchen
+            return False
+        if letter.text == "k" and "area_unit" in following.means:
+            return True
+        return self.terms[figure.first - 1] is END and following is END
 
     def _take_unit(self, figure: Quantity) -> None:
         at = figure.last + 1
@@ -215,7 +232,8 @@ class FigureReader:
         if high.first != low.last + 2 or between.means.get("cue") not in ("to", "by"):
             return False
         if between.means["cue"] == "by":  # "22 x 80 ft" is no one figure either
-            return low.kind == "number" and high.kind == "area" and low.value >= 10
+            is_length = low.kind == "number" and high.kind in ("number", "area")
+            return is_length and max(low.value, high.value) >= 10
         if low.kind != "number" and low.kind == high.kind:
             return low.role == high.role and low.period in (None, high.period)
         top = high.value / (high.scale if low.scale == 1 else 1)

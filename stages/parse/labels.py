@@ -5,12 +5,14 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from stages.parse.figures import END
 from stages.parse.vocabulary import Term, lexicon, look_up
 
 MAX_LABEL = 200
 _SECTIONS = ("area_unit", "area_rate", "currency", "magnitude", "period", "cue", "filler")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 _NOTE = re.compile(r"[(\[].*")
+_POWER_OF_TEN = re.compile(r"1(?:[,. ']?0)+|000(?:[,.]000)?")
 _MONEY = ("price", "sold_price", "rent", "old_price", "price_per_area")
 
 
@@ -27,14 +29,13 @@ def read_label(text: str, country: str | None = None, field: str | None = None) 
     """Given the `field` that the user says it names, only its units are read."""
     if len(text) > MAX_LABEL:
         return None
-    spaced = split_words(text)
-    terms = lexicon(_SECTIONS, country).terms(spaced)
+    terms = lexicon(_SECTIONS, country).terms(split_words(text))
     if field:
-        return _with_units(Label(field), spaced, terms)
+        return _with_units(Label(field), terms)
     label = _named(text, terms, country) or _named_by_unit(terms)
     if label is None and (bare := _NOTE.sub("", text)) != text:
         label = _named(bare, [term for term in terms if term.start < len(bare)], country)
-    return label and _with_units(label, spaced, terms)
+    return label and _with_units(label, terms)
 
 
 def split_words(text: str) -> str:
@@ -54,9 +55,9 @@ def _named(text: str, terms: list[Term], country: str | None) -> Label | None:
 
 def _is_unit(term: Term) -> bool:
     is_sign = not term.text[0].isalpha() and not term.text.isdecimal()
-    is_thousands = term.text == "000" or term.text in ("1000", "1,000")
+    is_multiplier = _POWER_OF_TEN.fullmatch(term.text) is not None
     is_unit = not term.means.keys() <= {"cue", "filler"} or term.means.get("cue") == "per"
-    return is_sign or is_thousands or is_unit or term.text in ("in", "en", "em", "s")
+    return is_sign or is_multiplier or is_unit or term.text in ("in", "en", "em", "s")
 
 
 def _named_by_unit(terms: list[Term]) -> Label | None:
@@ -72,19 +73,33 @@ def _named_by_unit(terms: list[Term]) -> Label | None:
     return None
 
 
-def _with_units(label: Label, text: str, terms: list[Term]) -> Label:
-    stated = {section: key for term in terms for section, key in term.means.items()}
+def _with_units(label: Label, terms: list[Term]) -> Label:
+    # The name itself is no unit: "Ár" is a price, though "år" is a year.
+    others = [term for term in terms if not _names(term, label.field)]
+    stated = {section: key for term in others for section, key in term.means.items()}
     area_unit = stated.get("area_unit") or stated.get("area_rate")
     if any(a.means.get("cue") == "per" and b.text == "m" for a, b in pairwise(terms)):
         area_unit = "m2"  # "price_per_m" is not in millions
     if label.field in _MONEY and area_unit:
         return label._replace(field="price_per_area", unit=area_unit)
     if label.field in (*_MONEY, "monthly_fee", "cost"):
-        is_thousands = re.search(r"(?<!\d)(1[,.]?)?000(?!\d)", text)
-        scale = float(stated.get("magnitude", 1000 if is_thousands else 1))
-        period = stated.get("period") if len(terms) > 1 else None  # "Ár" is a price, "år" a year
-        return label._replace(unit=stated.get("currency"), scale=scale, period=period)
-    if area_unit and label.field not in ("area", "lot_area"):
-        # "garage_sqft" is no count of parking places.
-        return Label("other_area", label.doubt, area_unit)
-    return label._replace(unit=area_unit)
+        scale = _multiplier(terms) * float(stated.get("magnitude", 1))
+        return label._replace(unit=stated.get("currency"), scale=scale, period=stated.get("period"))
+    if label.field in ("area", "lot_area"):
+        return label._replace(unit=area_unit, scale=_multiplier(terms))
+    # "garage_sqft" is no count of parking places.
+    return Label("other_area", label.doubt, area_unit) if area_unit else label
+
+
+def _names(term: Term, field: str) -> bool:
+    word = look_up(term.text, "field") if "period" in term.means else None
+    return word is not None and word.meaning == field
+
+
+def _multiplier(terms: list[Term]) -> float:
+    """As in "$000", "10,000 yen" and "100 sq ft". A 10 or a 100 counts only before a unit."""
+    for term, following in pairwise([*terms, END]):
+        zeros = term.text.count("0") if _POWER_OF_TEN.fullmatch(term.text) else 0
+        if zeros >= 3 or (zeros and following.means):
+            return 10.0**zeros
+    return 1

@@ -81,6 +81,13 @@ def period(text: str, country: str | None = None) -> str | None:
     return _meaning(text, "period", country)
 
 
+def price_basis(text: str, country: str | None = None) -> str | None:
+    """The period or area unit of "Weekly" or "$ per sqft", but not of "Reduced last week"."""
+    terms = lexicon(("period", "area_unit", "currency", "cue"), country).terms(text[:_TITLE_REACH])
+    rest = [term.means for term in terms if not term.means.keys() & {"currency", "cue"}]
+    return rest[0].get("period") or rest[0].get("area_unit") if len(rest) == 1 else None
+
+
 def caveat(text: str, country: str | None = None) -> str | None:
     """The wording, if any, which shows that the price does not simply buy the whole home."""
     for _, term in mentions(text, "caveat", country):

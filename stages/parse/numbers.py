@@ -6,7 +6,7 @@ MAX_DIGITS = 30
 
 NUMBER = (
     r"\d+(?:[.,]\d+)?[eE][+-]?0?\d{1,2}(?![\dA-Za-z])"  # from `typed`, or from a spreadsheet
-    r"|\d{1,3}'\d{3}(?:[.,]\d{3})+(?!\d)"  # in Latin America, the apostrophe marks millions
+    r"|\d{1,3}(?:[.,]\d{3})?'\d{3}(?:[.,]\d{3})+(?!\d)"  # in Latin America, ' marks millions
     r"|\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?"
     r"|\d+(?:[.,]\d+)*"
     r"|(?<![^\s(])\.\d+"

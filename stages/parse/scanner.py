@@ -1,5 +1,7 @@
 """Finds every quantity in a piece of text, and what the words around it say that it is."""
 
+from itertools import pairwise
+
 from stages.parse.figures import END, MARGIN, FigureReader, Quantity, is_number
 from stages.parse.vocabulary import Term, lexicon
 
@@ -41,6 +43,8 @@ def scan(text: str, country: str | None = None, decimal: str | None = None) -> l
     terms = [*MARGIN, *lexicon(_SECTIONS, country).terms(text), *MARGIN]
     found = FigureReader(terms, country, decimal).read_all()
     _label(found, terms)
+    for earlier, later in pairwise(found):
+        _read_in_light_of(earlier, later, terms)
     if phrases := [_spelled_out(term) for term in terms if "phrase" in term.means]:
         found = sorted(found + phrases, key=lambda quantity: quantity.start)
     return found
@@ -83,6 +87,16 @@ def _label(found: list[Quantity], terms: list[Term]) -> None:
                 quantity.role = role
         if quantity.role in (None, "price", "rent", "floor") and _is_lower_bound(quantity, terms):
             quantity.role = "from"
+
+
+def _read_in_light_of(earlier: Quantity, later: Quantity, terms: list[Term]) -> None:
+    between = terms[earlier.last + 1 : later.first]
+    if later.role or not 0 < len(between) < 3:
+        return
+    if later.kind == earlier.kind == "area" and [term.text for term in between] == ["("]:
+        later.role = earlier.role  # "Plot 0.25 acres (1,012 m²)"
+    elif (earlier.kind, later.kind) == ("number", "money") and between[0].means.get("cue") == "by":
+        later.role = "cost"  # instalments: "120x de R$ 900"
 
 
 def _settle_contests(

@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stages.listings.headers import OVERLONG, name_columns
+from stages.listings.headers import OVERLONG, name_columns, with_subheaders
+from stages.listings.texts import arrow, respaced
 from stages.sources.grid import Grid
 from stages.sources.tables import read_grid
 from stages.spec.errors import SourceError, UsageError
@@ -31,13 +32,16 @@ def read_table(
     try:
         grid = read_grid(path, list(columns.values()), country)
         cells = _cells(grid)
-        places, layout = name_columns(grid.headers, _samples(cells), columns, priced, country)
+        samples = _samples(cells)
+        headers = with_subheaders(grid.headers, [sample[0] for sample in samples], country)
+        places, layout = name_columns(headers, samples, columns, priced, country)
     except OSError as error:
         raise SourceError(f"{path} cannot be read: {error.strerror or error}.") from error
     except SourceError as error:
         raise SourceError(f"{path} cannot be read: {error}") from error
     except UsageError as error:
-        raise UsageError(f"{path}: {error}") from error
+        error.args = (f"{path}: {error}",)  # keeps its class, by which `init` knows it
+        raise
     count = len(cells[0])
     rows = pd.DataFrame({name: _series(cells[at]) for name, at in places.items()}, range(count))
     if len(grid.overlong_rows):
@@ -76,7 +80,7 @@ def _samples(columns: list[pa.Array]) -> list[list[str | None]]:
     count = len(columns[0])
     firsts = [max(0, pc.index(column.is_valid(), True).as_py()) for column in columns]
     rows = np.union1d(np.linspace(0, count - 1, min(count, _SAMPLE), dtype=int), firsts)
-    return [column.take(rows).to_pylist() for column in columns]
+    return [arrow(respaced(_series(column.take(rows)))).to_pylist() for column in columns]
 
 
 def _series(column: pa.Array) -> pd.Series:

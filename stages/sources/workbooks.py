@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from stages.parse import meanings
+from stages.parse.vocabulary import look_up
 from stages.sources.grid import HEADER_WITHIN, Grid, cell_text, find_header, text_column
 from stages.spec.errors import SourceError
 
@@ -38,14 +41,31 @@ def read_workbook(path: Path, wanted: Iterable[str]) -> Grid:
     if not tables:
         return Grid([], [])
     _, headers, _ = max(tables.values(), key=lambda table: (table[0], len(table[2])))
-    rows = [row for _, own, body in tables.values() if own == headers for row in body]
+    bodies = {name: body for name, (_, own, body) in tables.items() if own == headers}
+    rows = [row for body in bodies.values() for row in body]
     notes = [
         f"the sheet '{name}' has other headers and was not read."
         for name, (names, own, _) in tables.items()
         if own != headers and names >= 2
     ]
     columns = [text_column(row[at] for row in rows) for at in range(len(headers))]
-    return Grid(headers, columns, notes=notes)
+    told = _told_by_names(bodies) if len(bodies) > 1 else {}
+    return Grid([*headers, *told], [*columns, *told.values()], notes=notes)
+
+
+def _told_by_names(sheets: dict[str, list[list[Any]]]) -> dict[str, pa.Array]:
+    """Columns for what only the sheets' names say: "For sale", "To let", "Plots"."""
+    # An empty row or a note must stay one.
+    rows = [(name, sum(map(bool, row)) > 1) for name, body in sheets.items() for row in body]
+    told = {
+        "Deal (sheet)": {name: meanings.deal(name) for name in sheets},
+        "Type (sheet)": {name: name if look_up(name, "type") else None for name in sheets},
+    }
+    return {
+        header: text_column(said[name] if is_listing else None for name, is_listing in rows)
+        for header, said in told.items()
+        if any(said.values())
+    }
 
 
 def _below_header(
