@@ -8,17 +8,19 @@ import json
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from stages.commands.arguments import check_country, is_url
 from stages.commands.terminal import aligned, plain
 from stages.extract.documents import MAX_BYTES
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
-from stages.parse import meanings
-from stages.parse.cells import NUMERIC_FIELDS, read_cell, read_coordinate
-from stages.parse.countries import convert_area, customs
-from stages.parse.dates import read_date
+from stages.listings import market as markets
+from stages.listings import typing
+from stages.parse.countries import customs
 from stages.spec.columns import STANDARD
 from stages.spec.errors import SourceError, UsageError
+from stages.spec.settings import Market
 
 Row = dict[str, Any]
 
@@ -53,11 +55,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     check_country(args.country)
     page = _read(args)
-    area_unit = customs(args.country).area_unit or _stated_unit(page.listings)
-    rows = [parsed(listing, args.country, area_unit) for listing in page.listings]
+    rows, area_unit = typed_rows(page.listings, args.country)
     if args.json:
         facts: Row = {"area_unit": area_unit, "kind": page.kind, "next_page": page.next_page}
-        facts |= {"total": page.total, "obstacle": page.obstacle, "found_in": page.origins}
+        facts |= {"has_more": page.has_more, "total": page.total, "obstacle": page.obstacle}
+        facts |= {"found_in": page.origins}
         print(json.dumps(facts | {"listings": rows}, indent=1))
     else:
         print(*_describe(page, rows, area_unit), sep="\n")
@@ -80,35 +82,20 @@ def _read(args: argparse.Namespace) -> Page:
         raise SourceError(f"{args.page}: {error}") from None
 
 
-def _stated_unit(listings: list[Listing]) -> str | None:
-    areas = (read_cell("area", listing.get("area", "")).quantity for listing in listings)
-    unit = next((area.unit for area in areas if area and area.unit), None)
-    return unit and ("sqft" if unit in ("sqft", "sqyd") else "m2")
-
-
-def parsed(listing: Listing, country: str | None, area_unit: str | None) -> Row:
-    row: Row = dict.fromkeys(STANDARD) | listing
-    for name, read in (
-        ("currency", meanings.currency),
-        ("deal", meanings.deal),
-        ("status", meanings.status),
-        ("property_type", meanings.property_type),
-    ):
-        row[name] = read(listing.get(name, ""), country)
-    for name in NUMERIC_FIELDS:
-        quantity = read_cell(name, listing.get(name, ""), country).quantity
-        row[name] = quantity.value if quantity else None
-        if quantity and name.endswith("area"):
-            row[name] = round(convert_area(quantity.value, quantity.unit, area_unit), 2)
-        elif quantity and name == "price":
-            row["currency"] = row["currency"] or quantity.unit or customs(country).currency
-            row["deal"] = row["deal"] or ("rent" if quantity.period else None)
-    if not row["price"]:
-        row["price"] = row["currency"] = None
-    for name in ("latitude", "longitude"):
-        row[name] = read_coordinate(listing.get(name, ""))
-    day = read_date(listing.get("date", ""), customs(country).day_first is not False, country)
-    return row | {"date": day and day.isoformat()}
+def typed_rows(listings: list[Listing], country: str | None) -> tuple[list[Row], str | None]:
+    """The listings as `clean` would type them, and the unit of their areas."""
+    market = Market(country=country)
+    if not listings:
+        return [], customs(country).area_unit
+    raw = pd.DataFrame(listings, dtype="str")
+    table = typing.type_source(raw, {"kind": "site"}, {"country": country, "extras": {}}).listings
+    table = markets.with_implied_terms(table, pd.Series("", raw.index), market)
+    area_unit = markets.settle(table, market)["area_unit"]
+    table = typing.in_area_unit(table, area_unit).round({"area": 2, "lot_area": 2})
+    table["currency"] = table["currency"].where(table["price"].notna())
+    table["date"] = table["date"].dt.strftime("%Y-%m-%d")
+    shown = table[list(STANDARD)].astype(object)
+    return shown.where(shown.notna(), None).to_dict("records"), area_unit
 
 
 def _describe(page: Page, rows: list[Row], area_unit: str | None) -> list[str]:
@@ -124,7 +111,8 @@ def _describe(page: Page, rows: list[Row], area_unit: str | None) -> list[str]:
     columns = [name for name in _TABLE if any(row[name] is not None for row in rows)]
     names = [f"area ({area_unit})" if name == "area" and area_unit else name for name in columns]
     table = [names, *([_cell(row[name]) for name in columns] for row in rows)]
-    next_page = f"Next page: {plain(page.next_page or 'none')}"
+    unlinked = "there is one, but no link to it. Try --render" if page.has_more else "none"
+    next_page = f"Next page: {plain(page.next_page or unlinked)}"
     return [heading, "", aligned(table), "", aligned(found), "", next_page]
 
 

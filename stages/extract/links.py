@@ -14,7 +14,7 @@ _WEB_ADDRESS = re.compile(r"https?://[^/?#\s]+", re.IGNORECASE)
 _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
 _WORD = re.compile(r"[\w-]{3,}")
 _LONG_NUMBER = re.compile(r"\d{4,}")
-_LISTING_NUMBER = re.compile(r"\d{6,}")
+_LISTING_NUMBER = re.compile(r"\d{6,}+(?<!000)")  # a round one is a filter's price
 _ROUTE = re.compile(r"#[/!].")
 
 
@@ -114,13 +114,6 @@ def pattern_of(address: str) -> tuple[str, int, str] | None:
         return None
     path, _, query = address[: number.start()].partition("?")
     return section_of(path), path.count("/"), query and path + query
-
-
-def folder_of_slug(address: str) -> str | None:
-    """The folder of a link that ends in a name of several words, as `/homes/old-mill-stowe`."""
-    path, query = place(address)
-    folder, _, name = path.rpartition("/")
-    return folder if folder and not query and name.count("-") > 1 else None
 
 
 def section_of(address: str) -> str:

@@ -85,7 +85,8 @@ def _read_part(part: str, country: str | None) -> tuple[str, str, dict[str, str]
     if match["after"]:
         return "code", "", {"postal_code": match["code"], "city": match["after"]}
     name = match["before"] or ""
-    return "code", "" if _REGION_CODE.fullmatch(name) else name, {"postal_code": match["code"]}
+    is_region = _REGION_CODE.fullmatch(name) or is_phrase(name, "region")
+    return "code", "" if is_region else name, {"postal_code": match["code"]}
 
 
 def _is_house_number(match: re.Match[str], country: str | None) -> bool:

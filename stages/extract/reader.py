@@ -1,5 +1,6 @@
 """One fetched document in, raw listings out."""
 
+import logging
 from collections.abc import Mapping
 from threading import Lock
 
@@ -16,11 +17,14 @@ from stages.extract.markup.card import CardFind
 from stages.extract.markup.detail import MainHome
 from stages.extract.markup.obstacles import says_no_results
 from stages.extract.markup.sections import without_adverts
+from stages.extract.markup.subject import is_the_subject
 from stages.extract.markup.webpage import WebPage
 from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
 from stages.extract.page import Find, Listing, Page
 from stages.extract.quick.layout import Layout, selector_for
 from stages.extract.quick.stencils import CardReader
+
+log = logging.getLogger(__name__)
 
 
 class PageReader:
@@ -36,6 +40,7 @@ class PageReader:
         self.selectors = Selectors(selectors or {})
         self.parser = parser
         self.is_told = bool(selectors or parser)
+        self.has_warned = False
         self.layout: Layout | None = None
         self.card_reader = CardReader(country)
         self.lock = Lock()
@@ -46,6 +51,8 @@ class PageReader:
         form = documents.format_of(text)
         if self.is_told and form != "JSON":
             return self._read_as_told(text, url, form)
+        if self.is_told:
+            self._warn_once(f"{_name(url)} is JSON, so `selectors` and `parser` are not used")
         return self._read_html(text, url) if form == "HTML" else self._read_data(text, url, form)
 
     def read_detail(self, body: bytes | str, url: str, content_type: str | None = None) -> Listing:
@@ -57,6 +64,11 @@ class PageReader:
             text = self.selectors.marked(soup_of(text), in_cards=False)
         page = self._survey(WebPage(text, url, self.country), is_detail=True)
         return page.listings[0] if page.kind == "detail" else {}
+
+    def _warn_once(self, message: str) -> None:
+        if not self.has_warned:
+            self.has_warned = True
+            log.warning(message)
 
     def _read_data(self, text: str, url: str, form: str) -> Page:
         data = documents.parse_json(text) if form == "JSON" else documents.parse_xml(text)
@@ -74,11 +86,13 @@ class PageReader:
         if self.parser:
             page = web.results(run_parser(self.parser, soup, web.site.base), web.lines_outside([]))
         elif form == "XML" and not self.selectors.card:
+            if self.selectors.fields:
+                self._warn_once(f"{_name(url)} is XML, whose fields' selectors need a `card`")
             page = self._read_data(text, url, form)
         else:
             page = self._read_html(self.selectors.marked(soup, in_cards=True), url)
         if self.selectors.next_page:
-            page.next_page, page.page_links = next_page, []
+            page.next_page, page.page_links, page.has_more = next_page, [], False
         return page
 
     def _read_html(self, text: str, url: str) -> Page:
@@ -112,7 +126,7 @@ class PageReader:
         page = web.results(finds, lines)
 
         is_empty = not results and says_no_results(lines)
-        if home.is_the_subject(page, is_empty=is_empty) or (is_detail and home.is_described):
+        if is_the_subject(home, page, is_empty=is_empty) or (is_detail and home.is_described):
             return Page.of([home.find], "detail")
         if is_empty:
             return Page()
@@ -135,3 +149,8 @@ class PageReader:
         for card in cards:  # again, since the page's data must not overrule the user
             self.selectors.apply(card, card.node, web.site.base, keep_unmatched=False)
         return finds
+
+
+def _name(url: str) -> str:
+    """Without its query, which may hold a key."""
+    return url.partition("?")[0] or "A saved page"

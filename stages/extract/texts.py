@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from stages.extract.names import GUESS, PLACES, field_of_hint, field_of_name
+from stages.extract.names import GUESS, PLACES, PRICES, field_of_hint, field_of_name
 from stages.extract.words import says
 from stages.parse import meanings
 from stages.parse.cells import is_on_request
@@ -26,6 +26,9 @@ _CAPTION_AND_VALUE = re.compile(r"([^\d:：]{2,30})[:：]\s*(\S.*)")
 _CAPTION_AND_CODE = re.compile(r"(\D{2,24}?)[\s#.]+((?:[A-Z][a-z]{2,8} |[A-Z-]*)\d.*)")
 _WRITTEN_INLINE = (*PLACES, "id", "date", "sold_date", "property_type", "status", "deal")
 _LEAD = re.compile(r"[^\d:!|,(–-]{3,30}")
+_NO_PRICE_SIGNS = ("+", "<", "≤")
+_DIMENSIONS = re.compile(r"""\d ?(?:m|ft|['"])[^x×]{0,9}[x×] ?\d""")  # "Bedroom 1 3.9m x 3.1m"
+_ROOMS = ("rooms", "bedrooms", "bathrooms")
 _MYRIAD = 10_000
 _LAND_UNITS = ("acre", "hectare")
 _LIGATURE = re.compile(r"[a-z_]{3,}")  # the name of an icon, which a font draws
@@ -57,6 +60,9 @@ WORDS = Text()
 def read_text(text: str, country: str | None) -> Text:
     if len(text) > PROSE:
         return WORDS
+    inline = _inline(text, country) if len(text) <= 2 * _FEW_WORDS else None
+    if inline and inline[0].field == "id" and text.endswith(inline[1]):  # "CH12" is no count
+        return Text(inline=inline)
     quantities = scan(text, country)
     if any(quantity.digits for quantity in quantities):
         reading = _with_figures(text, quantities, country)
@@ -64,7 +70,7 @@ def read_text(text: str, country: str | None) -> Text:
         reading = _without_digits(text, quantities, country)
     if reading.is_terse or len(text) > 2 * _FEW_WORDS:
         return reading
-    return reading._replace(inline=_inline(text, country), badge=_badge(text, country))
+    return reading._replace(inline=inline, badge=_badge(text, country))
 
 
 def _without_digits(text: str, quantities: list[Quantity], country: str | None) -> Text:
@@ -99,6 +105,8 @@ def _with_figures(text: str, quantities: list[Quantity], country: str | None) ->
             return Text(
                 (Figure(None, 0, len(text.rstrip(",|·• "))),), is_terse=True, is_number=True
             )
+    if _DIMENSIONS.search(text) and len(text) < _FEW_WORDS:
+        quantities = [quantity for quantity in quantities if quantity.kind not in _ROOMS]
     ends = [0, *(quantity.end for quantity in quantities)]
     figures = tuple(
         _figure(text, quantity, end)
@@ -122,8 +130,10 @@ def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
     lead = text[max(previous_end, start - 30) : start]
     if quantity.kind == "money":
         field = _MONEY.get(role or "", "price")
-        is_extra = lead.strip() == "+" or says(lead, "not_price")
-        if quantity.value <= 0 or (field == "price" and role != "price" and is_extra):
+        # Of the words before "price", only the nearest qualify it: "Median sale price".
+        cue = " ".join(lead.split()[-3:]) if role in ("price", "sold", "rent") else lead
+        is_extra = lead.strip() in _NO_PRICE_SIGNS or says(cue, "not_price")
+        if quantity.value <= 0 or (field in PRICES and is_extra):
             field = "cost"
     elif quantity.kind == "area":
         field = _AREA.get(role or "", "lot_area" if quantity.unit in _LAND_UNITS else "area")

@@ -43,6 +43,11 @@ def _endings(key: str) -> tuple[str, ...]:
 
 
 @cache
+def more_button() -> re.Pattern[str]:
+    return re.compile(rf"^\s*(?:{'|'.join(listed('more'))})[\s\d().…›»>+]*$", re.IGNORECASE)
+
+
+@cache
 def field_names(section: str) -> dict[str, str]:
     """Phrase -> field, from the [key] or [hint] table."""
     tables = (file[section] for file in _files() if section in file)

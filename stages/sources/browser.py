@@ -1,15 +1,13 @@
 """Shows the pages that scripts build, in a Chromium that reaches the network only through us."""
 
-import re
 import shutil
-import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import requests
 
+from stages.extract.words import more_button
 from stages.sources.client import MAX_BYTES, Client, site_of
 from stages.sources.transport import USER_AGENT, Document
 from stages.spec.errors import SourceError
@@ -33,17 +31,10 @@ def find_chromium() -> str | None:
     return next(filter(None, map(shutil.which, PROGRAMS)), None)
 
 
-def _more_button() -> re.Pattern[str]:
-    words = tomllib.loads(Path(__file__).with_name("load_more.toml").read_text(encoding="utf-8"))
-    phrases = "|".join(phrase for language in words.values() for phrase in language)
-    return re.compile(rf"^\s*(?:{phrases})[\s\d().…›»>+]*$", re.IGNORECASE)
-
-
 class Browser:
     def __init__(self, client: Client, tab: "Page") -> None:
         self.client, self.tab = client, tab
         self.timeout_ms = 1000 * client.source.timeout
-        self.more_button = _more_button()
         self.assets: dict[str, Document] = {}
         self.opening: Document | None = None
         self.requests = 0
@@ -68,7 +59,7 @@ class Browser:
     def _ask_for_more(self) -> None:
         self._evaluate("(scrollTo(0, document.documentElement.scrollHeight), true)")
         buttons = self.tab.locator("button:enabled, [role=button], a:not([href]), a[href^='#']")
-        button = buttons.filter(has_text=self.more_button, visible=True)
+        button = buttons.filter(has_text=more_button(), visible=True)
         if button.count():
             button.last.dispatch_event("click", timeout=self.timeout_ms)  # a banner may cover it
 

@@ -3,8 +3,12 @@
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from stages.commands.extract import parsed
 from stages.extract.reader import PageReader
+from stages.parse import meanings
+from stages.parse.cells import NUMERIC_FIELDS, read_cell, read_coordinate
+from stages.parse.countries import customs
+from stages.parse.dates import read_date
+from stages.spec.columns import STANDARD
 
 URL = "https://broker.example/search"
 ICON = '<svg viewBox="0 0 24 24"><path d="M3 9l9-7 9 7v11H5z"/></svg>'
@@ -323,9 +327,23 @@ def expected(style, n):
 
 
 def rows(html, country="US", url=URL, **options):
-    """The page's listings as the extract command shows them, in the units of the page."""
     listings = PageReader(country, **options).read(html, url).listings
-    return [parsed(listing, country, None) for listing in listings]
+    return [parsed(listing, country) for listing in listings]
+
+
+def parsed(listing, country):
+    """Typed in the page's own units, and cell by cell, which is far quicker than `clean`."""
+    row = dict.fromkeys(STANDARD) | listing
+    for name in ("currency", "deal", "status", "property_type"):
+        row[name] = getattr(meanings, name)(listing.get(name, ""), country)
+    row |= {name: read_cell(name, listing.get(name, ""), country).value for name in NUMERIC_FIELDS}
+    row["area"] = row["area"] and round(row["area"], 2)
+    row |= {name: read_coordinate(listing.get(name, "")) for name in ("latitude", "longitude")}
+    if price := read_cell("price", listing.get("price", ""), country).quantity:
+        row["currency"] = row["currency"] or price.unit or customs(country).currency
+        row["deal"] = row["deal"] or (price.period and "rent")
+    day = read_date(listing.get("date", ""), customs(country).day_first is not False, country)
+    return row | {"date": day and day.isoformat()}
 
 
 def some(row, wanted):

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from stages.commands.extract import typed_rows
 from stages.spec.columns import STANDARD
 from tests.broker import serve
 from tests.extract.sites import STYLES, URL, home, page
@@ -52,3 +53,9 @@ def test_mistakes_are_named(saved):
     assert "--country" in fairask("extract", saved, "--country", "Germany", status=2).stderr
     saved.write_text('{"cut": ')
     assert "saved.html" in fairask("extract", saved, status=1).stderr
+
+
+def test_values_are_typed_as_clean_types_them():
+    listings = [{"price": "90.000 €", "area": area} for area in ("85,5 m²", "1.250 m²", "9 Cents")]
+    found, unit = typed_rows(listings, None)
+    assert ([row["area"] for row in found], unit) == ([85.5, 1250, None], "m2")

@@ -6,8 +6,10 @@ import zlib
 
 import pytest
 
-from stages.commands.extract import parsed
+from stages.commands.extract import typed_rows
 from stages.extract.reader import PageReader
+from stages.parse.countries import convert_area
+from tests.extract.sites import parsed
 from tests.support import SHARED, needs_shared
 
 pytestmark = needs_shared
@@ -22,10 +24,11 @@ def scores(monkeypatch, disguise):
     def extract(path, expected):
         country = expected["country"]
         page = PageReader(country).read(disguise(path.read_text(encoding="utf-8")), expected["url"])
-        rows = [parsed(listing, country, "m2") for listing in page.listings]
+        rows, unit = typed_rows(page.listings, country)
+        factor = convert_area(1, unit, "m2")
         assert page.kind == expected["kind"], path
         return {
-            "listings": [row | {"area_m2": row["area"]} for row in rows],
+            "listings": [row | {"area_m2": row["area"] and row["area"] * factor} for row in rows],
             "next_page": page.next_page,
         }
 
@@ -53,7 +56,7 @@ def test_a_homes_own_page_is_understood_without_its_scripts(case):
     assert page.kind == "detail"
     label = expected["listings"][0]["price"]
     accepted = label if isinstance(label, list) else [label]
-    assert parsed(page.listings[0], expected["country"], "m2")["price"] in accepted
+    assert parsed(page.listings[0], expected["country"])["price"] in accepted
 
 
 def test_scrambled_classes_and_extra_wrappers_change_little(monkeypatch):

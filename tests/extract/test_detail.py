@@ -156,3 +156,41 @@ def test_a_counted_search_in_the_folder_of_its_homes_is_no_homes_own():
     above = "<h1>Stowe</h1><p>245 properties</p><p>$415,000</p><p>2 beds</p>"
     html = detail(f"{above}<div>{slugged('/homes')}</div>")
     assert len(rows(html, url="https://broker.example/homes/flats-in-stowe")) == 3
+
+
+FACTS = "<h1>Loft</h1><p>$415,000</p><ul><li>3 beds</li><li>2 baths</li><li>1,450 sq ft</li></ul>"
+HISTORY = "".join(f"<tr><td>201{n}</td><td>Listed</td><td>$3{n}0,000</td></tr>" for n in range(3))
+FILTERS = "".join(f'<li><a href="/s?to={n}">${n}00,000</a> ({n})</li>' for n in range(1, 6))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{FACTS}<table><tr><th>Year</th><th>Event</th><th>Price</th></tr>{HISTORY}</table>",
+        f"{FACTS}<p>Median sale price $850,000</p>",
+        f'{FACTS}<h2>Estimate</h2><p class="price">$431,200</p>',
+        f"<ul>{FILTERS}</ul>{FACTS}",
+        f'{FACTS}<p>Our plans</p><div><p>Sell with us</p><p>Ltd</p><a href="/plans">$49</a></div>',
+        f"{FACTS}<p>Living room 4.5m x 3.8m</p>",
+        f"{FACTS}<p>{DESCRIPTION}</p><h2>More in Stowe</h2><div>{OTHERS}</div>",
+    ],
+    ids=["history", "market", "estimate", "filters", "advert", "dimensions", "numbered others"],
+)
+def test_other_figures_on_a_homes_own_page(body):
+    url = "https://broker.example/homes/loft-in-stowe"
+    wanted = {"url": url, "price": 415000, "area": 1450, "rooms": None}
+    assert [some(row, wanted) for row in rows(detail(body), url=url)] == [wanted]
+
+
+def test_chosen_filters_are_no_home():
+    chips = "<h1>Search</h1><p><b>$900,000</b><b>1 bed</b><b>500 sq ft</b></p>"
+    assert (
+        len(rows(detail(f"{chips}<div>{OTHERS}</div>"), url="https://broker.example/s?to=900000"))
+        == 4
+    )
+
+
+def test_a_reference_is_no_count_and_a_state_no_town():
+    body = "<h1>Loft</h1><p>8 Mill Lane, Stowe, Vermont 05672</p><p>$415,000</p><p>1,450 sq ft</p><p>Ref: CH12</p>"
+    wanted = {"id": "CH12", "bedrooms": None, "city": "Stowe"}
+    assert [some(row, wanted) for row in rows(detail(body), url=URL)] == [wanted]

@@ -8,10 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stages.commands.extract import parsed
 from stages.extract.reader import PageReader
 from stages.spec.errors import SourceError
-from tests.extract.sites import STYLES, URL, page
+from tests.extract.sites import STYLES, URL, page, parsed
 from tests.extract.test_data import SCRIPTS
 
 CARDS = "".join(
@@ -95,7 +94,7 @@ def check_any_document(reader, body):
         for listing in [*reader.read(body, URL).listings, reader.read_detail(body, URL)]:
             assert all(value and value.encode() for value in listing.values())
             assert listing.get("url", URL).lower().startswith(("http://", "https://"))
-            json.dumps(parsed(listing, "DE", "m2"), allow_nan=False)
+            json.dumps(parsed(listing, "DE"), allow_nan=False)
 
 
 SEEDS = [page(style, range(4)) for style in STYLES.values()] + list(SCRIPTS.values())

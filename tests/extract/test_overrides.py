@@ -123,3 +123,10 @@ def test_cards_that_only_selectors_can_read_are_all_kept():
     html = "".join(f"<p data-fairask-values='['><em>{n}</em></p>" for n in (7, 8))
     page = read(html, selectors={"card": "p", "price": "em"})
     assert page.listings == [{"price": "7"}, {"price": "8"}]
+
+
+def test_selectors_for_json_are_said_to_be_unused(caplog):
+    reader = PageReader("DE", {"price": ".price"})
+    for _ in range(2):
+        assert reader.read('[{"id": 1, "price": 90000, "area": 40}]', f"{URL}?key=1").listings
+    assert caplog.messages == [f"{URL} is JSON, so `selectors` and `parser` are not used"]

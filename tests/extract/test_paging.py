@@ -135,3 +135,44 @@ def drop_down(name, value, chosen=2):
 )
 def test_a_drop_down_list_of_pages(pager, target):
     assert read(pager, f"{URL}?page=2&q=1").next_page == (target and URL + target)
+
+
+@pytest.mark.parametrize(
+    ("after", "has_more"),
+    [
+        ("<button>Mehr laden</button>", True),
+        ("<button>Show 20 more homes</button>", True),
+        ('<div class="load-more"><a href="#">Show more</a></div>', True),
+        ('<nav class="pager"><button aria-label="Next"></button></nav>', True),
+        ('<p class="pager"><b class="current">1</b><a href="javascript:go(2)">2</a></p>', True),
+        ('<p class="pager"><a href="javascript:go(1)">1</a><b class="current">2</b></p>', False),
+        ('<nav class="pager"><button disabled>Next</button></nav>', False),
+        ('<div style="display: none"><button>Load more</button></div>', False),
+        ("<p>3 results</p><button>Load more</button>", False),
+        ("<p>Districts</p><button>Mehr anzeigen</button>", False),
+        ('<div class="swiper-pagination"><button>Next</button></div>', False),
+        (f'<p class="pager">{links(1, 2)}<b>3</b><a href="#">Next</a></p>', False),
+    ],
+)
+def test_more_results_that_no_link_leads_to(after, has_more):
+    result = read(after)
+    assert (result.next_page, result.has_more) == (None, has_more)
+
+
+@pytest.mark.parametrize(
+    ("query", "rest", "target", "has_more"),
+    [
+        ("", {"page": 1, "total_pages": 3}, "?page=2", False),
+        ("?p=2&beds=2", {"meta": {"current_page": 2, "last_page": 3}}, "?beds=2&p=3", False),
+        ("?page=3", {"page": 3, "total_pages": 3}, None, False),
+        ("?page=0", {"page": 0, "nbPages": 1}, None, False),
+        ("", {"pageInfo": {"hasNextPage": True}}, None, True),
+        ("", {"next_cursor": "abc"}, None, True),
+        ("", {"next_cursor": "abc", "has_more": False}, None, False),
+        ("", {"next": None}, None, False),
+    ],
+)
+def test_an_api_that_gives_no_link(query, rest, target, has_more):
+    reply = {"items": [{"id": 1, "price": 90000, "area": 40}], **rest}
+    result = PageReader("DE").read(json.dumps(reply), URL + query)
+    assert (result.next_page, result.has_more) == (target and URL + target, has_more)

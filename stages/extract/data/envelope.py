@@ -1,32 +1,54 @@
-"""What an API's reply or a feed says around its records: the next link, a total, its extent."""
+"""What an API's reply or a feed says around its records: the next page, a total, its extent."""
 
+from collections.abc import Iterator
 from typing import Any
+from urllib.parse import parse_qsl
 
-from stages.extract.links import Site, absolute
+from stages.extract.links import Site, absolute, place, with_parameter
 from stages.extract.page import Page
 from stages.extract.values import text_of, valid
 from stages.extract.words import is_phrase, says
 
 _LEVELS = 4
 _MOST_KEYS = 30  # an object with more is a record
+_MOST_PAGES = 50  # to name ahead
 
 
-def read_envelope(page: Page, data: dict[str, Any], site: Site, depth: int = 0) -> None:
+def read_envelope(page: Page, data: dict[str, Any], site: Site) -> None:
+    facts = list(_facts_in(data))
+
+    def stated(key: str) -> list[Any]:
+        return [value for name, value in facts if is_phrase(name, key)]
+
+    for name, value in facts:
+        # A bare "count" is as often that of this reply alone.
+        if is_phrase(name, "total_key") and (count := _whole(value)) is not None:
+            if count >= len(page.listings) + (name == "count"):
+                page.total = max(page.total or 0, count)
+        elif isinstance(value, str) and is_phrase(f"{name} {value[:40]}", "partial_feed"):
+            page.partial = True
+    page.next_page = next(filter(None, (_link(value, site) for value in stated("next_key"))), None)
+    if page.next_page or not page.listings or False in stated("more_key"):
+        return
+    page.page_links = _later_pages(stated("page_key"), stated("pages_key"), site.url)
+    page.next_page = next(iter(page.page_links), None)
+    signs = (*stated("more_key"), *stated("cursor_key"), *stated("next_key"))
+    page.has_more = not page.next_page and any(isinstance(s, str | int) and s for s in signs)
+
+
+def _facts_in(data: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, Any]]:
     for name, value in data.items():
         name = name[:60]
         if isinstance(value, list) and name.lower().strip("_") in ("link", "links"):
             value = {str(link.get("rel")): link for link in value[:20] if isinstance(link, dict)}
-        if is_phrase(name, "next_key"):
-            page.next_page = page.next_page or _link(value, site)
-        elif isinstance(value, dict):
-            if depth < _LEVELS and len(value) < _MOST_KEYS and not says(name, "foreign"):
-                read_envelope(page, value, site, depth + 1)
-        elif is_phrase(name, "total_key") and (count := text_of(value)[:12]).isdecimal():
-            # A bare "count" is as often that of this reply alone.
-            if int(count) >= len(page.listings) + (name == "count"):
-                page.total = max(page.total or 0, int(count))
-        elif isinstance(value, str) and is_phrase(f"{name} {value[:40]}", "partial_feed"):
-            page.partial = True
+        if not isinstance(value, dict) or is_phrase(name, "next_key"):
+            yield name, value
+        elif depth < _LEVELS and len(value) < _MOST_KEYS and not says(name, "foreign"):
+            yield from _facts_in(value, depth + 1)
+
+
+def _whole(value: Any) -> int | None:
+    return int(digits) if (digits := text_of(value)[:12]).isdecimal() else None
 
 
 def _link(value: Any, site: Site) -> str | None:
@@ -34,3 +56,14 @@ def _link(value: Any, site: Site) -> str | None:
     if isinstance(link, str) and link.startswith(("http", "/", "?")):  # not a cursor
         return absolute(valid(link), site.base)
     return None
+
+
+def _later_pages(numbers: list[Any], counts: list[Any], url: str) -> list[str]:
+    """From "page 2 of 9", by counting up the parameter that asked for this one."""
+    number, count = (next(map(_whole, values), None) for values in (numbers, counts))
+    if number is None or count is None or not url:
+        return []
+    asked = (name for name, value in parse_qsl(place(url)[1]) if value == str(number))
+    name = next((name for name in asked if is_phrase(name[:60], "page_word")), "page")
+    later = range(number + 1, count + (number > 0))  # some count from 0
+    return [with_parameter(url, name, str(n)) for n in later[:_MOST_PAGES]]

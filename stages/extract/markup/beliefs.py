@@ -75,5 +75,5 @@ def _join_address(claims: Claims, lines: list[Statement], country: str | None) -
         for street, town in ((best.text, other.text), (other.text, best.text)):
             is_town = split_place(town, country).keys() & {"address", "postal_code"} != {"address"}
             if is_town and split_place(street, country).keys() == {"address"}:
-                claims["address"] = (best.doubt, f"{street}, {town}")
+                claims["address"] = (best.doubt, f"{street.rstrip(',')}, {town}")
                 return

@@ -60,10 +60,16 @@ def _cores(survey: Survey) -> set[Box]:
         for box in lineage(pieces[price.at].box) if price.at < len(pieces) else ():
             if survey.length_of(box) > _MOST_PIECES or len(survey.prices_in(box)) > _MOST_PRICES:
                 break
+            if box.tag in ("ul", "ol") and _is_menu_of_prices(survey, box):
+                break
             if _says_enough(survey, box, price):
                 cores.add(box)
                 break
     return cores - around(core.parent for core in cores)
+
+
+def _is_menu_of_prices(survey: Survey, box: Box) -> bool:
+    return len({href for link, href in survey.links.get(box, []) if survey.prices_in(link)}) > 2
 
 
 def _says_enough(survey: Survey, box: Box, price: Statement) -> bool:
@@ -72,7 +78,11 @@ def _says_enough(survey: Survey, box: Box, price: Statement) -> bool:
         return is_linked or box.tag in ITEMS or pieces > (1 if is_clear else 2)
     if not (is_linked and is_clear) or price.field == "on_request":
         return False
-    return pieces > (1 if box in survey.illustrated or box.tag in ITEMS else 2)
+    if box in survey.illustrated:
+        return pieces > 1
+    # A filter's link has a price and a count, but no words.
+    others = (piece.text for piece in survey.pieces_in(box) if piece.index != price.at)
+    return pieces > (1 if box.tag in ITEMS else 2) and any(map(str.isalpha, "".join(others)))
 
 
 def are_alike(survey: Survey, one: Box, other: Box) -> bool:

@@ -1,26 +1,23 @@
-"""The main home of a page that is about one home, and whether a page is."""
+"""The main home of a page, should it be about one home."""
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 
 from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
-from stages.extract.links import folder_of_slug, pattern_of, place, references_in, section_of
+from stages.extract.links import place, references_in, section_of
 from stages.extract.markup.beliefs import believe, complete
 from stages.extract.markup.card import words_in
 from stages.extract.markup.cards import Card
 from stages.extract.markup.maps import point_of
 from stages.extract.markup.outline import Box
-from stages.extract.markup.statements import DISOWNED, PLAIN, WORDY, Statement
+from stages.extract.markup.statements import DISOWNED, HINTED, PLAIN, WORDY, Statement
 from stages.extract.markup.survey import Survey, around, lineage, names_of
-from stages.extract.markup.totals import stated_total
 from stages.extract.names import PLACES, PRICES, SIZES
-from stages.extract.page import Find, Page, value_of
+from stages.extract.page import Find, value_of
 from stages.extract.words import says
 
 _NEAR = 15  # pieces from the heading or the price, within which a badge is about this home
-_MOST_SIMILAR = 12  # cards on a home's own page, when nothing else says that it is one
 _BADGES = ("status", "deal", "property_type", "on_request")
 
 
@@ -35,8 +32,8 @@ class MainHome:
         batches: list[Batch],
         canonical: str | None,
     ) -> None:
-        self.survey, self.country, self.results = survey, survey.country, results
-        self.listed = results if _are_a_list(survey, results) else []
+        self.survey, self.country = survey, survey.country
+        self.listed = _the_list(survey, results)
         hidden = bytearray(len(survey.outline.pieces) + 1)
         for box in (*(card.box for card in (*self.listed, *others)), *_furniture(survey)):
             hidden[box.start : box.end] = b"\1" * (box.end - box.start)
@@ -47,6 +44,7 @@ class MainHome:
         self.title = min(titles, key=lambda title: abs(title.start - first), default=None)
         self.title_at = self.title.start if self.title else first
         self.price_at = min(prices, key=lambda at: abs(at - self.title_at), default=self.title_at)
+        self.is_headed = bool(self.title) and abs(self.price_at - self.title_at) <= _NEAR
         self.statements = [self._weighed(s) for s in statements if self._is_about_home(s)]
 
         self.shown = self._shown()
@@ -58,93 +56,12 @@ class MainHome:
         if addresses:
             self.find.take("url", addresses[0], "the page's address")
 
-    def is_the_subject(self, page: Page, *, is_empty: bool) -> bool:
-        """`page` is how the page reads as a list of results."""
-        is_few = len(self.listed) <= _MOST_SIMILAR
-        if any(map(_is_whole, self.named)) and is_few and not (self.results and page.page_links):
-            return True
-        if self._is_one_of(page) and self._states_a_home() and not page.page_links:
-            return True
-        is_paged = bool(page.page_links) or self._is_counted(page)
-        if not self.results:
-            is_recorded = "price" in self.find.values and bool(self.named or self.likely)
-            if len(page.listings) > 1:  # found in the page's data
-                return self._states_a_home() and not is_paged
-            return not is_empty and (is_recorded or self._states_a_home())
-        if not self._states_a_home():
-            return False
-        # A search form states prices and sizes too, but it describes nothing.
-        before = self.listed[0].box.start if self.listed else self.survey.root.end
-        is_told = bool(self.named) or any(_tells(s) for s in self.statements if s.at < before)
-        if not self.listed:
-            return is_told and not page.page_links
-        is_named = bool(self.named) or _is_reference(self.shown.values.get("id", ""))
-        is_apart = self._stands_apart(page)
-        is_told &= is_named or (is_few and not is_apart)
-        is_told |= not is_apart and self._is_filed_with(page)
-        return self.price_at < before and not is_paged and (is_told or self._is_repeated())
-
-    def _is_counted(self, page: Page) -> bool:
-        """A count below a headed home, of more homes than are shown, is its agent's stock."""
-        if page.total is None:
-            return False
-        above = self.survey.outline.pieces[: self.price_at]
-        is_headed = bool(self.title) and self.price_at - self.title_at <= _NEAR
-        is_below = is_headed and stated_total([piece.text for piece in above if piece.text]) is None
-        is_own = self.named or (self.survey.site.url and not self._stands_apart(page))
-        return not (is_below and is_own) or page.total == len(page.listings)
-
-    def _is_filed_with(self, page: Page) -> bool:
-        """Whether the page's address is a slug in the same folder as those of the homes on it."""
-        own = folder_of_slug(self.survey.site.url)
-        return bool(own) and all(folder_of_slug(one.get("url", "")) == own for one in page.listings)
-
-    def _is_one_of(self, page: Page) -> bool:
-        """Whether the page's address is of the same make as the links to the homes on it."""
-        own = pattern_of(self.survey.site.url)
-        alike = sum(pattern_of(listing.get("url", "")) == own for listing in page.listings)
-        return own is not None and 2 * alike > len(page.listings)
-
-    def _stands_apart(self, page: Page) -> bool:
-        """Whether the homes' links all have a number, or a section, that the page's lacks."""
-        own, links = self.survey.site.url, [one.get("url", "") for one in page.listings]
-        if not own or pattern_of(own) or not links or not all(links):
-            return False
-        sections = set(map(section_of, links))
-        return all(map(pattern_of, links)) or (
-            len(sections) == 1 < len(links) and section_of(own) not in sections
-        )
-
-    def _is_repeated(self) -> bool:
-        """Whether the cards are this home again, as in a bar that stays in view."""
-        price = self.shown.number("price", self.country)
-        return all(self.survey.price_of(card.box) == price for card in self.listed)
-
-    def _states_a_home(self) -> bool:
-        """A price with a size, or with a type and a place, and not a range of choices."""
-        values = self.shown.values
-        near = [s for s in self.statements if abs(s.at - self.price_at) < 8]
-        choices = Counter(field for field, _ in {(s.field, s.text) for s in near})
-        is_sized = any(
-            s.field in SIZES and abs(s.at - self.price_at) < 150 for s in self.statements
-        )
-        is_placed = (
-            bool(self.title) and "property_type" in values and not values.keys().isdisjoint(PLACES)
-        )
-        is_form = any(choices[field] > 3 for field in ("price", "rooms", "bedrooms"))
-        return "price" in values and (is_sized or is_placed) and not (is_form or self._spans(near))
-
-    def _spans(self, near: list[Statement]) -> bool:
-        """Whether both the price and the area run from low to far higher, as a filter's do."""
-
-        def rises(field: str) -> bool:
-            values = [value_of(field, s.text, self.country) for s in near if s.field == field]
-            return any(low and high and high >= 3 * low for low, high in pairwise(values))
-
-        return rises("price") and rises("area")
-
     def _weighed(self, statement: Statement) -> Statement:
-        return statement._replace(doubt=statement.doubt + min(self._distance(statement) / 40, 2.5))
+        """The price beside the heading needs no name, and what is far from both counts less."""
+        distance = self._distance(statement)
+        is_headline = statement.field in PRICES and statement.doubt == PLAIN and distance <= 2
+        doubt = HINTED if is_headline and self.is_headed else statement.doubt + distance / 40
+        return statement._replace(doubt=min(doubt, statement.doubt + 2.5))
 
     def _distance(self, statement: Statement) -> int:
         return min(abs(statement.at - self.title_at), abs(statement.at - self.price_at))
@@ -216,8 +133,17 @@ class MainHome:
         )
 
 
+def _the_list(survey: Survey, cards: list[Card]) -> list[Card]:
+    """The sections of a home's own page can look like cards, but are few and lead elsewhere."""
+    links = {card: survey.link_of(card.box)[0] or "" for card in cards}
+    sections = Counter(map(section_of, {links[card] for card in cards if not card.is_alone}))
+    usual = {section for section, count in sections.items() if count > 1}
+    is_filed = 2 * sum(map(sections.__getitem__, usual)) > len(cards)
+    alike = [card for card in cards if not is_filed or section_of(links[card]) in usual]
+    return alike if _are_a_list(survey, alike) else []
+
+
 def _are_a_list(survey: Survey, cards: list[Card]) -> bool:
-    """The sections of a home's own page can look like cards, but are few and lead nowhere."""
     sized = sum(survey.has_size(card.box) for card in cards)
     links = {url: weight for url, weight in (survey.link_of(card.box) for card in cards) if url}
     alike = max(Counter(map(section_of, links)).values(), default=0)
@@ -226,23 +152,6 @@ def _are_a_list(survey: Survey, cards: list[Card]) -> bool:
     is_row = len({card.box.parent for card in cards}) == 1 and len(prices) == sized > 1
     signs = (2 * sized > len(cards), 2 * linked > len(cards), len(cards) > 3 or is_row)
     return sum(signs) > 1
-
-
-def _is_whole(record: Find) -> bool:
-    return (
-        "price" in record.values and not SIZES.isdisjoint(record.values) and len(record.values) > 4
-    )
-
-
-def _is_reference(text: str) -> bool:
-    """Unlike the "any" of a search form."""
-    return any(map(str.isdecimal, text))
-
-
-def _tells(statement: Statement) -> bool:
-    if statement.field == "id":
-        return statement.doubt < PLAIN and _is_reference(statement.text)
-    return statement.field == "description" and len(statement.text) > 80
 
 
 def _named_by(addresses: list[str], batches: list[Batch]) -> Iterator[Find]:
@@ -258,12 +167,21 @@ def _named_by(addresses: list[str], batches: list[Batch]) -> Iterator[Find]:
 
 
 def _furniture(survey: Survey) -> Iterator[Box]:
-    """Menus, footers, forms, and the agent's box with the agency's own address."""
+    """Menus, footers, forms, the agent's box with its own address, and others' prices."""
     for box in around(piece.box for piece in survey.outline.pieces) - survey.titled:
         length = box.end - box.start
         is_form = box.tag == "form" and 2 * length < survey.root.end  # some pages are one big form
         is_foreign = length < 40 and says(names_of(box), "foreign") and not survey.has_size(box)
         if is_foreign and survey.prices_in(box):  # a contact box may hold the only price
             is_foreign = says(names_of(box), "not_price")
-        if is_form or is_foreign or box.tag in ("nav", "footer"):
+        if is_form or is_foreign or box.tag in ("nav", "footer") or _has_other_prices(survey, box):
             yield box
+
+
+def _has_other_prices(survey: Survey, box: Box) -> bool:
+    """A price that links elsewhere, or a column of them, as in a home's history."""
+    if box.tag == "table":
+        cells = (survey.outline.pieces[price.at].box for price in survey.prices_in(box))
+        columns = Counter(cell.node.attrs.get("data-label") for cell in around(cells))
+        return any(name and count > 1 for name, count in columns.items())
+    return box.tag == "a" and box in survey.links and bool(survey.prices_in(box))

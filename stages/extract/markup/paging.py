@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.links import Site, absolute, with_parameter
 from stages.extract.page import Page
-from stages.extract.words import is_phrase, listed, says
+from stages.extract.words import is_phrase, listed, more_button, says
 
 Pager = dict[int, tuple[LexborNode, str]]  # a page's number -> its link and its address
 
@@ -20,11 +20,31 @@ _COUNTED = re.compile(r"([A-Za-z]+)[=/_-]?(\d+)(?:/|\.html?)?(?:#.*)?$")  # "pag
 _IN_PAGER, _HEAD_LINK, _NUMBER, _ELSEWHERE, _ARROW, _NEVER = 1, 2, 3, 4, 5, 99
 _NAMING = ("class", "id", "alt", "aria-label", "data-test", "data-cy", "data-qa", "data-icon")
 _LINKED_OPTIONS = "option[value*='/'], option[value*='?']"
+_BUTTONS = "button, [role=button], a:not([href]), a[href^='#'], a[href^=javascript]"
+_HIDDEN = frozenset(("hidden", "hide", "d-none", "is-hidden", "invisible"))
 _NEAR = 4  # levels between a pager and its links
 
 
 def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     """`tree` is the page without its cards, whose galleries have "next" links of their own."""
+    pager, onward = _paging_links(tree, site)
+    current = _current_page(pager, site) if pager else 0
+    later = {number: url for number, (_, url) in sorted(pager.items()) if number > current}
+    limit = _ELSEWHERE if len(pager) > 1 and not later else _NEVER  # on the last page, be strict
+    choices = [(_NUMBER, later[current + 1])] if current + 1 in later else []
+    for doubt, link in onward:
+        url = absolute(link.attrs.get("href"), site.base) if doubt < limit else None
+        if url and not site.is_here(url) and not _is_marked(link, "disabled"):
+            choices.append((doubt, url))
+    if choices:
+        page.next_page = min(choices, key=lambda choice: (not site.owns(choice[1]), choice[0]))[1]
+        page.page_links = list(later.values())
+    elif page.listings and not pager:
+        page.has_more = any(map(_leads_on, tree.css(_BUTTONS)))
+
+
+def _paging_links(tree: LexborHTMLParser, site: Site) -> tuple[Pager, list[tuple[int, LexborNode]]]:
+    """The numbered pager, and each link that may mean "next", after the doubt that it does."""
     numbered: dict[str, Pager] = {}
     onward = [(_HEAD_LINK if link.tag == "link" else 0, link) for link in tree.css("[rel~=next i]")]
     for link in tree.css("a[href]"):
@@ -37,22 +57,38 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     for select in tree.tags("select"):
         for option, number, url in pages_in(select, site):
             numbered.setdefault(_DIGITS.sub("", url), {}).setdefault(number, (option, url))
-    pager = max(
-        (links for pattern, links in numbered.items() if _is_pager(pattern, links)),
-        key=len,
-        default={},
+    pagers = (links for pattern, links in numbered.items() if _is_pager(pattern, links))
+    return max(pagers, key=len, default={}), onward
+
+
+def _leads_on(button: LexborNode) -> bool:
+    """Whether a script brings more results. "Show more" alone may unfold a filter or a text."""
+    text = " ".join(button.text().split()) or button.attrs.sget("aria-label")
+    number = _page_number(text[:30])
+    if not (number or more_button().match(text[:60])) or not _is_usable(button):
+        return False
+    if says(text, "results") or (" " in text and is_phrase(text, "next")):
+        return True
+    is_slider = any(says(_names_of(node), "slider") for node in list(_around(button))[:3])
+    if is_slider or not _in_pager(button):
+        return False
+    return not number or _follows_current(button, number)
+
+
+def _follows_current(button: LexborNode, number: int) -> bool:
+    nodes = (node for holder in list(_around(button))[1:3] for node in holder.css("*")[:60])
+    before = (node for node in nodes if _page_number(node.text(strip=True)[:30]) == number - 1)
+    return any(_is_marked(node, "current") for node in before)
+
+
+def _is_usable(button: LexborNode) -> bool:
+    is_hidden = any(
+        "hidden" in node.attributes
+        or "display:none" in node.attrs.sget("style").replace(" ", "")
+        or not _HIDDEN.isdisjoint(node.attrs.sget("class").split())
+        for node in _around(button)
     )
-    current = _current_page(pager, site) if pager else 0
-    later = {number: url for number, (_, url) in sorted(pager.items()) if number > current}
-    limit = _ELSEWHERE if len(pager) > 1 and not later else _NEVER  # on the last page, be strict
-    choices = [(_NUMBER, later[current + 1])] if current + 1 in later else []
-    for doubt, link in onward:
-        url = absolute(link.attrs.get("href"), site.base) if doubt < limit else None
-        if url and not site.is_here(url) and not _is_marked(link, "disabled"):
-            choices.append((doubt, url))
-    if choices:
-        page.next_page = min(choices, key=lambda choice: (not site.owns(choice[1]), choice[0]))[1]
-        page.page_links = list(later.values())
+    return not (is_hidden or "disabled" in button.attributes or _is_marked(button, "disabled"))
 
 
 def pages_in(select: LexborNode, site: Site) -> Iterator[tuple[LexborNode, int, str]]:

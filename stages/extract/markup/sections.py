@@ -58,7 +58,9 @@ def _leads_to_a_home(survey: Survey, box: Box) -> bool:
     is_logo = first.start == first.end and first in survey.illustrated and survey.has_prose
     is_headed = box.start == first.start and not is_logo and survey.site.listing_link(href) == url
     is_item = (box.tag in ITEMS and weight >= 1) or (is_headed and bool(_DIGITS.search(href)))
-    return weight >= SURE or ((is_item or _is_hit(survey, url)) and survey.has_size(box))
+    if not survey.has_size(box):
+        return weight >= SURE and box in survey.illustrated
+    return weight >= SURE or is_item or _is_hit(survey, url)
 
 
 def _is_hit(survey: Survey, url: str) -> bool:

@@ -74,6 +74,7 @@ class WebPage:
         add_paging(page, self.tree, self.site)
         total = stated_total(lines)
         page.total = total if total is not None and total >= len(finds) else None
+        page.has_more &= page.total != len(finds)
         if not finds:
             page.obstacle = obstacle_in(lines, self.text)
         return page

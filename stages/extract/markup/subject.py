@@ -1,0 +1,123 @@
+"""Whether a page is about one home, with others beside it, or is a list of results.
+
+No sign is sure. A search has prices and sizes in its filters and its introduction, and a home's
+own page has lists, counts and pagers. So the signs are weighed against each other.
+"""
+
+from collections import Counter
+from itertools import pairwise
+
+from stages.extract.links import pattern_of, place, section_of
+from stages.extract.markup.detail import MainHome
+from stages.extract.markup.statements import PLAIN, Statement
+from stages.extract.markup.totals import stated_total
+from stages.extract.names import PLACES, PRICES, SIZES
+from stages.extract.page import Find, Page, value_of
+from stages.extract.words import says
+
+_MOST_SIMILAR = 12  # cards that a home's own page tends to show
+_ENOUGH = 2  # more signs of one home than of many; above a list, it takes one more
+_BESIDE, _WITHIN_REACH = 8, 150  # pieces from the price
+
+
+def is_the_subject(home: MainHome, page: Page, *, is_empty: bool) -> bool:
+    """`page` is how the page reads as a list. `is_empty`: it says that nothing was found."""
+    is_few = len(home.listed) <= _MOST_SIMILAR
+    if any(map(_is_whole, home.named)) and is_few and not (home.listed and page.page_links):
+        return True
+    if not page.listings or (
+        len(page.listings) == 1 and "cards" not in page.origins.get("price", ())
+    ):
+        is_recorded = "price" in home.find.values and bool(home.named or home.likely)
+        return not is_empty and (is_recorded or _states_a_home(home))
+    needed = _ENOUGH + bool(home.listed)
+    return _states_a_home(home) and _signs_of_one(home, page) - _signs_of_many(home, page) >= needed
+
+
+def _signs_of_one(home: MainHome, page: Page) -> int:
+    shown, own = home.shown.values, home.survey.site.url
+    above = _above_the_list(home)
+    price = home.shown.number("price", home.country)
+    prices = [value_of("price", s.text, home.country) for s in above if s.field in PRICES]
+    # As in a bar that stays in view.
+    is_repeated = {home.survey.price_of(card.box) for card in home.listed} == {price}
+    return (
+        (3 if home.named or is_repeated else _likeness(own, _links(page)))
+        + 2 * any(s.field == "id" and s.doubt < PLAIN and not s.text.isalpha() for s in above)
+        + any(s.field == "description" and len(s.text) > 80 for s in above)
+        + bool(pattern_of(own))
+        + (prices.count(price) > 1 or bool(home.likely))
+        + ("latitude" in shown or "year_built" in shown)
+        + home.is_headed
+        + min(2, len(SIZES.intersection(s.field for s in above)) - 1)
+    )
+
+
+def _signs_of_many(home: MainHome, page: Page) -> int:
+    path, query = place(own := home.survey.site.url)
+    is_unnumbered = bool(own) and not pattern_of(own)
+    price = home.shown.values["price"]  # which has no value if it is "from $295,000"
+    sections = set(map(section_of, _links(page)))
+    return (
+        6 * bool(home.listed and home.listed[0].box.start <= home.price_at)
+        + 4 * bool(page.page_links)
+        + 3 * _is_counted(home, page)
+        + 2 * (len(home.listed) > _MOST_SIMILAR)
+        + 2 * says(home.shown.values.get("title", ""), "results")
+        + 2 * (any(map(str.isdecimal, price)) and not value_of("price", price, home.country))
+        + (is_unnumbered and (bool(query) or not path))
+        + (is_unnumbered and len(sections) == 1 and not sections & {"", section_of(own)})
+    )
+
+
+def _likeness(own: str, links: list[str]) -> int:
+    """How far the page's address is of the same make as the links to the homes on it."""
+    if pattern_of(own) and 2 * [*map(pattern_of, links)].count(pattern_of(own)) > len(links):
+        return 4
+    paths, queries = zip(*map(place, (own, *links)), strict=True)
+    folders, _, names = zip(*(path.rpartition("/") for path in paths), strict=True)
+    if any(queries) or len(set(folders)) > 1:
+        return 0
+    return bool(folders[0]) + all(name.count("-") > 1 for name in names)
+
+
+def _links(page: Page) -> list[str]:
+    return [listing.get("url", "") for listing in page.listings]
+
+
+def _above_the_list(home: MainHome) -> list[Statement]:
+    end = home.listed[0].box.start if home.listed else home.survey.root.end
+    return [statement for statement in home.statements if statement.at < end]
+
+
+def _is_counted(home: MainHome, page: Page) -> bool:
+    """A count below the home, of more homes than are shown, is its agent's stock."""
+    if page.total is None:
+        return False
+    above = [piece.text for piece in home.survey.outline.pieces[: home.price_at] if piece.text]
+    return page.total == len(page.listings) or stated_total(above) is not None
+
+
+def _states_a_home(home: MainHome) -> bool:
+    """A price with a size, or with a heading and more, and not a range of choices."""
+    values = home.shown.values
+    near = [s for s in home.statements if abs(s.at - home.price_at) < _BESIDE]
+    choices = Counter(field for field, _ in {(s.field, s.text) for s in near})
+    is_form = any(choices[field] > 3 for field in ("price", "rooms", "bedrooms"))
+    sizes = (s.at for s in home.statements if s.field in SIZES)
+    is_sized = any(abs(at - home.price_at) < _WITHIN_REACH for at in sizes)
+    is_typed = "property_type" in values or (home.is_headed and "description" in values)
+    is_placed = bool(home.title) and is_typed and not values.keys().isdisjoint(PLACES)
+    is_choice = is_form or all(_rises(near, field, home.country) for field in ("price", "area"))
+    return "price" in values and (is_sized or is_placed) and not is_choice
+
+
+def _rises(statements: list[Statement], field: str, country: str | None) -> bool:
+    """From low to far higher, as the ends of a filter do."""
+    values = [value_of(field, s.text, country) for s in statements if s.field == field]
+    return any(low and high and high >= 3 * low for low, high in pairwise(values))
+
+
+def _is_whole(record: Find) -> bool:
+    values = record.values
+    return "price" in values and not SIZES.isdisjoint(values) and len(values) > 4
