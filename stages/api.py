@@ -21,7 +21,7 @@ from stages.models.valuer import Valuer
 from stages.parse.numbers import typed
 from stages.runner.staleness import SOURCE_DUE, reasons
 from stages.sources.files import read_table
-from stages.spec.columns import STANDARD
+from stages.spec.columns import STANDARD, out_of_the_way
 from stages.spec.config import Config, load_config
 from stages.spec.errors import FairAskError, UsageError, likeliest, suggestion
 from stages.spec.progress import progress
@@ -90,7 +90,7 @@ class Model:
         values["flag"] = _with_problems(
             values["flag"], problems[~of_columns], self._valuer.scaler.columns
         )
-        kept = original.rename(columns=_out_of_the_way(set(values), set(original)))
+        kept = original.rename(columns=out_of_the_way(original, values))
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
 
     def _described(self, homes: pd.DataFrame) -> set[str]:
@@ -112,16 +112,6 @@ def _staleness(config: Config) -> list[str]:
                 "Run the pipeline to bring it up to date."
             ]
     return []
-
-
-def _out_of_the_way(added: set[str], present: set[str]) -> dict[str, str]:
-    """New names for the user's columns that have the name of an added one."""
-    names = {}
-    for name in added & present:
-        names[name] = f"{name}_given"
-        while names[name] in present:
-            names[name] += "_given"
-    return names
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from stages.spec.errors import FairAskError, UsageError, suggestion
 from stages.spec.settings import TrainSettings
 from stages.spec.stage import Outputs
 
-HEDONIC_COMPETES_UP_TO = 1000  # homes; with more, the ensemble has always been the better
+HEDONIC_COMPETES_UP_TO = 200  # homes; with more, the ensemble is the better on real markets
 NEWEST_SHARE, FEWEST_NEWEST, MOST_IN_TEST = 0.2, 20, 6000
 FORECAST = ["forecast", "forecast_spread", "years_ahead"]
 

@@ -54,7 +54,7 @@ class Hedonic(Struct):
             # A few homes are fitted too well for their errors to show the noise.
             self.noise = (len(homes) * spread(errors) + 10 * 0.2) / (len(homes) + 10) + 0.01
             trust = 1 / np.maximum(np.abs(errors) / (1.3 * self.noise), 1) ** 1.5
-        self.average = self.parts(homes).mean(axis=0)
+        self.average = self._sums(design).mean(axis=0)
         # The typical home is sold, if any is, and on the valuation date.
         plain = self.parts(homes.head(1).assign(years=0.0, asking=0.0))[0]
         for group in groups_of(["years", "asking"]):
@@ -81,11 +81,13 @@ class Hedonic(Struct):
 
     def parts(self, features: pd.DataFrame) -> np.ndarray:
         """What each part of the breakdown adds to the typical home's log price."""
+        chunks = (features.iloc[at : at + 20_000] for at in range(0, len(features), 20_000))
+        return np.vstack([self._sums(self._design(chunk)) for chunk in chunks]) - self.average
+
+    def _sums(self, design: Design) -> np.ndarray:
         bent = [name for name, _ in self.bends]
         groups = groups_of([*self.numbers, *bent, *["years"] * len(self.knots), *self.levels])
-        chunks = (features.iloc[at : at + 20_000] for at in range(0, len(features), 20_000))
-        sums = [self._design(chunk).sums(self.weights, groups, len(GROUPS)) for chunk in chunks]
-        return np.vstack(sums) - self.average
+        return design.sums(self.weights, groups, len(GROUPS))
 
     @property
     def typical(self) -> float:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stages.models.accuracy import accuracy
 from stages.models.ensemble import process
 from stages.models.ensemble.block import Block
-from stages.models.ensemble.likelihood import gradient
+from stages.models.ensemble.likelihood import slope
 from stages.models.scaler import Scaler
 from tests.valuing.town import Run, town
 
@@ -100,14 +100,16 @@ def test_a_market_cut_into_blocks_is_valued_as_well(tmp_path, monkeypatch):
 def some_homes(trained):
     valuer = trained.load()._valuer
     fitted = valuer.fit.ensemble.process
-    homes = valuer.known.assign(residual=fitted.residuals, distrust=fitted.distrust)
+    homes = valuer.known.assign(
+        residual=fitted.residuals, distrust=fitted.distrust / fitted.unit**2
+    )
     return fitted.kernel, homes.head(80)
 
 
 def test_leaving_a_home_out_by_algebra_equals_solving_without_it(some_homes):
     kernel, homes = some_homes
-    without = Block(kernel, homes[1:], leaves_out=False).of_others(homes[:1], np.array([-1]))
-    block, first = Block(kernel, homes, leaves_out=True), np.array([0])
+    without = Block(kernel, homes[1:]).of_others(homes[:1], np.array([-1]))
+    block, first = Block(kernel, homes), np.array([0])
     for found in (block.of_members(first), block.of_others(homes[:1], first)):
         pd.testing.assert_frame_equal(found, without, atol=2e-3)
 
@@ -119,13 +121,13 @@ def test_the_gradient_matches_the_likelihood(some_homes):
     def likelihood(position, nudge):
         scales = kernel.scales.copy()
         scales.flat[position] *= np.exp(nudge)
-        covariance = replace(kernel, scales=scales).covariance(traits, traits)[0].astype(float)
+        covariance = replace(kernel, scales=scales).among(traits)[0].astype(float)
         covariance += np.diag(kernel.noise(traits))
         return (
             -(target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2
         )
 
-    found = gradient(kernel, traits, target, np.zeros(80, np.float32))[0][: kernel.scales.size]
+    found = slope(kernel, traits, target, np.zeros(80, np.float32)).gradient[: kernel.scales.size]
     slopes = [(likelihood(k, 0.05) - likelihood(k, -0.05)) / 0.1 for k in range(len(found))]
     assert found == pytest.approx(slopes, rel=0.02, abs=0.03)
 

@@ -84,6 +84,7 @@ def test_a_later_date_gets_a_wider_range(trained):
     [
         (["area=90", "conditon=3"], "Did you mean 'condition'"),
         (["area=big"], "'big' cannot be used"),
+        (["area=90", "sqft=2000"], "area and sqft state the same fact"),
         (["area=-5"], "'-5' cannot be used"),
         (["area=90", "m2"], "not FIELD=VALUE"),
         (["area="], "Describe the home"),

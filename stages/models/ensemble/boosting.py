@@ -23,7 +23,7 @@ COMMON = {
     "feature_fraction": 0.4,
     "min_data_in_leaf": 10,
     "min_data_per_group": 10,
-    "lambda_l2": 1,
+    "lambda_l2": 20,  # a leaf of few homes says little, so that one price moves few estimates
 }
 
 
@@ -54,14 +54,14 @@ class Trees(Struct):
 
         def by_model(number: int) -> np.ndarray:
             booster = _lightgbm().Booster(model_str=self.models[number])
-            rows = x if fold is None else x[fold % len(self.models) == number]
+            rows = x if fold is None else x[fold == number]
             return booster.predict(rows, num_threads=1) if len(rows) else np.zeros(0)
 
         answers = each(by_model, range(len(self.models)), "consulting the trees")
         if fold is None:
             return np.mean(answers, axis=0)
         estimates = np.empty(len(x))
-        estimates[np.argsort(fold % len(self.models), kind="stable")] = np.concatenate(answers)
+        estimates[np.argsort(fold, kind="stable")] = np.concatenate(answers)
         return estimates
 
 

@@ -21,7 +21,7 @@ from scipy.linalg import lapack
 from stages.models.ensemble.traits import Encoding, Traits
 
 LINEAR, SMOOTH, PLACE, TWIN = range(4)
-ROWS_IN_CACHE = 48  # a strip of this many rows stays in the processor's cache through all terms
+ROWS_IN_CACHE = 96  # a strip of this many rows stays in the processor's cache through all terms
 LEAST_NOISE = 0.005
 BLUR = 1e-4  # the least squared distance: it hides rounding, and the root's infinite slope at 0
 
@@ -49,21 +49,29 @@ class Kernel(Struct):
         amplitudes = np.square(self.scales[:, 0]) * [1, 1, *[np.exp(-(BLUR**0.5))] * 2]
         return _squares(homes.dense * dense) + shared.sum() + amplitudes.sum()
 
-    def covariance(self, homes: Traits, others: Traits) -> tuple[np.ndarray, np.ndarray]:
+    def between(self, homes: Traits, others: Traits) -> np.ndarray:
         """The covariance of each pair, and the distance that the TWIN term sees between them."""
-        covariance, closeness = np.empty((2, len(homes.dense), len(others.dense)), np.float32)
-        targets = self.targets(others)
-        for start in range(0, len(covariance), ROWS_IN_CACHE):
-            rows = slice(start, start + ROWS_IN_CACHE)
-            some = homes.some(rows)
-            differences = some.differences(others)
-            covariance[rows] = self.linear(some, others, differences)
-            for term in self.terms(some, targets, differences):
-                covariance[rows] += term.covariance
-            closeness[rows] = term.distance
-        if others is homes:
-            np.fill_diagonal(covariance, self.variance(homes))
-        return covariance, closeness
+        pairs = np.empty((2, len(homes.dense), len(others.dense)), np.float32)
+        for rows in _strips(homes):
+            self._fill(pairs[:, rows], homes.some(rows), others)
+        return pairs
+
+    def among(self, homes: Traits) -> np.ndarray:
+        """The same between the homes themselves, where one half mirrors the other."""
+        pairs = np.empty((2, len(homes.dense), len(homes.dense)), np.float32)
+        for rows in _strips(homes):
+            before, through = slice(rows.start), slice(rows.stop)
+            self._fill(pairs[:, rows, through], homes.some(rows), homes.some(through))
+            pairs[:, before, rows] = pairs[:, rows, before].swapaxes(1, 2)
+        np.fill_diagonal(pairs[0], self.variance(homes))
+        return pairs
+
+    def _fill(self, pairs: np.ndarray, homes: Traits, others: Traits) -> None:
+        differences = homes.differences(others)
+        covariance = self.linear(homes, others, differences)
+        for term in self.terms(homes, others, differences):
+            covariance += term.covariance
+        pairs[0], pairs[1] = covariance, term.distance
 
     def _split(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """A term's scale for each dense coordinate, and its squared scale for each layer."""
@@ -78,48 +86,39 @@ class Kernel(Struct):
             total -= np.tensordot(shared, differences, 1)
         return total
 
-    def targets(self, others: Traits) -> dict[int, np.ndarray]:
-        """For each term in use, the right side of |a|² − 2ab + |b|² written as one product."""
-        targets = {}
+    def terms(self, homes: Traits, others: Traits, differences: np.ndarray) -> Iterator[Term]:
+        """Those in use, after LINEAR."""
         for row in np.flatnonzero(self.scales[:, 0])[1:]:
-            b = others.dense * self._split(row)[0]
-            targets[row] = np.vstack([-2 * b.T, np.ones(len(b), np.float32), _squares(b)])
-        return targets
-
-    def terms(
-        self, homes: Traits, targets: dict[int, np.ndarray], differences: np.ndarray
-    ) -> Iterator[Term]:
-        for row, right in targets.items():
             dense, layers = self._split(row)
             distance = np.tensordot(layers, differences, 1)
             if dense.any():
-                a = homes.dense * dense
-                distance += np.column_stack([a, _squares(a), np.ones(len(a), np.float32)]) @ right
+                a, b = homes.dense * dense, others.dense * dense
+                distance -= (2 * a) @ b.T
+                distance += _squares(a)[:, None]
+                distance += _squares(b)
             np.sqrt(np.maximum(distance, BLUR, out=distance), out=distance)
             decay = np.subtract(2 * np.log(self.scales[row, 0]), distance)
             np.exp(decay, out=decay)
             yield Term(row, decay + decay * distance if row == SMOOTH else decay, decay, distance)
 
 
-def cholesky(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """The lower factor of the covariance with the noise on its diagonal."""
-    jitter = 0.0
-    for _ in range(8):  # rounding can tip a matrix of near copies over the edge
+def invert(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """The inverse of the covariance with the noise on its diagonal."""
+    for jitter in (0, *np.logspace(-2, 4, 7)):  # rounding can tip near copies over the edge
         noisy = covariance.copy()
         np.einsum("ii->i", noisy)[:] += noise + jitter
         factor, failed_at = lapack.spotrf(noisy.T, lower=True, overwrite_a=True)
         if not failed_at:
-            return factor
-        jitter = 10 * jitter or 0.01
+            lower = lapack.spotri(factor, lower=True, overwrite_c=True)[0]
+            inverse = lower + lower.T
+            np.fill_diagonal(inverse, lower.diagonal())
+            return inverse.T
     raise np.linalg.LinAlgError("the covariance is not positive definite")
 
 
-def invert(covariance: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    lower = lapack.spotri(cholesky(covariance, noise), lower=True, overwrite_c=True)[0]
-    inverse = lower + lower.T
-    np.fill_diagonal(inverse, lower.diagonal())
-    return inverse.T
+def _strips(homes: Traits) -> list[slice]:
+    return [slice(at, at + ROWS_IN_CACHE) for at in range(0, len(homes.dense), ROWS_IN_CACHE)]
 
 
 def _squares(x: np.ndarray) -> np.ndarray:
-    return np.square(x).sum(axis=1)
+    return np.einsum("ij,ij->i", x, x)

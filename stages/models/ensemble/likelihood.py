@@ -1,4 +1,11 @@
-"""The slope of the prices' likelihood in each of the kernel's parameters."""
+"""The slope and the curvature of the prices' likelihood in the kernel's parameters.
+
+With P the inverse covariance, w = P·prices, and D the change of the covariance with one parameter,
+the slope is (wᵀDw − trace(PD)) / 2. The curvature is taken as (Dw)ᵀP(D′w) / 2: the "average
+information" of Gilmour, Thompson and Cullis (1995), which costs little more than the slope.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,22 +15,27 @@ from stages.models.ensemble.traits import Traits
 ODD = 2  # deviations from its neighbours beyond which a price counts for less
 
 
-def gradient(
-    kernel: Kernel, homes: Traits, target: np.ndarray, distrust: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """By the log scales, then the noise weights; and the noise to add to odd prices next time."""
+class Slope(NamedTuple):
+    """By the log scales of the terms in use, then by the noise weights."""
+
+    gradient: np.ndarray
+    curvature: np.ndarray
+    distrust: np.ndarray  # the noise to add to odd prices next time
+
+
+def slope(kernel: Kernel, homes: Traits, target: np.ndarray, distrust: np.ndarray) -> Slope:
     differences, noise = homes.differences(homes), kernel.noise(homes)
-    terms = list(kernel.terms(homes, kernel.targets(homes), differences))
+    np.einsum("kii->ki", differences)[:] = 0
+    terms = list(kernel.terms(homes, homes, differences))
     total = sum((term.covariance for term in terms), kernel.linear(homes, homes, differences))
     precision = invert(total, noise + distrust)
     target, distrust = _tempered(precision, target, distrust)
-    weights = precision @ target
-    pull = np.outer(weights, weights) - precision  # twice the slope in each covariance
 
-    by_noise = pull.diagonal() * (noise - LEAST_NOISE)
-    by_numbers = by_noise @ homes.dense[:, : len(kernel.encoding.numbers)]
-    by_scales = _by_scales(kernel, homes.dense, differences, terms, pull)
-    return np.r_[by_scales.ravel(), by_noise.sum(), by_numbers], distrust
+    changes = _Changes(kernel, homes.dense, differences, precision, precision @ target)
+    table = np.hstack([changes.by_linear(), *map(changes.by_term, terms), changes.by_noise(noise)])
+    moves, traces = table[:-1], table[-1]
+    gradient = (changes.weights @ moves - traces) / 2
+    return Slope(gradient, moves.T @ (precision @ moves) / 2, distrust)
 
 
 def _tempered(
@@ -37,20 +49,47 @@ def _tempered(
     return target - error * (1 - belief), updated
 
 
-def _by_scales(
-    kernel: Kernel, x: np.ndarray, differences: np.ndarray, terms: list[Term], pull: np.ndarray
-) -> np.ndarray:
-    def by_column(by_coordinate: np.ndarray) -> np.ndarray:
-        return np.bincount(kernel.encoding.column_of, by_coordinate, len(kernel.encoding.columns))
+class _Changes(NamedTuple):
+    """Each method gives a column for each of some parameters: Dw, and below it trace(PD)."""
 
-    layers = differences.reshape(len(differences), pull.size)
-    slopes = np.zeros(kernel.scales.shape)
-    dense = by_column(((pull @ x) * x).sum(axis=0))
-    slopes[LINEAR] = [pull.sum(), *dense, *(pull.sum() - layers @ pull.ravel())]
-    for term in terms:
-        fall = pull * (term.decay if term.row == SMOOTH else term.decay / term.distance)
+    kernel: Kernel
+    x: np.ndarray
+    differences: np.ndarray
+    precision: np.ndarray
+    weights: np.ndarray
+
+    def by_linear(self) -> np.ndarray:
+        x, w, precision = self.x, self.weights, self.precision
+        constant = np.append(np.full(len(w), w.sum()), precision.sum())
+        dense = np.vstack([x * (w @ x), ((precision @ x) * x).sum(axis=0)])
+        layers = constant[:, None] - self._by_layers(np.ones_like(precision), precision)
+        return 2 * self._by_scales(LINEAR, constant, dense, layers)
+
+    def by_term(self, term: Term) -> np.ndarray:
+        x, w, precision = self.x, self.weights, self.precision
+        whole = np.append(term.covariance @ w, np.vdot(precision, term.covariance))
+        # Twice the rate at which the covariance falls with the squared distance.
+        fall = term.decay if term.row == SMOOTH else term.decay / term.distance
         np.fill_diagonal(fall, 0)
-        amplitude = np.vdot(pull, term.covariance) / kernel.scales[term.row, 0] ** 2
-        dense = by_column(((fall @ x) * x).sum(axis=0) - fall.sum(axis=0) @ (x * x))
-        slopes[term.row] = [amplitude, *dense, *(layers @ fall.ravel() / -2)]
-    return slopes * kernel.scales**2
+        held, xw = precision * fall, x * w[:, None]
+        moves = x * (x * (fall @ w)[:, None] - 2 * (fall @ xw)) + fall @ (x * xw)
+        traces = 2 * (held.sum(axis=0) @ (x * x) - ((held @ x) * x).sum(axis=0))
+        dense, layers = np.vstack([moves, traces]), self._by_layers(fall, held)
+        amplitude = 2 * whole / self.kernel.scales[term.row, 0] ** 2
+        return self._by_scales(term.row, amplitude, -dense, -layers)
+
+    def by_noise(self, noise: np.ndarray) -> np.ndarray:
+        numbers = self.x[:, : len(self.kernel.encoding.numbers)]
+        change = 2 * (noise - LEAST_NOISE)[:, None] * np.insert(numbers, 0, 1, axis=1)
+        return np.vstack([change * self.weights[:, None], self.precision.diagonal() @ change])
+
+    def _by_layers(self, factor: np.ndarray, times_precision: np.ndarray) -> np.ndarray:
+        moves = np.einsum("kij,ij->ik", self.differences, factor * self.weights)
+        return np.vstack([moves, np.tensordot(self.differences, times_precision)])
+
+    def _by_scales(
+        self, row: int, amplitude: np.ndarray, dense: np.ndarray, layers: np.ndarray
+    ) -> np.ndarray:
+        encoding = self.kernel.encoding
+        columns = dense @ np.eye(len(encoding.columns), dtype=np.float32)[encoding.column_of]
+        return np.column_stack([amplitude, columns, layers]) * self.kernel.scales[row] ** 2

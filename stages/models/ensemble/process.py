@@ -7,6 +7,7 @@ in step with the market. A known home is left out of its own estimate exactly, b
 import numpy as np
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 from scipy.spatial import KDTree
 
 from stages.models.ensemble.block import Block
@@ -19,9 +20,10 @@ from stages.models.hedonic import Hedonic
 from stages.models.places import layout, split
 
 LARGE_MARKET = 5000
-BLOCK, BLOCK_IN_LARGE_MARKET = 2000, 1300  # with the halo
+BLOCK, BLOCK_IN_LARGE_MARKET = 2000, 700  # with the halo
 CORE_SHARE = 0.54
 HOMES_AT_ONCE = 2000
+IN_UNITS = "lift|disbelieved|deviation|_gap|_scatter"
 
 
 class Process(Struct):
@@ -29,26 +31,21 @@ class Process(Struct):
     unit: float  # the spread of those residuals
     kernel: Kernel
     residuals: np.ndarray  # of each known home, in units
-    distrust: np.ndarray  # the noise added to each known price for being odd
+    distrust: np.ndarray  # the variance added to each known log price for being odd
     block_of: np.ndarray
     blocks: list[np.ndarray]
 
     @classmethod
-    def fit(
-        cls, known: pd.DataFrame, teaches: np.ndarray | None = None, kernel: Kernel | None = None
-    ) -> "Process":
-        """The market-wide parameters see only the homes marked in `teaches`, if it is given."""
-        teachers = known if teaches is None else known[teaches]
-        base = _base(teachers)
-        residuals = known["log_price"].to_numpy() - base.predict(known)
-        unit = max(spread(residuals), 0.02)
-        residuals = (residuals / unit).astype(np.float32)
-        if kernel is None:
-            target = residuals if teaches is None else residuals[teaches]
-            kernel = tune(Encoding.fit(known), teachers, target)
+    def fit(cls, known: pd.DataFrame, kernel: Kernel | None = None) -> "Process":
+        base, unit, residuals = _detrended(known, known)
+        kernel = kernel or tune(Encoding.fit(known), known, residuals)
+        return cls(base, unit, kernel, residuals, _distrust(known), *_blocks(layout(known)))
 
-        distrust = (_distrust(known) / unit**2).astype(np.float32)
-        return cls(base, unit, kernel, residuals, distrust, *_blocks(layout(known)))
+    def taught_by(self, teaches: np.ndarray, known: pd.DataFrame) -> "Process":
+        """On the same homes, but with market-wide parameters that have seen only some of them."""
+        base, unit, residuals = _detrended(known, known[teaches])
+        kernel = tune(self.kernel.encoding, known[teaches], residuals[teaches])
+        return replace(self, base=base, unit=unit, kernel=kernel, residuals=residuals)
 
     def evidence(self, features: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
         """What `Block` tells of each row, without the known home that has the row's `home`."""
@@ -64,23 +61,19 @@ class Process(Struct):
 
         groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
         table = pd.concat(each(solve, groups, "comparing homes")).sort_index()
+        table[table.filter(regex=IN_UNITS).columns] *= self.unit
         base = self.base.predict(features)
-        estimate = base + self.unit * table["lift"]
-        return table.assign(
-            base=base,
-            process=estimate,
-            deviation=self.unit * table["deviation"],
-            twin_price=table["twin_price"] - estimate,
-        )
+        estimate = base + table["lift"]
+        return table.assign(base=base, process=estimate, twin_price=table["twin_price"] - estimate)
 
     def _in_block(
         self, number: int, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray
     ) -> pd.DataFrame:
         members = self.blocks[number]
         homes = known.iloc[members].assign(
-            residual=self.residuals[members], distrust=self.distrust[members]
+            residual=self.residuals[members], distrust=self.distrust[members] / self.unit**2
         )
-        block = Block(self.kernel, homes, leaves_out=bool((own >= 0).any()))
+        block = Block(self.kernel, homes)
         # The very rows that the block is made of need no covariances of their own.
         is_member = (own >= 0) & (known.index[own] == features.index)
         own = pd.Index(members).get_indexer(own)
@@ -93,11 +86,15 @@ class Process(Struct):
         return pd.concat(answers).sort_index()
 
 
-def _base(homes: pd.DataFrame) -> Hedonic:
+def _detrended(known: pd.DataFrame, teachers: pd.DataFrame) -> tuple[Hedonic, float, np.ndarray]:
     """A block cannot learn what is true of a whole large market; a small one needs no help."""
-    if len(homes) > LARGE_MARKET:
-        return Hedonic.fit(homes, homes_per_level=40)
-    return Hedonic.fit(homes.filter(["number:area", "asking", "years", "log_price"]))
+    if len(teachers) > LARGE_MARKET:
+        base = Hedonic.fit(teachers, homes_per_level=40)
+    else:
+        base = Hedonic.fit(teachers.filter(["number:area", "asking", "years", "log_price"]))
+    residuals = known["log_price"].to_numpy() - base.predict(known)
+    unit = max(spread(residuals), 0.02)
+    return base, unit, (residuals / unit).astype(np.float32)
 
 
 def _distrust(known: pd.DataFrame) -> np.ndarray:
@@ -107,7 +104,8 @@ def _distrust(known: pd.DataFrame) -> np.ndarray:
     how much this price counts toward their own estimates.
     """
     errors = known["log_price"].to_numpy() - Hedonic.fit(known, homes_per_level=10).predict(known)
-    return np.maximum(errors**2 - 6 * max(spread(errors), 0.03) ** 2, 0) / 2
+    beyond = errors**2 - 9 * max(spread(errors), 0.03) ** 2
+    return np.maximum(beyond / 2, 0).astype(np.float32)
 
 
 def _blocks(points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:

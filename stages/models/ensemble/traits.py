@@ -20,11 +20,10 @@ class Traits(NamedTuple):
     position: np.ndarray | None  # east, north, vagueness
     codes: np.ndarray
     words: sparse.csr_array | None
-    words_in_columns: np.ndarray | None  # the same, transposed and dense, for fast products
 
     def some(self, rows: slice) -> "Traits":
         position, words = (None if x is None else x[rows] for x in (self.position, self.words))
-        return Traits(self.dense[rows], position, self.codes[rows], words, None)
+        return Traits(self.dense[rows], position, self.codes[rows], words)
 
     def differences(self, others: "Traits") -> np.ndarray:
         """Squared distances between each pair: on the map, in each large category, in wording."""
@@ -40,9 +39,7 @@ class Traits(NamedTuple):
         for codes, other_codes in zip(self.codes.T, others.codes.T, strict=True):
             next(layers)[:] = np.where(codes < 0, -2, codes)[:, None] != other_codes
         if self.words is not None:
-            np.subtract(1, self.words @ others.words_in_columns, out=next(layers))
-        if others is self:
-            np.einsum("kii->ki", stack)[:] = 0
+            np.subtract(1, (others.words @ self.words.T.toarray(order="C")).T, out=next(layers))
         return stack
 
 
@@ -92,12 +89,10 @@ class Encoding(Struct):
         dummies = [
             apart * (c == np.arange(k)) for c, k in zip(codes, self.dummies.values(), strict=True)
         ]
-        words = self.vocabulary.vectors(features["text"]) if self.vocabulary else None
         numbers = matrix(features, self.numbers).clip(-FARTHEST, FARTHEST)
         return Traits(
             dense=np.hstack([numbers, *dummies]),
             position=matrix(features, ["east", "north", "vagueness"]) if self.located else None,
             codes=features[self.pairwise].to_numpy(np.int32),
-            words=words,
-            words_in_columns=None if words is None else words.T.toarray(order="C"),
+            words=self.vocabulary.vectors(features["text"]) if self.vocabulary else None,
         )

@@ -1,59 +1,63 @@
 """Learns the kernel's scales from the market: which features matter, and how far prices carry.
 
-It climbs the posterior with Adam, one small block of neighbouring homes at each step.
+It climbs the posterior by Newton's method, on small blocks of neighbouring homes: first two at a
+time, then all together, so that the result does not hang on which came last.
 """
-
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 
 from stages.models.ensemble.kernel import LINEAR, PLACE, SMOOTH, TWIN, Kernel
-from stages.models.ensemble.likelihood import gradient
+from stages.models.ensemble.likelihood import slope
 from stages.models.ensemble.traits import Encoding
 from stages.models.places import layout, split, walk
 
-STEPS, RATE, BLOCK = 60, 0.2, 600
+BLOCK, MOST_BLOCKS, FULL_STEPS = 400, 30, 3
+FIRST_NOISE = 0.3
 
-# Prior standard deviations of the logs.
-AMPLITUDE, SCALE, NOISE_SLOPE = 2.0, 1.0, 0.1
+# Prior standard deviations of the logs. That of a scale has three parts: its own, one that it
+# shares with its feature's scales in other terms, and one with other features' in its term.
+AMPLITUDE, NOISE_SLOPE = 2.0, 0.1
+OWN, OF_FEATURE, OF_TERM = 0.55, 0.5, 0.5
 
 
 def tune(encoding: Encoding, homes: pd.DataFrame, target: np.ndarray) -> Kernel:
     first = _first_guess(encoding, walk(homes))
-    slopes = len(encoding.numbers)
-    prior = np.r_[np.zeros(first.size), np.log(0.3), np.zeros(slopes)]
-    doubt = np.full(first.shape, SCALE)
-    doubt[:, 0] = AMPLITUDE
-    doubt = np.r_[doubt.ravel(), AMPLITUDE, np.full(slopes, NOISE_SLOPE)]
+    used = first[:, 0] > 0
+    firmness = np.linalg.inv(_prior_covariance(encoding, used.sum()))
+    moved = np.zeros(len(firmness))  # from the first guess, in logs
 
-    def kernel_at(logs: np.ndarray) -> Kernel:
-        scales = first * np.exp(logs[: first.size]).reshape(first.shape)
-        return Kernel(encoding, scales.astype(np.float32), logs[first.size :].astype(np.float32))
+    def kernel() -> Kernel:
+        scales, (of_scales, noise) = first.copy(), np.split(moved.copy(), [first[used].size])
+        scales[used] *= np.exp(of_scales).reshape(used.sum(), -1)
+        noise[0] += np.log(FIRST_NOISE)
+        return Kernel(encoding, scales.astype(np.float32), noise.astype(np.float32))
 
     regions = split(layout(homes), BLOCK)
-    order = np.random.default_rng(0).permutation(len(regions))[: STEPS // 2]
-    blocks = [(rows, encoding.traits(homes.iloc[rows])) for rows in (regions[k] for k in order)]
-    evidence = sum(len(rows) for rows, _ in blocks)
+    order = np.random.default_rng(0).permutation(len(regions))[:MOST_BLOCKS]
+    blocks = [(regions[k], encoding.traits(homes.iloc[regions[k]])) for k in order]
     distrust = np.zeros(len(homes), np.float32)
-    logs, momentum, power = prior.copy(), np.zeros(len(prior)), np.zeros(len(prior))
-    for step, (rows, traits) in zip(range(1, STEPS + 1), cycle(blocks)):
-        slope, distrust[rows] = gradient(kernel_at(logs), traits, target[rows], distrust[rows])
-        slope = slope * evidence / len(rows) - (logs - prior) / doubt**2
-        momentum += 0.2 * (slope - momentum)
-        power += 0.03 * (slope**2 - power)
-        direction = momentum / (1 - 0.8**step) / (np.sqrt(power / (1 - 0.97**step)) + 1e-6)
-        logs += RATE * min(1, 2 * (1 - step / STEPS)) * np.minimum(doubt, 1) * direction
-    return kernel_at(logs)
+    for batch in [blocks[k : k + 2] for k in range(0, len(blocks), 2)] + [blocks] * FULL_STEPS:
+        gradient, curvature = np.zeros_like(moved), np.zeros_like(firmness)
+        for rows, traits in batch:
+            found = slope(kernel(), traits, target[rows], distrust[rows])
+            gradient += found.gradient * len(blocks) / len(batch)
+            curvature += found.curvature * len(blocks) / len(batch)
+            distrust[rows] = found.distrust
+        # In logs the slope itself adds to the curvature. Without that, the steps overshoot.
+        curvature += firmness + np.diag(np.abs(gradient))
+        moved += np.linalg.solve(curvature, gradient - firmness @ moved).clip(-1, 1)
+    return kernel()
 
 
 def _first_guess(encoding: Encoding, neighbourhood: float) -> np.ndarray:
     """The prior's centre. A scale of 0 stays 0, which keeps a feature out of a term."""
     column = 1 / np.sqrt(max(len(encoding.columns), 1))
     guesses = {  # amplitude, any column, the area, the position, any other layer
-        LINEAR: (0.5, 0.4 * column, 0.4 * column, 0, 0.2),
+        LINEAR: (0.5, 0.25 * column, 0.7 * column, 0, 0.2),
         SMOOTH: (0.6, column, 0.5, 0.1 / neighbourhood, 0.3),
-        PLACE: (0.5 * encoding.located, 0, 0, 0.5 / neighbourhood, 0),
+        PLACE: (0.85 * encoding.located, 0, 0, 0.5 / neighbourhood, 0),
         TWIN: (0.35, column, 1.5, 3 / neighbourhood, 0.6),
     }
     kinds = [
@@ -62,3 +66,13 @@ def _first_guess(encoding: Encoding, neighbourhood: float) -> np.ndarray:
         *(3 if name == "position" else 4 for name in encoding.layers),
     ]
     return np.array(list(guesses.values()))[:, kinds]
+
+
+def _prior_covariance(encoding: Encoding, terms: int) -> np.ndarray:
+    columns, layers = len(encoding.columns), len(encoding.layers)
+    is_scale, is_column = np.repeat([[0, 1, 1], [0, 1, 0]], [1, columns, layers], axis=1)
+    within = np.diag(np.where(is_scale, OWN, AMPLITUDE) ** 2)
+    within += OF_TERM**2 * np.outer(is_column, is_column)
+    across = OF_FEATURE**2 * np.diag(is_scale)
+    scales = np.kron(np.eye(terms), within) + np.kron(np.ones((terms, terms)), across)
+    return block_diag(scales, AMPLITUDE**2, NOISE_SLOPE**2 * np.eye(len(encoding.numbers)))

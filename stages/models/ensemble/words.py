@@ -8,7 +8,7 @@ from msgspec import Struct
 from scipy import sparse
 
 from stages.models.features import sample
-from stages.parse.scanner import without_money
+from stages.parse.vocabulary import look_up
 
 MOST_WORDS = 3000
 FEWEST_TEXTS = 3
@@ -26,9 +26,7 @@ class Vocabulary(Struct):
         counts = uses.groupby("word").size().sort_values(ascending=False, kind="stable")
         counts = counts[(counts >= FEWEST_TEXTS) & (counts.index.str.len() > 1)].head(MOST_WORDS)
         # Digits are never words; "million" or "lakh" would still tell the price's size.
-        counts = counts.loc[
-            [word for word in counts.index if "#" not in without_money(f"20 {word}")]
-        ]
+        counts = counts.drop([word for word in counts.index if _is_of_money(word)])
         return cls(counts.index.tolist(), np.log(len(texts) / counts.to_numpy(np.float32)) ** 2)
 
     def vectors(self, texts: pd.Series) -> sparse.csr_array:
@@ -42,6 +40,10 @@ class Vocabulary(Struct):
         lengths = np.sqrt((vectors * vectors).sum(axis=1)) + np.float32(1e-9)
         vectors.data /= np.repeat(lengths, np.diff(vectors.indptr))
         return vectors
+
+
+def _is_of_money(word: str) -> bool:
+    return any(look_up(word, section) for section in ("magnitude", "currency"))
 
 
 def _words(texts: pd.Series) -> tuple[np.ndarray, pa.Array]:
