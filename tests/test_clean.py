@@ -289,6 +289,11 @@ def test_a_last_home_in_average_condition_is_no_total(tmp_path):
     ).rejected.empty
 
 
+def test_an_address_that_begins_like_a_total_is_none(tmp_path):
+    text = "address,price,area\nElm St 1,1000,50\nMax Planck 5,2000,\nElm St 2,3000,70"
+    assert cleaned(tmp_path, text).rejected.empty
+
+
 def test_a_date_in_the_file_s_name_ranks_undated_exports(tmp_path):
     files = {
         f"x-2025-0{month}-01.csv": f"id,price,area\nA1,{price},80"

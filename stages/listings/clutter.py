@@ -72,5 +72,7 @@ def _totals(cells: pd.DataFrame, table: pd.DataFrame, is_sparse: pd.Series) -> p
 
 
 def _begins_a_total(text: str) -> bool:
-    words = text[:100].split()
-    return len(words) <= 3 and any(look_up(part, "total") for part in (text, words[0]))
+    """As in "Total: 12 homes" and "Average price", but not "Max Planck Str. 5"."""
+    label = text[:100].partition(":")[0]
+    first, _, rest = label.partition(" ")
+    return bool(look_up(label, "total") or (look_up(first, "total") and read_label(rest)))
