@@ -14,7 +14,7 @@ from stages.parse.countries import M2_PER_UNIT
 from stages.parse.dates import day_order, read_date
 from stages.parse.labels import read_label
 from stages.parse.numbers import typed
-from stages.parse.scanner import scan, without_money
+from stages.parse.scanner import scan
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
@@ -50,6 +50,7 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=3
         ("NL", "€ 450.000 k.k.", 450_000, "EUR"),
         ("GE", "120,000 ₾", 120_000, "GEL"),
         ("KR", "3억 5,000", 350_000_000, None),
+        ("KR", "11억 500", 1_105_000_000, None),
         ("CH", "CHF 1’250’000.–", 1_250_000, "CHF"),
         ("AR", "U$S 95.000", 95_000, "USD"),
         ("AR", "$ 95.000.000", 95_000_000, "ARS"),
@@ -127,6 +128,7 @@ def test_what_is_no_value(field, text, problem):
         ("NL", "area", "Living 96 m², plot 410 m²", 96, "m2"),
         ("NL", "lot_area", "Living 96 m², plot 410 m²", 410, "m2"),
         ("DE", "area", "410 m² Grundstück 96 m² Wohnfläche", 96, "m2"),
+        ("EG", "area", "120 متر²", 120, "m2"),
         ("SE", "area", "85 + 20 m²", 85, "m2"),
         (None, "bathrooms", "2.5 baths", 2.5, None),
         (None, "rooms", "3,5 Zimmer", 3.5, None),
@@ -160,11 +162,6 @@ def test_the_scanner_gives_spans_and_roles():
         ("money", "fee", None, "250 €"),
         ("year", None, None, "1990"),
     ]
-
-
-def test_money_is_struck_from_free_text():
-    text = "3 quartos, 120 m², de R$ 500.000 por 450 mil"
-    assert without_money(text) == "3 quartos, 120 m², de # por #"
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,8 @@ class FigureReader:
             return None
         if 0 < (smaller := self._magnitude(at + 1, figure)) < size:
             return number, smaller, at + 1
-        if size in (1e4, 1e8) and len(number.text) in (4, 5) and figure.is_plain:
+        is_myriads = len(number.text) in {1e4: (4, 5), 1e8: (3, 4, 5)}.get(size, ())
+        if is_myriads and figure.is_plain:
             return number, size / 1e4, at  # "3억 5,000", "8万5000円"
         if size >= 1e9 and len(number.text) <= 3 and self.terms[at + 1] is END:
             return number, size / 10 ** len(number.text), at  # "3 tỷ 2" is 3.2

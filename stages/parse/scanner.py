@@ -50,16 +50,6 @@ def scan(text: str, country: str | None = None, decimal: str | None = None) -> l
     return found
 
 
-def without_money(text: str, country: str | None = None) -> str:
-    """The text with `#` in place of each amount of money."""
-    pieces, done = [], 0
-    for quantity in scan(text, country):
-        if quantity.kind == "money" or (quantity.kind == "number" and quantity.value >= 10_000):
-            pieces.append(text[done : quantity.start])
-            done = quantity.end
-    return "#".join([*pieces, text[done:]])
-
-
 def _spelled_out(term: Term) -> Quantity:
     kind, value = term.means["phrase"].split()
     return Quantity(kind, float(value), term.start, term.end)
