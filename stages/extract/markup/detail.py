@@ -135,6 +135,7 @@ class MainHome:
 
 def _the_list(survey: Survey, cards: list[Card]) -> list[Card]:
     """The sections of a home's own page can look like cards, but are few and lead elsewhere."""
+    cards = [card for card in cards if not (card.is_alone and card.box in survey.titled)]
     links = {card: survey.link_of(card.box)[0] or "" for card in cards}
     sections = Counter(map(section_of, {links[card] for card in cards if not card.is_alone}))
     usual = {section for section, count in sections.items() if count > 1}

@@ -176,14 +176,16 @@ def _is_marked(link: LexborNode, state: str) -> bool:
         attributes = node.attributes
         if attributes.get(f"aria-{state}", "false") != "false":
             return True
-        # "is-active" and "page--active" count, but not "next-to-active" or "active:bold".
-        names = (attributes.get("class") or "")[:200].split()
-        if any(
-            is_phrase(name.rpartition("-")[2].rpartition("_")[2], state) and "-to-" not in name
-            for name in names
-        ):
+        if _names_state((attributes.get("class") or "")[:200], state):
             return True
     return False
+
+
+@lru_cache(maxsize=1024)
+def _names_state(classes: str, state: str) -> bool:
+    """`is-active` and `page--active` do, but not `next-to-active` or `active:bold`."""
+    names = (name for name in classes.split() if "-to-" not in name)
+    return any(is_phrase(name.rpartition("-")[2].rpartition("_")[2], state) for name in names)
 
 
 def _is_pager(pattern: str, links: Pager) -> bool:

@@ -82,7 +82,7 @@ class WebPage:
     def _add_deal(self, finds: list[Find]) -> None:
         """Under "Flats to rent" the cards need not say so again."""
         heading = self.tree.css_first("h1")
-        if not (deal := heading and meanings.deal(heading.text(separator=" "), self.country)):
+        if not (deal := heading and _deal_in(heading.text(separator=" ")[:300], self.country)):
             return
         for find in finds:
             price = masked(find.values.get("price", ""))
@@ -104,6 +104,9 @@ def _are_the_subject(survey: Survey, cards: list[Card]) -> bool:
     is_sized = any(below_title <= size.at < end for size in survey.sizes)
     openings = [says(line, "featured") for line in lines if opens_section(line)]
     return bool(openings) and all(openings) and not (is_sized or says_no_results(lines))
+
+
+_deal_in = lru_cache(maxsize=64)(meanings.deal)
 
 
 @lru_cache(maxsize=1024)
