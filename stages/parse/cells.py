@@ -34,6 +34,7 @@ _LENGTH_UNIT = re.compile(r"(?<=[\d ])(m|ft)\.?$", re.IGNORECASE)  # its ² was 
 _BROKEN_OFF = re.compile(
     r"(?<=\d)(?:[.,] \d{3}(?![\d.,]* ?[^\W\d])|[\W_]+000\b|[mM]\d{3}\b|[.,]?[xX]{2}|[oO][.,]\d)"
 )
+_PER_UNKNOWN = re.compile(r"/[a-z]{3}")  # a local measure of land, or a misspelt period
 _WORD = re.compile(r" ?(%|['’]?[^\W\d_]+)")
 _UNIT = re.compile(r"[%+]?|(?!(?:st|nd|rd|th)$)[^\W\d_A-Z]{1,8}\.?")
 
@@ -117,6 +118,8 @@ def _choose(
     is_its_end = best.digits.startswith("00") and len(found) > 1
     if best.kind in ("money", "number") and (is_its_end or _BROKEN_OFF.match(text, best.end)):
         return Reading(None, "unreadable", tuple(found))
+    if best.kind == "money" and _PER_UNKNOWN.match(text, best.end):
+        return Reading(None, "a price per an unknown unit", tuple(found))
     return Reading(best, None, others)
 
 

@@ -230,7 +230,11 @@ class FigureReader:
 
     def _is_range(self, low: Quantity, high: Quantity) -> bool:
         between = self.terms[low.last + 1]
-        if high.first != low.last + 2 or between.means.get("cue") not in ("to", "by"):
+        if high.first != low.last + 2:
+            return False
+        if between.text == "/" and (low.kind, high.kind) == ("number", "area"):  # "85/110 m²"
+            return 10 < low.value < high.value < 2 * low.value
+        if between.means.get("cue") not in ("to", "by"):
             return False
         if between.means["cue"] == "by":  # "22 x 80 ft" is no one figure either
             is_length = low.kind == "number" and high.kind in ("number", "area")

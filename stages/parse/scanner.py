@@ -94,7 +94,8 @@ def _settle_contests(
 ) -> None:
     """A label between two numbers heads the second, unless their run ends with a label too.
 
-    Counts lean the other way: "3 bed 2 bath 1 study", but "Beds 3 Baths 2".
+    Counts lean the other way: "3 bed 2 bath 1 study", but "Beds 3 Baths 2". So does a floor
+    area before a somewhat larger one: "70 m² úteis 90 m² totais".
     """
     is_contested = [bool(after[n]) and after[n] == before[n + 1] for n in range(len(found) - 1)]
     is_headed: list[bool] = []  # whether the run begins with a label
@@ -102,9 +103,11 @@ def _settle_contests(
         is_headed.append(is_headed[-1] if n and is_contested[n - 1] else bool(leading))
     for n in reversed(range(len(found) - 1)):
         if is_contested[n] and not after[n + 1]:
-            is_count = _meaning(terms[after[n]], found[n])[0] in _COUNTS and found[n].value < 10
+            kind, role = _meaning(terms[after[n]], found[n])
+            is_count = kind in _COUNTS and found[n].value < 10
+            is_net = role == "floor" and 1 < found[n + 1].value / (found[n].value or 1) < 2
             is_aside = terms[after[n] + 1].text in ("(", "-")
-            if (is_headed[n] or not is_count) and not is_aside:
+            if (is_headed[n] or not (is_count or is_net)) and not is_aside:
                 after[n] = 0
 
 
