@@ -43,17 +43,21 @@ def _one_more(name: str, hedonic: Hedonic, scaler: Scaler, known: pd.DataFrame) 
     homes = known.dropna(subset=f"plain:{name}")
     homes = homes.iloc[sample(np.arange(len(homes)), 2000)]
     values = number.plain.real(homes[f"plain:{name}"].to_numpy())
-    step = 0.01 * np.median(values) if name == "area" else 1
-    more = {name: values + step}
+
+    def gain(altered: dict[str, np.ndarray]) -> np.ndarray:
+        scaled = {f"number:{n}": scaler.numbers[n].standardised(x) for n, x in altered.items()}
+        return hedonic.predict(homes.assign(**scaled)) - hedonic.predict(homes)
+
     if name == "area":
-        more |= {n: x * (1 + step / values) for n, x in _floor_areas(homes, scaler).items()}
-    grown = homes.assign(
-        **{f"number:{n}": scaler.numbers[n].standardised(x) for n, x in more.items()}
-    )
-    gain = (hedonic.predict(grown) - hedonic.predict(homes)) / step
-    # A home at the top of the scale can gain nothing, and says nothing about the price of one more.
-    below_top = values < (number.clip[1] - 1e-6 if number.clip else np.inf)
-    return float(np.expm1(np.median(gain) if name == "area" else gain[below_top].mean()))
+        step = 0.01 * np.median(values)
+        sizes = {name: values, **_floor_areas(homes, scaler)}
+        slope = np.median(gain({n: x * (1 + step / values) for n, x in sizes.items()})) / step
+    else:
+        # Between counts that homes really have: one more than the most would be a guess.
+        values = values.clip(*number.clip) if number.clip else values
+        others = np.random.default_rng(0).permutation(values)
+        slope = gain({name: others}) @ (others - values) / (np.square(others - values).sum() or 1)
+    return float(np.expm1(slope))
 
 
 def _floor_areas(homes: pd.DataFrame, scaler: Scaler) -> dict[str, np.ndarray]:

@@ -121,7 +121,7 @@ def test_the_gradient_matches_the_likelihood(some_homes):
     def likelihood(position, nudge):
         scales = kernel.scales.copy()
         scales.flat[position] *= np.exp(nudge)
-        covariance = replace(kernel, scales=scales).among(traits)[0].astype(float)
+        covariance = replace(kernel, scales=scales).among(traits).astype(float)
         covariance += np.diag(kernel.noise(traits))
         return (
             -(target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2

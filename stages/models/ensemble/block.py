@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 
 from stages.models.ensemble.kernel import Kernel, invert
 from stages.models.ensemble.likelihood import ODD
+from stages.models.ensemble.traits import Traits
 from stages.models.features import without_own
 
 TWINS = 8
@@ -22,28 +23,23 @@ class Block:
     def __init__(self, kernel: Kernel, homes: pd.DataFrame) -> None:
         self.kernel, self.traits = kernel, kernel.encoding.traits(homes)
         self.residuals, self.log_prices = homes[["residual", "log_price"]].to_numpy(np.float32).T
-        self.covariance, self.distances = kernel.among(self.traits)
-        self.noise = kernel.noise(self.traits)
-        self.precision = invert(self.covariance, self.noise + homes["distrust"].to_numpy())
+        self.covariance = kernel.among(self.traits)
+        noise = kernel.noise(self.traits) + homes["distrust"].to_numpy()
+        self.precision = invert(self.covariance, noise)
 
     def of_members(self, own: np.ndarray) -> pd.DataFrame:
-        weights = self._weights_of(own)
-        explained = np.einsum("ij,ij->i", weights, self.covariance[own])
-        variance = (self.covariance[own, own] - explained).clip(0) + self.noise[own]
-        position = None if self.traits.position is None else self.traits.position[own]
-        return self._evidence(weights, variance, self.distances[own], position, own)
+        traits = self.traits.some(own)
+        return self._evidence(traits, self.covariance[own], self._weights_of(own), own)
 
     def of_others(self, features: pd.DataFrame, own: np.ndarray) -> pd.DataFrame:
         traits = self.kernel.encoding.traits(features)
-        covariance, distances = self.kernel.between(traits, self.traits)
+        covariance = self.kernel.between(traits, self.traits)
         weights = covariance @ self.precision
         # The weight of its own price passes to the homes that stand in for that price.
         rows, same = np.flatnonzero(own >= 0), own[own >= 0]
         weights[rows] += weights[rows, same, None] * self._weights_of(same)
         weights[rows, same] = 0
-        explained = np.einsum("ij,ij->i", weights, covariance)
-        variance = (self.kernel.variance(traits) - explained).clip(0) + self.kernel.noise(traits)
-        return self._evidence(weights, variance, distances, traits.position, own)
+        return self._evidence(traits, covariance, weights, own)
 
     def _weights_of(self, members: np.ndarray) -> np.ndarray:
         """A row of the inverse holds the weights that the other homes give this one."""
@@ -65,24 +61,18 @@ class Block:
         return errors * (1 - 1 / np.sqrt(1 + np.square(errors * pull / ODD**2)))
 
     def _evidence(
-        self,
-        weights: np.ndarray,
-        variance: np.ndarray,
-        distances: np.ndarray,
-        position: np.ndarray | None,
-        own: np.ndarray,
+        self, homes: Traits, covariance: np.ndarray, weights: np.ndarray, own: np.ndarray
     ) -> pd.DataFrame:
         disbelieved = (weights * self._oddities(own)).sum(axis=1)
         lift = weights @ self.residuals - disbelieved
-        distances[own >= 0, own[own >= 0]] = np.inf
-        twins = np.argpartition(distances, TWINS, axis=1)[:, :TWINS]
-        apart = np.take_along_axis(distances, twins, 1)
-        twins, apart = np.take_along_axis(twins, apart.argsort(axis=1), 1), np.sort(apart, axis=1)
+        variance = self.kernel.variance(homes)
+        unexplained = (variance - np.einsum("ij,ij->i", weights, covariance)).clip(0)
+        twins, apart = self._twins(variance, covariance, own)
         gaps = self.residuals[twins] - lift[:, None]
         evidence = {
             "lift": lift,
             "disbelieved": disbelieved,
-            "deviation": np.sqrt(variance),
+            "deviation": np.sqrt(unexplained + self.kernel.noise(homes)),
             "twin_price": self.log_prices[twins[:, 0]],
             "twin_distance": apart[:, 0],
             "twin_gap": gaps[:, 0],
@@ -95,8 +85,18 @@ class Block:
             "heaviest_weight": weights.max(axis=1),
             "heaviest_gap": self.residuals[weights.argmax(axis=1)] - lift,
         }
-        nearby = {} if position is None else self._nearby(position, own)
+        nearby = {} if homes.position is None else self._nearby(homes.position, own)
         return pd.DataFrame(evidence | nearby, dtype=np.float32)
+
+    def _twins(
+        self, variance: np.ndarray, covariance: np.ndarray, own: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The members whose prices should differ least from each home's, and by how much."""
+        squares = variance[:, None] + self.covariance.diagonal() - 2 * covariance
+        squares[own >= 0, own[own >= 0]] = np.inf
+        twins = np.argpartition(squares, TWINS, axis=1)[:, :TWINS]
+        apart = np.sqrt(np.take_along_axis(squares, twins, 1).clip(0))
+        return np.take_along_axis(twins, apart.argsort(axis=1), 1), np.sort(apart, axis=1)
 
     def _nearby(self, position: np.ndarray, own: np.ndarray) -> dict[str, np.ndarray]:
         count = min(max(NEIGHBOURS) + 1, len(self.residuals))

@@ -47,31 +47,27 @@ class Kernel(Struct):
         """Each home's covariance with itself."""
         dense, shared = self._split(LINEAR)
         amplitudes = np.square(self.scales[:, 0]) * [1, 1, *[np.exp(-(BLUR**0.5))] * 2]
-        return _squares(homes.dense * dense) + shared.sum() + amplitudes.sum()
+        return _squares(homes.dense * dense) + float(shared.sum() + amplitudes.sum())
 
     def between(self, homes: Traits, others: Traits) -> np.ndarray:
-        """The covariance of each pair, and the distance that the TWIN term sees between them."""
-        pairs = np.empty((2, len(homes.dense), len(others.dense)), np.float32)
-        for rows in _strips(homes):
-            self._fill(pairs[:, rows], homes.some(rows), others)
-        return pairs
+        """The covariance of each pair."""
+        return np.vstack([self._strip(homes.some(rows), others) for rows in _strips(homes)])
 
     def among(self, homes: Traits) -> np.ndarray:
         """The same between the homes themselves, where one half mirrors the other."""
-        pairs = np.empty((2, len(homes.dense), len(homes.dense)), np.float32)
+        covariance = np.empty((len(homes.dense), len(homes.dense)), np.float32)
         for rows in _strips(homes):
-            before, through = slice(rows.start), slice(rows.stop)
-            self._fill(pairs[:, rows, through], homes.some(rows), homes.some(through))
-            pairs[:, before, rows] = pairs[:, rows, before].swapaxes(1, 2)
-        np.fill_diagonal(pairs[0], self.variance(homes))
-        return pairs
+            strip = self._strip(homes.some(rows), homes.some(slice(rows.stop)))
+            covariance[rows, : rows.stop], covariance[: rows.stop, rows] = strip, strip.T
+        np.fill_diagonal(covariance, self.variance(homes))
+        return covariance
 
-    def _fill(self, pairs: np.ndarray, homes: Traits, others: Traits) -> None:
+    def _strip(self, homes: Traits, others: Traits) -> np.ndarray:
         differences = homes.differences(others)
         covariance = self.linear(homes, others, differences)
         for term in self.terms(homes, others, differences):
             covariance += term.covariance
-        pairs[0], pairs[1] = covariance, term.distance
+        return covariance
 
     def _split(self, row: int) -> tuple[np.ndarray, np.ndarray]:
         """A term's scale for each dense coordinate, and its squared scale for each layer."""

@@ -21,7 +21,7 @@ class Traits(NamedTuple):
     codes: np.ndarray
     words: sparse.csr_array | None
 
-    def some(self, rows: slice) -> "Traits":
+    def some(self, rows: slice | np.ndarray) -> "Traits":
         position, words = (None if x is None else x[rows] for x in (self.position, self.words))
         return Traits(self.dense[rows], position, self.codes[rows], words)
 
