@@ -24,7 +24,9 @@ _HTML_TAG = re.compile(
     r"<(?:!doctype html|(?:html|body|div|span|a|p|li|table|script|h[1-6])[\s>])", re.IGNORECASE
 )
 _TAG = re.compile(r"<(/?)([a-z][a-z0-9-]*+)([^<>]*+)>")
-_STYLES = ["b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"]
+_STYLES = (
+    "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u",
+)  # fmt: skip
 # The look ahead makes this five times quicker.
 _STYLING = re.compile(
     rf"<(?=[bcefinstuBCEFINSTU][\s/imotIMOT])(?i:{'|'.join(_STYLES)})[\s/][^<>]*+"

@@ -302,3 +302,17 @@ def test_the_part_of_a_place_that_all_cards_share_is_the_city(line):
 def test_a_floor_with_an_ordinal_sign():
     html = flats("<p>1ª Planta</p>", "<p><b>2ª</b> Planta</p>", "<p>3.ª planta exterior</p>")
     assert [row["floor"] for row in rows(html, "ES")] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("written", "price"),
+    [
+        ("<b>$3,515</b>+", None),
+        ("<b>$3,515</b><i>+</i><i>/mo</i>", None),
+        ("<b>$3,515</b><i>+</i><i>bills</i>", 3515),
+    ],
+)
+def test_a_plus_in_an_element_of_its_own(written, price):
+    card = '<div><a href="/b/{}"><h3>The Oak</h3></a><p>{}</p><p>700 sqft</p></div>'
+    found = rows("".join(card.format(n, written) for n in range(3)))
+    assert [row["price"] for row in found] == [price] * 3

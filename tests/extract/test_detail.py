@@ -194,3 +194,8 @@ def test_a_reference_is_no_count_and_a_state_no_town():
     body = "<h1>Loft</h1><p>8 Mill Lane, Stowe, Vermont 05672</p><p>$415,000</p><p>1,450 sq ft</p><p>Ref: CH12</p>"
     wanted = {"id": "CH12", "bedrooms": None, "city": "Stowe"}
     assert [some(row, wanted) for row in rows(detail(body), url=URL)] == [wanted]
+
+
+def test_the_ends_of_a_search_forms_sliders_are_no_home():
+    sliders = "<p><b>$50,000</b><b>$2,000,000</b></p><p><b>200 sq ft</b><b>5,000 sq ft</b></p>"
+    assert rows(detail(f"<h1>Search</h1>{sliders}")) == []

@@ -77,6 +77,7 @@ def test_next_page_of_an_api(rest):
         ("<p>Showing 1 - 3 of 57</p>", 57),
         ("<h2>1.204 Immobilien gefunden</h2>", 1204),
         ("<p>500 homes sold last year</p>", None),
+        ('<a href="/mieten">Mieten (48 Objekte)</a>', None),
         ("<p>1,000+ results</p>", None),
         ("<p>20 results per page</p>", None),
         ("<p>12 homes in Ames</p><p>30 homes in Boone</p>", None),

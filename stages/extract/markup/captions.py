@@ -37,16 +37,24 @@ def _glue(pieces: list[Piece], country: str | None) -> list[Piece]:
     whole = pieces[:1]
     for at, piece in enumerate(pieces[1:], 1):
         last = whole[-1]
-        if len(last.text) < _LONGEST_FIGURE and _continues(last, piece, pieces[at + 1 : at + 2]):
-            text = f"{last.text} {piece.text}"
+        following = pieces[at + 1 : at + 2]
+        is_open_end = piece.text == "+" and _is_open_end(last, piece, following)
+        if is_open_end or (len(last.text) < _LONGEST_FIGURE and _continues(last, piece, following)):
+            text = f"{last.text}+" if is_open_end else f"{last.text} {piece.text}"
             reading = read_text(text, country)
             if reading.figures or reading.joins:
-                is_dash = piece.reading.joins == "both"
+                is_dash = piece.reading.joins == "both" and not is_open_end
                 last.text, last.reading = text, reading._replace(joins="on") if is_dash else reading
                 piece.text, piece.reading = "", WORDS
                 continue
         whole.append(piece)
     return whole
+
+
+def _is_open_end(last: Piece, plus: Piece, following: list[Piece]) -> bool:
+    """As in "$3,515" "+", when nothing follows that could be added."""
+    addends = (one for one in following if one.closeness >= plus.closeness)
+    return _kind(last) == "price" and all(one.reading.joins == "back" for one in addends)
 
 
 def _continues(last: Piece, piece: Piece, following: list[Piece]) -> bool:

@@ -60,16 +60,10 @@ def _cores(survey: Survey) -> set[Box]:
         for box in lineage(pieces[price.at].box) if price.at < len(pieces) else ():
             if survey.length_of(box) > _MOST_PIECES or len(survey.prices_in(box)) > _MOST_PRICES:
                 break
-            if box.tag in ("ul", "ol") and _is_menu_of_prices(survey, box):
-                break
             if _says_enough(survey, box, price):
                 cores.add(box)
                 break
     return cores - around(core.parent for core in cores)
-
-
-def _is_menu_of_prices(survey: Survey, box: Box) -> bool:
-    return len({href for link, href in survey.links.get(box, []) if survey.prices_in(link)}) > 2
 
 
 def _says_enough(survey: Survey, box: Box, price: Statement) -> bool:

@@ -5,7 +5,6 @@ own page has lists, counts and pagers. So the signs are weighed against each oth
 """
 
 from collections import Counter
-from itertools import pairwise
 
 from stages.extract.links import pattern_of, place, section_of
 from stages.extract.markup.detail import MainHome
@@ -29,7 +28,8 @@ def is_the_subject(home: MainHome, page: Page, *, is_empty: bool) -> bool:
         len(page.listings) == 1 and "cards" not in page.origins.get("price", ())
     ):
         is_recorded = "price" in home.find.values and bool(home.named or home.likely)
-        return not is_empty and (is_recorded or _states_a_home(home))
+        is_stated = _states_a_home(home) and _signs_of_one(home, page) >= _ENOUGH
+        return not is_empty and (is_recorded or is_stated)
     needed = _ENOUGH + bool(home.listed)
     return _states_a_home(home) and _signs_of_one(home, page) - _signs_of_many(home, page) >= needed
 
@@ -108,14 +108,7 @@ def _states_a_home(home: MainHome) -> bool:
     is_sized = any(abs(at - home.price_at) < _WITHIN_REACH for at in sizes)
     is_typed = "property_type" in values or (home.is_headed and "description" in values)
     is_placed = bool(home.title) and is_typed and not values.keys().isdisjoint(PLACES)
-    is_choice = is_form or all(_rises(near, field, home.country) for field in ("price", "area"))
-    return "price" in values and (is_sized or is_placed) and not is_choice
-
-
-def _rises(statements: list[Statement], field: str, country: str | None) -> bool:
-    """From low to far higher, as the ends of a filter do."""
-    values = [value_of(field, s.text, country) for s in statements if s.field == field]
-    return any(low and high and high >= 3 * low for low, high in pairwise(values))
+    return "price" in values and (is_sized or is_placed) and not is_form
 
 
 def _is_whole(record: Find) -> bool:

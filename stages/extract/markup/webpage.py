@@ -64,6 +64,9 @@ class WebPage:
         for select in self.tree.tags("select"):
             if not any(pages_in(select, self.site)):
                 select.decompose(recursive=False)
+        return self._lines()
+
+    def _lines(self) -> list[str]:
         root = self.tree.root
         texts = root.text(separator="\0", strip=True, skip_empty=True) if root else ""
         return list(filter(None, " ".join(texts.split()).split("\0")))
@@ -72,7 +75,9 @@ class WebPage:
         self._add_deal(finds)
         page = Page.of(finds)
         add_paging(page, self.tree, self.site)
-        total = stated_total(lines)
+        if (total := stated_total(lines)) is not None:
+            self.tree.strip_tags(["a"])  # a link counts the results of another search
+            total = stated_total(self._lines())
         page.total = total if total is not None and total >= len(finds) else None
         page.has_more &= page.total != len(finds)
         if not finds:
