@@ -6,49 +6,64 @@ import pandas as pd
 from stages.models.features import names
 from stages.models.valuer import Valuer
 
-# What it counts for when the two have this in common. One home takes SURE, and no contradiction.
-SIGNS = {"id": 2, "address": 2, "position": 1, "text": 1, "price": 1}
-EVERY_FACT, SURE = 1, 2
+# What it counts for when two homes share these. To be one home takes SURE, and no contradiction.
+SIGNS = {
+    ("reference",): 2,
+    ("address",): 2,
+    ("row_number",): 1,
+    ("position", "area"): 1,
+    ("text", "area"): 1,
+    ("price", "area"): 1,
+}
+SURE = 2
+LINK = 100  # holds even against other facts, so that one can ask what an extension would add
 MOST_SHARING = 20  # a value that more homes have tells none of them apart
+AREA_TOLERANCE = 0.02
 
 # These never change while a home is on the market, as its price, words or views may.
 LASTING = (
-    "plain:area", "plain:rooms", "plain:bedrooms", "plain:bathrooms", "plain:floor",
-    "plain:year_built", "category:address", "category:postal_code", "category:neighborhood",
-    "category:city", "position",
+    "area", "plain:rooms", "plain:bedrooms", "plain:bathrooms", "plain:floor", "plain:year_built",
+    "category:address", "category:postal_code", "category:neighborhood", "category:city",
+    "position",
 )  # fmt: skip
 
 
 def recognise(homes: pd.DataFrame, features: pd.DataFrame, valuer: Valuer) -> np.ndarray:
     """Each home's position among the known ones, or -1. When in doubt, it is a new home."""
     ours, theirs = _facts(homes, features), _facts(valuer.shown, valuer.known)
-    references = pd.concat([valuer.shown[["id", "url"]], valuer.aliases.set_index("known")])
-    by_link = _sharing(homes[["url"]], references[["url"]])
-    by_reference = _sharing(homes[["id"]], references[["id"]])
-    sized = [[sign, "plain:area"] for sign in SIGNS if sign in ours]
-    by_facts = [_sharing(ours.filter(key), theirs.filter(key)) for key in sized]
+    listed = pd.concat([valuer.shown[["id", "url"]], valuer.aliases.set_index("known")])
+    our_names, their_names = _names(homes), _names(listed)
+    signs = []
+    for key, sign in (SIGNS | {("url",): LINK}).items():
+        a, b = (our_names, their_names) if key[0] in our_names else (ours, theirs)
+        if key[0] in a:
+            signs.append(_sharing(a.filter(key), b.filter(key)).assign(sign=sign))
+    pairs = pd.concat(signs).groupby(["home", "known"], as_index=False).sum()
 
-    signs = [by_reference.assign(sign=SIGNS["id"])]
-    signs += [pairs.assign(sign=SIGNS[key[0]]) for pairs, key in zip(by_facts, sized, strict=True)]
-    pairs = pd.concat([*signs, by_link.assign(sign=0, linked=True)]).groupby(["home", "known"])
-    pairs = pairs.agg({"sign": "sum", "linked": "any"}).reset_index()
-
-    a, b = ours.iloc[pairs["home"]], theirs.iloc[pairs["known"]]
-    a, b = a.reset_index(drop=True), b.reset_index(drop=True)
+    a = ours.iloc[pairs["home"]].reset_index(drop=True)
+    b = theirs.iloc[pairs["known"]].reset_index(drop=True)
     differs = a.notna() & b.notna() & (a != b)
+    differs["area"] = (a["area"] / b["area"] - 1).abs() > AREA_TOLERANCE
     unsaid = (a.isna() & b.notna()).drop(columns=["price", "date"])
-    pairs["sign"] += EVERY_FACT * ~(differs.any(axis=1) | unsaid.any(axis=1))
-    is_same = (pairs["sign"] >= SURE) & ~differs.filter(LASTING).any(axis=1)
-    # A link holds against other facts, so that one can ask what an extension would add.
-    pairs["sign"] += sum(SIGNS.values()) * pairs["linked"] + is_same
-    return _unrivalled(pairs[is_same | pairs["linked"]], len(homes))
+    is_copy = ~(differs.any(axis=1) | unsaid.any(axis=1))
+    pairs["sign"] += is_copy | a.isna().all(axis=1)  # a number alone can only mean that listing
+    needed = np.where(differs.filter(LASTING).any(axis=1), LINK, SURE)
+    return _unrivalled(pairs[pairs["sign"] >= needed], len(homes))
+
+
+def _names(listings: pd.DataFrame) -> pd.DataFrame:
+    """A small whole number may be no more than a row's place in its own file."""
+    is_small = listings["id"].str.fullmatch(r"\d{1,5}", na=False)
+    reference, row_number = listings["id"].mask(is_small), listings["id"].where(is_small)
+    return listings[["url"]].assign(reference=reference, row_number=row_number)
 
 
 def _facts(listings: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
     """All that is stated of each home, in a form in which equal facts are equal."""
     codes = features[names(features, "category")]
-    facts = features[names(features, "plain")].round(3).join(codes.where(codes >= 0))
-    facts[["price", "date"]] = listings[["price", "date"]]
+    numbers = features[names(features, "plain")].drop(columns="plain:area", errors="ignore")
+    stated = listings[["area", "price", "date"]]
+    facts = pd.concat([numbers.round(3), codes.where(codes >= 0), stated], axis=1)
     if "category:address" in facts:
         is_numbered = listings["address"].str.contains(r"\d", na=False)
         facts["address"] = facts["category:address"].where(is_numbered)
@@ -62,6 +77,7 @@ def _facts(listings: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
 
 def _sharing(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
     """The pairs of a `home` and a `known` one that have the same values."""
+    ours, theirs = (table.fillna({"area": 0}) for table in (ours, theirs))  # both may lack one
     key, ours = list(ours), ours.dropna().reset_index(names="home")
     for name in key:
         theirs = theirs[theirs[name].isin(ours[name])]

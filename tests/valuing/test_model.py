@@ -91,7 +91,7 @@ def test_the_same_input_gives_the_same_bytes(tmp_path, monkeypatch):
 
 def test_a_market_cut_into_blocks_is_valued_as_well(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "LARGE_MARKET", 1000)
-    monkeypatch.setattr(process, "BLOCK_IN_LARGE_MARKET", 300)
+    monkeypatch.setattr(process, "LARGEST_BLOCK", 100)
     values = Run(tmp_path, town(1100)).load().value_all(town(500, seed=1))
     assert accuracy(values["price"], values["estimate"])["mdape"] < 5.5
 
@@ -108,9 +108,14 @@ def some_homes(trained):
 
 def test_leaving_a_home_out_by_algebra_equals_solving_without_it(some_homes):
     kernel, homes = some_homes
-    without = Block(kernel, homes[1:]).of_others(homes[:1], np.array([-1]))
-    block, first = Block(kernel, homes), np.array([0])
-    for found in (block.of_members(first), block.of_others(homes[:1], first)):
+
+    def block(homes):
+        columns = homes[["residual", "log_price", "distrust"]].to_numpy(np.float32).T
+        return Block(kernel, kernel.encoding.traits(homes), *columns)
+
+    home, first = kernel.encoding.traits(homes[:1]), np.array([0])
+    without = block(homes[1:]).of_others(home, np.array([-1]))
+    for found in (block(homes).of_members(first), block(homes).of_others(home, first)):
         pd.testing.assert_frame_equal(found, without, atol=2e-3)
 
 

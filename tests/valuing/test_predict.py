@@ -140,6 +140,14 @@ def test_a_listed_home_is_known_by_its_link_and_can_be_altered(tmp_path, model):
     assert run.load().value(**facts, area=1.3 * listed["area"])["estimate"] > answer["high"] * 0.95
 
 
+def test_a_listed_home_is_known_without_area_or_by_its_number_alone(tmp_path):
+    homes = town(30).drop(columns=["area", "latitude", "longitude"]).assign(id=range(1, 31))
+    model = Run(tmp_path, homes, train={"model": "linear"}).load()
+    for facts in (homes.iloc[6].drop("id"), {"id": 7}):
+        assert model.value(**facts)["listing"]["id"] == "7"
+    assert not model.value(id=7, bedrooms=homes["bedrooms"][6])["listing"]
+
+
 def test_a_home_that_merely_resembles_a_listed_one_is_new(trained):
     home, model = town(1100).iloc[0], trained.load()
     for facts in (
@@ -199,6 +207,14 @@ def streets(tmp_path_factory):
 def test_a_fact_that_cannot_count_is_not_passed_over(streets, facts, said):
     answer = streets.value(area=90, **facts)
     assert said in " ".join(answer["flags"] + answer["warnings"])
+
+
+def test_a_listed_home_is_known_by_its_address(streets):
+    home = town(60).iloc[0]
+    address = f"1 {home['neighborhood']} street"
+    assert streets.value(address=address)["listing"]["id"] == home["id"]
+    assert streets.value(address=address, area=round(home["area"]))["listing"]
+    assert not streets.value(address=address, area=home["area"] + 20)["listing"]
 
 
 def test_a_new_number_in_a_known_street_needs_no_caution(streets):

@@ -20,19 +20,24 @@ NEIGHBOURS = (3, 10, 40)
 class Block:
     """`own` is always a position among the block's homes, or -1 for a home that is not one."""
 
-    def __init__(self, kernel: Kernel, homes: pd.DataFrame) -> None:
-        self.kernel, self.traits = kernel, kernel.encoding.traits(homes)
-        self.residuals, self.log_prices = homes[["residual", "log_price"]].to_numpy(np.float32).T
-        self.covariance = kernel.among(self.traits)
-        noise = kernel.noise(self.traits) + homes["distrust"].to_numpy()
-        self.precision = invert(self.covariance, noise)
+    def __init__(
+        self,
+        kernel: Kernel,
+        traits: Traits,
+        residuals: np.ndarray,
+        log_prices: np.ndarray,
+        distrust: np.ndarray,
+    ) -> None:
+        self.kernel, self.traits = kernel, traits
+        self.residuals, self.log_prices = residuals, log_prices
+        self.covariance = kernel.among(traits)
+        self.precision = invert(self.covariance, kernel.noise(traits) + distrust)
 
     def of_members(self, own: np.ndarray) -> pd.DataFrame:
         traits = self.traits.some(own)
         return self._evidence(traits, self.covariance[own], self._weights_of(own), own)
 
-    def of_others(self, features: pd.DataFrame, own: np.ndarray) -> pd.DataFrame:
-        traits = self.kernel.encoding.traits(features)
+    def of_others(self, traits: Traits, own: np.ndarray) -> pd.DataFrame:
         covariance = self.kernel.between(traits, self.traits)
         weights = covariance @ self.precision
         # The weight of its own price passes to the homes that stand in for that price.

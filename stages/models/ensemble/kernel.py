@@ -21,7 +21,7 @@ from scipy.linalg import lapack
 from stages.models.ensemble.traits import Encoding, Traits
 
 LINEAR, SMOOTH, PLACE, TWIN = range(4)
-ROWS_IN_CACHE = 96  # a strip of this many rows stays in the processor's cache through all terms
+ROWS_IN_CACHE = 176  # a strip of this many rows stays in the processor's cache through all terms
 LEAST_NOISE = 0.005
 BLUR = 1e-4  # the least squared distance: it hides rounding, and the root's infinite slope at 0
 

@@ -3,14 +3,21 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from stages.spec.progress import progress
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Items = TypeVar("Items", list[Any], np.ndarray)
 
 MOST_WORKERS = 8
+
+
+def chunks(items: Items, size: int) -> list[Items]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def each(work: Callable[[Job], Result], jobs: Sequence[Job], task: str) -> list[Result]:

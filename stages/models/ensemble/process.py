@@ -4,6 +4,8 @@ It is solved in blocks of neighbouring homes, each with a halo of outsiders, so 
 in step with the market. A known home is left out of its own estimate exactly, by algebra.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from msgspec import Struct
@@ -12,7 +14,7 @@ from scipy.spatial import KDTree
 
 from stages.models.ensemble.block import Block
 from stages.models.ensemble.kernel import Kernel
-from stages.models.ensemble.parallel import each
+from stages.models.ensemble.parallel import MOST_WORKERS, chunks, each
 from stages.models.ensemble.traits import Encoding
 from stages.models.ensemble.tuning import tune
 from stages.models.features import spread
@@ -20,9 +22,10 @@ from stages.models.hedonic import Hedonic
 from stages.models.places import layout, split
 
 LARGE_MARKET = 5000
-BLOCK, BLOCK_IN_LARGE_MARKET = 2000, 700  # with the halo
+# A block's homes, with its halo. The time to solve all blocks goes with homes × size or more.
+SMALLEST_BLOCK, LARGEST_BLOCK, BUDGET = 500, 2000, 12_000_000
 CORE_SHARE = 0.54
-HOMES_AT_ONCE = 2000
+HOMES_AT_ONCE, BLOCKS_AT_ONCE = 2000, 32
 IN_UNITS = "lift|disbelieved|deviation|_gap|_scatter"
 
 
@@ -55,35 +58,45 @@ class Process(Struct):
             tree = KDTree(layout(known), balanced_tree=False)
             nearest[own < 0] = tree.query(layout(features)[own < 0])[1]
 
-        def solve(group: tuple[int, np.ndarray]) -> pd.DataFrame:
-            number, rows = group
-            return self._in_block(number, features.iloc[rows], known, own[rows]).set_axis(rows)
+        def solve(batch: list[tuple[int, np.ndarray]]) -> pd.DataFrame:
+            return pd.concat(self._in_blocks(batch, features, known, own))
 
         groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
-        table = pd.concat(each(solve, groups, "comparing homes")).sort_index()
+        size = int(np.clip(len(groups) // MOST_WORKERS, 1, BLOCKS_AT_ONCE))
+        table = pd.concat(each(solve, chunks(groups, size), "comparing homes")).sort_index()
         table[table.filter(regex=IN_UNITS).columns] *= self.unit
         base = self.base.predict(features)
         estimate = base + table["lift"]
         return table.assign(base=base, process=estimate, twin_price=table["twin_price"] - estimate)
 
-    def _in_block(
-        self, number: int, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray
-    ) -> pd.DataFrame:
-        members = self.blocks[number]
-        homes = known.iloc[members].assign(
-            residual=self.residuals[members], distrust=self.distrust[members] / self.unit**2
-        )
-        block = Block(self.kernel, homes)
-        # The very rows that the block is made of need no covariances of their own.
-        is_member = (own >= 0) & (known.index[own] == features.index)
-        own = pd.Index(members).get_indexer(own)
+    def _in_blocks(
+        self,
+        batch: list[tuple[int, np.ndarray]],
+        features: pd.DataFrame,
+        known: pd.DataFrame,
+        own: np.ndarray,
+    ) -> Iterator[pd.DataFrame]:
+        """The evidence on each block's rows. Encoding is slow to start, so blocks share it."""
+        needed = np.unique(np.concatenate([self.blocks[number] for number, _ in batch]))
+        asked = np.sort(np.concatenate([rows for _, rows in batch]))
+        # The very rows that a block is made of need no covariances of their own.
+        is_member = (own[asked] >= 0) & (known.index[own[asked]] == features.index[asked])
+        outsiders = asked[~is_member]
+        theirs = self.kernel.encoding.traits(known.iloc[needed])
+        ours = self.kernel.encoding.traits(features.iloc[outsiders])
+        log_prices = known["log_price"].to_numpy()
 
-        inside, outside = np.flatnonzero(is_member), np.flatnonzero(~is_member)
-        answers = [block.of_members(own[inside]).set_axis(inside)] if len(inside) else []
-        for start in range(0, len(outside), HOMES_AT_ONCE):
-            rows = outside[start : start + HOMES_AT_ONCE]
-            answers.append(block.of_others(features.iloc[rows], own[rows]).set_axis(rows))
-        return pd.concat(answers).sort_index()
+        for number, rows in batch:
+            members = self.blocks[number]
+            prices = self.residuals[members], log_prices[members]
+            traits = theirs.some(np.searchsorted(needed, members))
+            block = Block(self.kernel, traits, *prices, self.distrust[members] / self.unit**2)
+            position = pd.Index(members).get_indexer
+            if len(inside := np.setdiff1d(rows, outsiders)):
+                yield block.of_members(position(own[inside])).set_axis(inside)
+            for some in chunks(np.setdiff1d(rows, inside), HOMES_AT_ONCE):
+                traits = ours.some(np.searchsorted(outsiders, some))
+                yield block.of_others(traits, position(own[some])).set_axis(some)
 
 
 def _detrended(known: pd.DataFrame, teachers: pd.DataFrame) -> tuple[Hedonic, float, np.ndarray]:
@@ -110,7 +123,7 @@ def _distrust(known: pd.DataFrame) -> np.ndarray:
 
 def _blocks(points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each home's block, and each block's members: its own homes, then the nearest others."""
-    size = BLOCK_IN_LARGE_MARKET if len(points) > LARGE_MARKET else BLOCK
+    size = int(np.clip(BUDGET / len(points), SMALLEST_BLOCK, LARGEST_BLOCK))
     cores = split(points, size if len(points) <= size else int(CORE_SHARE * size))
     tree = KDTree(points, balanced_tree=False)
     block_of, blocks = np.empty(len(points), np.int32), []

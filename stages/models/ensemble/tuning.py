@@ -10,6 +10,7 @@ from scipy.linalg import block_diag
 
 from stages.models.ensemble.kernel import LINEAR, PLACE, SMOOTH, TWIN, Kernel
 from stages.models.ensemble.likelihood import slope
+from stages.models.ensemble.parallel import chunks
 from stages.models.ensemble.traits import Encoding
 from stages.models.places import layout, split, walk
 
@@ -38,7 +39,7 @@ def tune(encoding: Encoding, homes: pd.DataFrame, target: np.ndarray) -> Kernel:
     order = np.random.default_rng(0).permutation(len(regions))[:MOST_BLOCKS]
     blocks = [(regions[k], encoding.traits(homes.iloc[regions[k]])) for k in order]
     distrust = np.zeros(len(homes), np.float32)
-    for batch in [blocks[k : k + 2] for k in range(0, len(blocks), 2)] + [blocks] * FULL_STEPS:
+    for batch in chunks(blocks, 2) + [blocks] * FULL_STEPS:
         gradient, curvature = np.zeros_like(moved), np.zeros_like(firmness)
         for rows, traits in batch:
             found = slope(kernel(), traits, target[rows], distrust[rows])
