@@ -73,7 +73,7 @@ function drawAccuracy({ homes }) {
   const ends = [0.8 * quantile(values, 0.001), 1.25 * quantile(values, 0.999)];
   const decades = Array.from({ length: 14 }, (_, power) => 10 ** power);
   const tickvals = ends[1] / ends[0] > 8 ? decades.flatMap((ten) => [ten, 2 * ten, 5 * ten]) : undefined;
-  const axis = { type: "log", range: ends.map(Math.log10), tickvals, tickformat: "~s" };
+  const axis = { type: "log", range: ends.map(Math.log10), tickvals, ticktext: tickvals?.map(compact), tickformat: "~s" };
   const traces = [dots(priced, (home) => home.price, (home) => home.estimate), stroke(ends, ends, { color: tone("ink"), width: 1 })];
   return plot("accuracy-chart", traces, { xaxis: { ...axis, title: "Price" }, yaxis: { ...axis, title: "Estimate" } });
 }

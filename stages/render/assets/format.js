@@ -13,6 +13,7 @@ const wholeMoney = formatter({ ...CURRENCY, minimumFractionDigits: 0, maximumFra
 const about = formatter({ ...CURRENCY, maximumSignificantDigits: 3 });
 const signed = formatter({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
 const percent = (share) => (share == null ? MISSING : `${signed(100 * share)}%`);
+const compact = new Intl.NumberFormat("en", { notation: "compact" }).format; // as Plotly's axes
 const money = (value) => (Math.abs(value) < 100 ? about(value) : wholeMoney(value));
 const area = (value) =>
   value == null ? MISSING : `${number(value < 200 ? value : Math.round(value))}\xa0${MARKET.unit}`.trim();

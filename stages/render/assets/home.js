@@ -8,6 +8,7 @@ const VERDICT_WORDS = {
 };
 const CHANGE_WORDS = { new: "Listed", price_cut: "Price cut", price_rise: "Price rise", gone: "Gone", back: "Back" };
 const MOST_ASSUMED = 8;
+const NAME_LENGTH = 90;
 
 function homeView(valuation) {
   const { home, estimate, low, high } = valuation;
@@ -43,7 +44,8 @@ const hostOf = (url) => url.split("/")[2].replace(/^www\./, "");
 function nameOf(home) {
   const place = home.neighborhood ?? home.city ?? home.postal_code;
   const kind = sentenceCase(home.property_type || "home");
-  return home.name ?? home.title ?? home.address ?? (place ? `${kind} in ${place}` : kind);
+  const name = home.name ?? home.title ?? home.address ?? (place ? `${kind} in ${place}` : kind);
+  return name.length > NAME_LENGTH ? `${name.slice(0, NAME_LENGTH - 1)}…` : name;
 }
 
 function factsOf(home) {
