@@ -50,6 +50,8 @@ def load(tmp_path, text):
         ('sources:\n  - file: "C:\\Users\\a.csv"', "'single quotes'"),
         (SOURCE + "stages: [{scrape: {max_age: 12}}]", "write it like 30m, 12h or 7d"),
         (SOURCE + SOURCE, "line 2: 'sources' is given twice"),
+        ("sources:\n  - url: http://a.example\n   delay: 2", "indented like its neighbours"),
+        ("sources:\n  - url: http://a.example\n    selectors:\n      price: #price", "starts with # in 'quotes'"),
         ("sources:\n\t- file: a.csv", "line 2"),
         ("[" * 5000, "cannot be read as YAML"),
     ],

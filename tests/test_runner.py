@@ -208,6 +208,22 @@ def test_dry_run_until_force_and_quiet(chain):
     )
 
 
+def test_a_force_beyond_until_is_refused(chain):
+    done = fairask("run", chain.config, "--force", "count", "--until", "shout", status=2)
+    assert "comes after" in done.stderr
+
+
+def test_a_misspelt_function_and_one_that_exits_are_errors(tmp_path):
+    (tmp_path / "mine.py").write_text("def leave():\n    raise SystemExit(0)\n")
+    for function, status, message in (
+        ("mine:laeve", 2, "mean 'leave'?"),
+        ("mine:leave", 1, "line 2"),
+    ):
+        stage = {"own": {"function": function, "outputs": ["a.txt"]}}
+        config = write_config(tmp_path, sources=[{"demo": "ames"}], stages=[stage])
+        assert message in fairask("run", config, status=status).stderr
+
+
 def test_configurations_in_one_folder_share_nothing(chain):
     chain.configure("rent.yaml", ending="?")
     chain.run()

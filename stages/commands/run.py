@@ -16,6 +16,7 @@ from stages.commands.terminal import aligned, held_notes, plain, progress_bars
 from stages.runner.lock import only_run
 from stages.runner.pipeline import Outcome, forecast, run
 from stages.spec.config import Config, load_config
+from stages.spec.errors import UsageError
 
 SOURCE_FAILED = 3
 
@@ -35,6 +36,8 @@ def execute(args: argparse.Namespace) -> int:
     last = config.stage(args.until) if args.until else config.stages[-1]
     stages = config.stages[: config.stages.index(last) + 1]
     forced = {config.stage(name).name for name in args.force}
+    if beyond := sorted(forced - {stage.name for stage in stages}):
+        raise UsageError(f"--force {beyond[0]} comes after --until {last.name}. Drop one of them.")
     forced |= {stage.name for stage in stages if stage.collects and args.refresh}
     names = [stage.name for stage in stages]
     width = max(map(len, names))

@@ -83,7 +83,7 @@ def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:
         result = load_function(stage.function, folder)(**inputs, **stage.settings)
     except (FairAskError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own_frames = [frame for frame in frames if Path(frame.filename).parent == folder]
         if stage.function.startswith("stages.") and not own_frames:

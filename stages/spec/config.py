@@ -216,5 +216,11 @@ def _check_function(function: str, folder: Path, where: str) -> None:
     module, _, name = function.partition(":")
     if not name.isidentifier():
         raise UsageError(f"{where}: write '{function}' as module:function, like mine:add_schools.")
-    if not function.startswith("stages.") and not module_file(module, folder):
+    if function.startswith("stages."):
+        return
+    if not (file := module_file(module, folder)):
         raise UsageError(f"{where}: '{function}' needs {module}.py beside the configuration.")
+    code = (folder / file).read_text("utf-8", "replace")  # importing it may take seconds
+    if not re.search(rf"\b{name}\b|import \*", code):
+        meant = suggestion(name, re.findall(r"(?m)^def (\w+)", code))
+        raise UsageError(f"{where}: {file} has no function '{name}'. {meant}")

@@ -21,6 +21,10 @@ TYPE_WORDS = {
     "object": "a set of `key: value` pairs",
     "null": "nothing",
 }
+FIXES = {
+    "alias|double-quoted": "Put text with * or \\ in 'single quotes'.",
+    "block end|mapping values": "Check that the line is indented like its neighbours.",
+}
 
 
 class Loader(yaml.SafeLoader):
@@ -58,8 +62,7 @@ def read_yaml(path: Path) -> Any:
         raise UsageError(f"{path} does not exist. `fairask init` writes one.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        is_text = re.search("alias|double-quoted", str(error))
-        hint = " Put text with * or \\ in 'single quotes'." if is_text else ""
+        hint = next((f" {fix}" for sign, fix in FIXES.items() if re.search(sign, str(error))), "")
         raise UsageError(f"{path}, line {line}: {error.problem}.{hint}") from None
     except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
         raise UsageError(f"{path} cannot be read as YAML in UTF-8: {error}") from None
@@ -83,7 +86,8 @@ def _explain(problem: str, kind: type, path: str) -> str:
     if match := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f"'{match[1]}' is missing."
     worded = re.sub(r"`([\w |]+)`", _type_words, problem)
-    return f"{worded[:1].lower()}{worded[1:]}."
+    hint = " Put text that starts with # in 'quotes'." if "`str`, got `null`" in problem else ""
+    return f"{worded[:1].lower()}{worded[1:]}.{hint}"
 
 
 def _type_words(match: re.Match[str]) -> str:
