@@ -174,3 +174,68 @@ def test_a_relisting_that_overlaps_is_a_cut_when_the_old_one_goes(market, broker
     del broker.homes[2]
     market.next_day()
     assert market.changes() == [(2, "price_cut", 77)]
+
+
+def test_new_homes_that_share_their_figures_with_old_ones_are_new(market, broker):
+    market.configure(broker.stock(8).url).run(*SCRAPE)
+    alike = {name: broker.homes[5][name] for name in ("price", "area", "rooms")}
+    broker.homes[3:] = [make_home(50, **alike), *map(make_home, range(51, 55))]
+    market.next_day(*SCRAPE)
+    assert events(market) == ["gone"] * 5 + ["new"] * 5
+
+
+def test_a_link_that_passes_to_another_home_is_no_cut(market, broker):
+    market.configure(broker.stock(12).url).run(*SCRAPE)
+    broker.homes[3] |= {"ref": "R90", "address": "Seestraße 5", "price": 150_000}
+    market.next_day(*SCRAPE)
+    assert events(market) == ["gone", "new"]
+
+
+def test_pages_that_grow_are_not_shuffled(market, broker):
+    def reply(request):
+        number = page_number(request)
+        onward = f"<a rel='next' href='?page={number + 1}'>Weiter</a>" if number < 4 else ""
+        return html("".join(map(card, broker.homes[: 10 * number])) + onward)
+
+    broker.stock(35).routes["*"] = reply
+    market.configure(broker.url).run(*SCRAPE)
+    del broker.homes[12]
+    market.next_day(*SCRAPE)
+    assert (notes(market), events(market)) == ("", ["gone"])
+
+
+def test_a_small_site_whose_count_is_one_too_high_still_loses_homes(market, broker):
+    broker.stock(15).claimed = 16
+    market.configure(broker.url).run(*SCRAPE)
+    broker.homes, broker.claimed = broker.homes[1:], 15
+    market.next_day(*SCRAPE)
+    market.next_day(*SCRAPE)
+    assert (notes(market), events(market)) == ("", ["gone"])
+
+
+def test_a_search_that_has_moved_is_no_failure(market, broker):
+    market.configure(broker.stock(25).url).run(*SCRAPE)
+    broker.routes["/kaufen"] = 301, {"Location": "/kaufen-neu"}, ""
+    del broker.homes[:2]
+    market.next_day(*SCRAPE)
+    market.next_day(*SCRAPE)
+    assert events(market) == ["gone"] * 2
+
+
+def test_a_branch_whose_export_is_late_keeps_its_homes(market):
+    def export(name, first):
+        rows = [f"R{n},{300_000 + 1000 * n},{60 + n}\n" for n in range(first, first + 12)]
+        (market.folder / f"stock-{name}.csv").write_text("id,price,area\n" + "".join(rows))
+
+    export("north-2027-03-01", 0)
+    export("south-2027-03-01", 50)
+    market.configure({"file": "stock-*.csv", "history": True}).run(*SCRAPE)
+    export("north-2027-03-02", 1)
+    market.next_day(*SCRAPE)
+    assert events(market) == ["gone", "new"]
+
+
+def test_a_long_wait_holds_for_every_source_on_the_host(market, broker):
+    broker.routes = {"/robots.txt": "", "*": (429, {"Retry-After": "3600"}, "")}
+    market.configure(broker.url, broker.url + "?zimmer=2").run(status=1)
+    assert len(broker.paths()) == 1

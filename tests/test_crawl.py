@@ -305,6 +305,41 @@ def test_rendering_loads_more_and_stays_on_the_site(broker, other_broker):
     assert {visit.headers["User-Agent"] for visit in broker.visits} == {transport.USER_AGENT}
 
 
+WAYS_TO_MORE = {
+    "a link, above another button": """
+        more.outerHTML = '<a id=go href="javascript:void(0)">Mehr laden</a><button>Mehr anzeigen</button>';
+        go.onclick = load; window.more = {};""",
+    "a mark above a tall footer": """
+        more.outerHTML = '<p id=mark>.</p><div style="height: 2000px"></div>'; window.more = {};
+        app.style.paddingTop = "2000px";
+        new IntersectionObserver(([seen]) => seen.isIntersecting && page < 3 && load()).observe(mark);""",
+    "a cookie and a header": """
+        more.onclick = async () => {
+          const left = (await fetch("/left")).headers.get("X-Left");
+          if (left && document.cookie.includes("token=abc")) load();
+        };""",
+}
+
+
+@needs_browser
+@pytest.mark.parametrize("way", WAYS_TO_MORE)
+def test_rendering_finds_the_way_to_more(broker, way):
+    url = scripted(broker, APP + WAYS_TO_MORE[way])
+    broker.routes["/kaufen"] = 200, {"Set-Cookie": "token=abc"}, SHELL
+    broker.routes["/cards?page=4"], broker.routes["/left"] = "", (200, {"X-Left": 1}, "")
+    reading = read(url, render=True)
+    assert (len(reading.rows), reading.failure, reading.partial) == (12, None, None)
+
+
+def test_one_refused_detail_page_holds_up_no_other(broker):
+    facts = (
+        "<h1>Wohnung</h1><dl><dt>Kaufpreis</dt><dd>1.000 €</dd><dt>Baujahr</dt><dd>1975</dd></dl>"
+    )
+    broker.stock(6).routes = {home["link"]: html(facts) for home in broker.homes}
+    broker.routes["/expose/2"] = 403, {}, ""
+    assert sum(bool(row.card) for row in read(broker.url, details=True).rows) == 5
+
+
 @needs_browser
 def test_a_failed_load_more_is_a_failure(broker):
     url = scripted(broker)

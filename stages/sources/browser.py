@@ -2,10 +2,12 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
+from urllib.parse import urljoin
 
 import requests
+from requests.cookies import get_cookie_header
 
 from stages.extract.words import more_button
 from stages.sources.client import MAX_BYTES, Client, site_of
@@ -22,9 +24,31 @@ NO_NETWORK = [
 ]
 STATIC, DATA = {"script", "stylesheet"}, {"xhr", "fetch"}
 OWN_HEADERS = {"accept-encoding", "content-length", "cookie", "host", "user-agent"}
+PASSED_ON = ("x-", "link", "content-range")
 QUIET_MS = 500  # a page that has not changed for this long is taken as built
 MAX_WAITS = 20
 MAX_REQUESTS = 300  # for one view of a page
+MOST_BUTTONS = 4  # that are tried for more results
+CONTROLS = (
+    ":is(button, [role=button], a:not([href]), a[href^='#'], a[href^='javascript' i])"
+    ":not(:disabled)"
+)
+ONWARD = "[aria-label*='next page' i], [class*=pagina i] :is([class*=next i], [aria-label*=next i])"
+# A screen at a time and from some way back, or a page would not see the mark above its footer.
+SCROLL_DOWN = """async () => {
+  const scrolls = (box) => box.scrollHeight > box.clientHeight + 100 && box.clientHeight > 200
+    && /auto|scroll/.test(getComputedStyle(box).overflowY);
+  const panels = [...document.querySelectorAll("body, body *")].filter(scrolls).slice(0, 3);
+  for (const box of [document.scrollingElement, ...panels]) {
+    const [end, step] = [box.scrollHeight, box.clientHeight];
+    const start = Math.max(box.scrollTop - 6 * step, end - 100 * step, -step);
+    for (let top = start; step && top < end; top += step) {
+      box.scrollTo({ top: top + step, behavior: "instant" });
+      await new Promise((resolve) => setTimeout(resolve, 40));
+    }
+  }
+  return true;
+}"""
 
 
 def find_chromium() -> str | None:
@@ -42,26 +66,46 @@ class Browser:
         tab.context.route("**/*", self._serve)
         tab.context.route_web_socket("**/*", lambda _: None)
 
-    def views(self, document: Document) -> Iterator[Document]:
-        """The page once built, and again after each request for more, for as long as it grows."""
+    def open(self, document: Document) -> Document:
+        """The page once its scripts have built it."""
         self.opening, self.requests, self.failure = document, 0, None
+        self._share_cookies(document.url)
         self.tab.goto(document.url, wait_until="commit", timeout=self.timeout_ms)
-        html, shown = self._settled(), ""
-        while html != shown:
-            headers = {"Content-Type": "text/html; charset=utf-8"}
-            yield Document(self.tab.url, 200, headers, html.encode(errors="replace"))
+        return self._view()
+
+    def ask_for_more(self) -> Iterator[Document]:
+        """The page after each way of asking in turn, since not every "more" is about homes."""
+        controls = self.tab.locator(CONTROLS).filter(visible=True)
+        buttons = controls.filter(has_text=more_button()).or_(
+            controls.and_(self.tab.locator(ONWARD))
+        )
+        for tried in range(MOST_BUTTONS):
             self.requests, self.failure = 0, None
-            self._ask_for_more()
-            html, shown = self._settled(), html
+            self._evaluate(SCROLL_DOWN)
+            if (left := buttons.count() - tried) > 0:
+                # Not a real click, which a banner over the button would take.
+                buttons.nth(left - 1).dispatch_event("click", timeout=self.timeout_ms)
+            view = self._view()
             if self.failure:
                 raise SourceError(self.failure)
+            yield view
+            if left <= 1:
+                return
 
-    def _ask_for_more(self) -> None:
-        self._evaluate("(scrollTo(0, document.documentElement.scrollHeight), true)")
-        buttons = self.tab.locator("button:enabled, [role=button], a:not([href]), a[href^='#']")
-        button = buttons.filter(has_text=more_button(), visible=True)
-        if button.count():
-            button.last.dispatch_event("click", timeout=self.timeout_ms)  # a banner may cover it
+    def _share_cookies(self, url: str) -> None:
+        """Many a script must repeat one of the page's cookies in a header of its requests."""
+        from playwright.sync_api import Error
+
+        sent = get_cookie_header(self.client.transport.cookies, requests.Request("GET", url)) or ""
+        for name, _, value in (pair.partition("=") for pair in sent.split("; ") if pair):
+            with suppress(Error):  # Chromium refuses some, and the page may not need them
+                self.tab.context.add_cookies(
+                    [{"name": name, "value": value, "url": urljoin(url, "/")}]
+                )
+
+    def _view(self) -> Document:
+        html = self._settled().encode(errors="replace")
+        return Document(self.tab.url, 200, {"Content-Type": "text/html; charset=utf-8"}, html)
 
     def _settled(self) -> str:
         html = ""
@@ -88,8 +132,15 @@ class Browser:
             return
         if document.status >= 400:
             self._note_failure(route, f"{document.url} answers {document.status}")
+        # Scripts read the likes of X-Total-Pages. Other headers are about the transfer, or policy.
+        headers = {
+            k: text for k, text in document.headers.items() if k.lower().startswith(PASSED_ON)
+        }
         route.fulfill(
-            status=document.status, content_type=document.content_type, body=document.body
+            status=document.status,
+            headers=headers,
+            content_type=document.content_type,
+            body=document.body,
         )
 
     def _answer(self, route: "Route") -> Document | None:

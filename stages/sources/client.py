@@ -40,6 +40,10 @@ class KeepAway(SourceError):
     """The site wants no more requests for now."""
 
 
+class AskedToWait(KeepAway):
+    """For longer than a run will. It holds for every source on that host."""
+
+
 class Pace:
     """Spaces out the requests to one host, from however many threads and sources."""
 
@@ -188,7 +192,7 @@ def _retry_after(document: Document) -> int:
     except (InvalidHeader, ValueError, OverflowError):
         return 0
     if seconds > MAX_RETRY_AFTER:
-        raise KeepAway(f"the site asks for a wait of {seconds / 60:.0f} minutes or more")
+        raise AskedToWait(f"the site asks for a wait of {seconds / 60:.0f} minutes or more")
     return -int(-seconds // 1)
 
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
-from stages.sources.client import KeepAway, OutOfBounds
+from stages.sources.client import AskedToWait, KeepAway, OutOfBounds
 from stages.sources.identity import steady_links
 from stages.sources.pages import SCRIPT_SHELL, BadRequest, Kept, NotFound, Pages, open_pages
 from stages.sources.reading import DEAD_END, PARTIAL_FEED, Reading, Row
@@ -17,11 +17,13 @@ from stages.spec.settings import SiteSource
 MAX_PAGES = 2000  # unless the source sets `max_pages`
 MAX_LISTINGS = 1_000_000
 MAX_DETAIL_FAILURES = 10  # in a row
+MAX_DETAIL_REFUSALS = 3  # in a row; a single one may be a home that is not for everyone
 # Once this many listings, and this share of all, came up twice, as many others were missed.
 SHUFFLED_ROWS, SHUFFLED_SHARE = 5, 0.25
 NO_LINK = (
     "it shows more results than its links lead to (add `render: true`, or put `{page}` in its URL)"
 )
+NO_EFFECT = "it offers more results, but its button brought none"
 
 
 def crawl(
@@ -36,7 +38,7 @@ def crawl(
             if source.details:
                 _add_details(pages, reading, detailed)
     except SourceError as error:
-        reading.failure = str(error).rstrip(".")
+        reading.failure, reading.must_wait = str(error).rstrip("."), isinstance(error, AskedToWait)
     except Exception as error:  # one odd page must not cost every other source its day
         reading.failure = f"it could not be read ({type(error).__name__}: {error})"
     if source.details:
@@ -52,7 +54,7 @@ class _Walk:
         self.source, self.pages, self.reading = source, pages, reading
         self.limit = source.max_pages or MAX_PAGES
         self.is_numbered = "{page}" in source.url
-        self.seen: set[Hashable] = set()
+        self.seen: dict[Hashable, int] = {}  # each listing's place on its page
         self.repeated: set[Hashable] = set()
         self.visited: set[str] = set()
         self.later_pages: list[str] = []  # that the last page's pager named
@@ -80,7 +82,7 @@ class _Walk:
     def _is_shuffled(self) -> bool:
         is_all_there = self.reading.claimed and len(self.seen) >= self.reading.claimed
         many = max(SHUFFLED_ROWS, SHUFFLED_SHARE * len(self.seen))
-        # In a browser, each view repeats what the last one showed.
+        # In a browser, a long list may drop its first homes as it grows.
         return len(self.repeated) >= many and not is_all_there and not self.source.render
 
     def _visit(self, url: str) -> Page | None:
@@ -100,13 +102,16 @@ class _Walk:
         return fruitful
 
     def _take(self, page: Page) -> bool:
-        shown = {_identity(row): row for row in page.listings}
-        fresh = {key: row for key, row in shown.items() if key not in self.seen}
+        places = {_identity(row): place for place, row in enumerate(page.listings)}
+        fresh = {key: place for key, place in places.items() if key not in self.seen}
         if not fresh:
             return False
-        self.repeated |= shown.keys() - fresh.keys()
-        self.seen.update(fresh)
-        self.reading.rows += map(Row, fresh.values())
+        # Promoted homes, and those of a page that only grows, are repeated in the same place.
+        self.repeated |= {
+            key for key, place in places.items() if self.seen.get(key, place) != place
+        }
+        self.seen |= fresh
+        self.reading.rows += [Row(page.listings[place]) for place in fresh.values()]
         self.reading.pages += 1
         self.reading.on_last_page = len(fresh)
         self.reading.page_size = max(self.reading.page_size, len(fresh))
@@ -139,8 +144,8 @@ class _Walk:
             self.later_pages = [link for link in page.page_links if link not in self.visited]
             upcoming = map(str, [url, *self.later_pages][: self.limit - self.reading.pages])
         else:
-            if page.has_more and not self.source.render:
-                self.reading.partial = NO_LINK
+            if page.has_more:
+                self.reading.partial = NO_EFFECT if self.source.render else NO_LINK
             return None
         if self.reading.pages >= self.limit:
             self._stop_at_limit()
@@ -189,7 +194,8 @@ def _add_details(pages: Pages, reading: Reading, detailed: dict[str, Listing]) -
             except SourceError as error:
                 reading.warnings = [f"some detail pages were left for the next run: {error}"]
                 failures_in_a_row += 1
-                if isinstance(error, KeepAway) or failures_in_a_row == MAX_DETAIL_FAILURES:
+                most = MAX_DETAIL_REFUSALS if isinstance(error, KeepAway) else MAX_DETAIL_FAILURES
+                if isinstance(error, AskedToWait) or failures_in_a_row >= most:
                     return
             advance()
 

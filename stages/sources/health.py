@@ -8,11 +8,12 @@ from enum import Enum, auto
 from msgspec import Struct
 
 from stages.extract.page import Listing
-from stages.sources.reading import DEAD_END, Reading
+from stages.sources.reading import DEAD_END, REDIRECTED, Reading
 
 SHRUNK_TO = 0.6  # a source down to this share of its listings is suddenly much smaller,
 SHRUNK_BY = 5  # if it also lost at least this many,
 SHRUNK_DAYS = 3  # until reads on this many days in a row have shown the same
+MOVED_WITH = 0.8  # of its listings at another address: the search has moved, and is not broken
 SLIGHT_SHORTFALL = 0.05  # of the count that a site claims; pages shift while they are read
 LOST_AT_ONCE = 3  # listings from the very end, before a lost page is likelier than their sale
 USUALLY_FILLED = 0.8
@@ -78,10 +79,12 @@ def judge(reading: Reading, state: State, vanished: dict[str, float], at: str) -
     if state.failure:
         return Absence.NOTHING
 
-    shortfall = 1 - found / reading.claimed if reading.claimed else 0
-    in_doubt = shortfall > 0 or (found != reading.claimed and _lost_its_last_page(reading, state))
-    _remember(reading, state, at, is_short=shortfall > SLIGHT_SHORTFALL)
-    if shortfall > SLIGHT_SHORTFALL:
+    claimed = reading.claimed or 0
+    is_short = claimed - found > max(1, SLIGHT_SHORTFALL * claimed)
+    in_doubt = found < claimed or bool(_signs_of_a_fault(reading, state))
+    in_doubt |= found != claimed and _lost_its_last_page(reading, state)
+    _remember(reading, state, at, is_short)
+    if is_short:
         reading.partial = f"the site says {reading.claimed:,} results and gave {found:,}"
     if reading.partial:
         state.warnings.append(f"{reading.partial}, so nothing counts as gone")
@@ -108,6 +111,8 @@ def _lost_its_last_page(reading: Reading, state: State) -> bool:
 
 def _signs_of_a_fault(reading: Reading, state: State) -> list[str]:
     """The quirks that are new for this site, and so may explain why it has fewer listings."""
+    if len(reading.rows) == reading.claimed or len(reading.rows) >= state.stock:
+        return []
     signs = reading.quirks - {*state.quirks, DEAD_END}
     if DEAD_END in reading.quirks and _lost_its_tail(reading, state):
         lost_pages = _lost_its_last_page(reading, state) and state.pages - reading.pages > 1
@@ -130,10 +135,11 @@ def _remember(reading: Reading, state: State, at: str, is_short: bool) -> None:
 
 def _shrinkage(reading: Reading, state: State, day: str) -> str | None:
     found = len(reading.rows)
-    if reading.partial or found >= state.stock:
-        return None
-    signs = [] if found == reading.claimed else _signs_of_a_fault(reading, state)
-    if not signs and (found > SHRUNK_TO * state.stock or state.stock - found < SHRUNK_BY):
+    lost = state.stock - found
+    signs = _signs_of_a_fault(reading, state) if lost > 1 else []
+    if signs == [REDIRECTED] and found > MOVED_WITH * state.stock:
+        signs = []
+    if reading.partial or not (signs or (found <= SHRUNK_TO * state.stock and lost >= SHRUNK_BY)):
         return None
     agreeing = {d: count for d, count in state.shrunk.items() if abs(count - found) <= found / 5}
     state.shrunk = agreeing | {day: found}

@@ -9,6 +9,7 @@ Key = Callable[[Listing], Hashable | None]
 Test = Callable[[Listing, Listing], bool]
 
 LASTING = ("title", "address", "area", "rooms", "bedrooms", "floor", "latitude", "longitude")
+RENAMED = 0.8  # of all listings must be found again, before their figures alone are trusted
 
 
 def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dict[int, int]:
@@ -26,14 +27,17 @@ def match(rows: Sequence[Listing], known: Sequence[Listing], listed: int) -> dic
         (lambda row: row.get("id"), _not_another_home),
         (lambda row: None if row.get("url") in shared else row.get("url"), _link_not_reused),
         (lambda row: "url" in row and (bare_link(row), _content(row)), _same_reference),
-        (lambda row: None if row.get("url") in shared else steady.get(row.get("url")), _same_area),
+        (lambda row: None if row.get("url") in shared else steady.get(row.get("url")), _same_home),
         (lambda row: "url" not in row and _lasting(row), _same_reference),
     ]
     for key, compatible in evidence:
         _pair(rows, known, key, compatible, pairs)
     if len(pairs) < min(len(rows), listed) / 2:  # a redesign can rename every listing at once
-        for key in (_content, _figures):
-            _pair(rows, known[:listed], key, _always, pairs)
+        _pair(rows, known[:listed], _content, _always, pairs)
+        by_figures = dict(pairs)
+        _pair(rows, known[:listed], _figures, _same_size, by_figures)
+        if len(by_figures) > RENAMED * max(len(rows), listed):  # chance pairs only a few
+            return by_figures
     return pairs
 
 
@@ -78,26 +82,32 @@ def _pair(
 
 
 def _same_reference(row: Listing, old: Listing) -> bool:
-    return "id" not in row or "id" not in old or row["id"] == old["id"]
+    return not _differ(row, old, "id")
 
 
-def _same_area(row: Listing, old: Listing) -> bool:
-    """By its value, since a redesign may spell it anew."""
-    return _number(row, "area") == _number(old, "area") is not None
+def _same_size(row: Listing, old: Listing) -> bool:
+    """By the values that both state, since a redesign may spell them anew."""
+    sizes = ((_number(row, name), _number(old, name)) for name in ("area", "rooms", "bedrooms"))
+    return all(new == known or None in (new, known) for new, known in sizes)
+
+
+def _same_home(row: Listing, old: Listing) -> bool:
+    both_have_an_area = "area" in row and "area" in old
+    return both_have_an_area and not _differ(row, old, "address") and _same_size(row, old)
 
 
 def _link_not_reused(row: Listing, old: Listing) -> bool:
-    return _same_reference(row, old) or _same_area(row, old)
+    return _same_reference(row, old) or _same_home(row, old)
 
 
 def _not_another_home(row: Listing, old: Listing) -> bool:
     """An id can be a mere row number, which passes to another home when a row is deleted."""
+    has_moved = _differ(row, old, "url") or _differ(row, old, "address")
+    return not has_moved or _same_size(row, old)
 
-    def differs(name: str) -> bool:
-        return name in row and name in old and row[name] != old[name]
 
-    has_moved = differs("url") or differs("address")
-    return not (has_moved and differs("area")) or _same_area(row, old)
+def _differ(row: Listing, old: Listing, name: str) -> bool:
+    return name in row and name in old and row[name] != old[name]
 
 
 def _always(row: Listing, old: Listing) -> bool:

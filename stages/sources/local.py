@@ -1,6 +1,8 @@
 """Reads the files that one source names: tables, feeds, and pages saved from a browser."""
 
+import re
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,12 +38,11 @@ def read_files(source: FileSource, reader: PageReader, folder: Path) -> Iterator
 
 
 def _newest(names: list[str]) -> list[str]:
-    """Of exports named by their day, only the last day's are the stock."""
-    days = [day for name in names if (day := date_in_name(name))]
-    if len(days) < len(names):
-        return names
-    last = max(days)
-    return [name for name, day in zip(names, days, strict=True) if day == last]
+    """Of exports named by their day, only the last of each series holds the stock."""
+    days = {name: date_in_name(name) or date.min for name in names}
+    series = {name: re.sub(r"20\d\d[\d_-]*", "", name) for name in names}
+    last = {series[name]: days[name] for name in sorted(names, key=days.__getitem__)}
+    return [name for name in names if days[name] == last[series[name]]]
 
 
 def read_export(

@@ -60,20 +60,34 @@ class Pages:
             self.keep[url] = self.kept[url]
             yield self.kept[url].page
             return
-        for view in self._views(document):
-            page = self.reader.read(view.body, view.url, view.content_type)
-            if page.obstacle == "blocked":
-                raise KeepAway(BLOCKED)
-            page.listings = [_without_tracking(listing) for listing in page.listings]
-            _add_paging_headers(page, view)
-            if _breaks_off(view.body):
-                self.quirks.add(BREAKS_OFF)
-            if conditions := _conditions(view):
-                self.keep[url] = Kept(conditions, page)
-            yield page
+        page = self._read(url, self._view(document))
+        yield page
+        while self.browser and (more := self._more(url, page, self.browser)):
+            yield (page := more)
+
+    def _more(self, url: str, shown: Page, browser: Browser) -> Page | None:
+        known = {tuple(listing.items()) for listing in shown.listings}
+        for view in browser.ask_for_more():
+            page = self._read(url, view)
+            if any(tuple(listing.items()) not in known for listing in page.listings):
+                page.has_more = False  # some buttons stay to the end, and this one was seen to work
+                return page
+        return None
+
+    def _read(self, url: str, view: Document) -> Page:
+        page = self.reader.read(view.body, view.url, view.content_type)
+        if page.obstacle == "blocked":
+            raise KeepAway(BLOCKED)
+        page.listings = [_without_tracking(listing) for listing in page.listings]
+        _add_paging_headers(page, view)
+        if _breaks_off(view.body):
+            self.quirks.add(BREAKS_OFF)
+        if conditions := _conditions(view):
+            self.keep[url] = Kept(conditions, page)
+        return page
 
     def details(self, url: str) -> Listing:
-        view = next(self._views(self._document(url)))
+        view = self._view(self._document(url))
         if not (found := self.reader.read_detail(view.body, view.url, view.content_type)):
             self._refuse_block_page(view)
         return found
@@ -93,7 +107,7 @@ class Pages:
     def _fetch(self, url: str) -> Document:
         return self.client.get(url, self.kept[url].conditions if url in self.kept else None)
 
-    def _views(self, document: Document) -> Iterator[Document]:
+    def _view(self, document: Document) -> Document:
         if document.status in (404, 410):
             raise NotFound(f"{document.url} does not exist ({document.status})")
         if document.status == 401:
@@ -106,7 +120,7 @@ class Pages:
             self._refuse_block_page(document)
             error = BadRequest if document.status in (400, 416, 422) else SourceError
             raise error(f"{document.url} answers {document.status}")
-        return self.browser.views(document) if self.browser else iter([document])
+        return self.browser.open(document) if self.browser else document
 
     def _refuse_block_page(self, document: Document) -> None:
         obstacle = None

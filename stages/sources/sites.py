@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from stages.extract.page import Listing
 from stages.extract.reader import PageReader
-from stages.sources.client import site_of
+from stages.sources.client import Host, site_of
 from stages.sources.crawl import crawl
 from stages.sources.history import Ledger
 from stages.sources.pages import Kept
@@ -40,6 +40,7 @@ def refresh_sites(sites: list[Site], outside: Outside, max_age: float, at: str) 
     """Returns the time at which the first of them is due again."""
     last = {site.source.url: _last_crawl(site, outside) for site in sites}
     host_locks = {site_of(url): threading.Lock() for url in last}
+    closed: dict[Host, str | None] = {}  # the hosts that asked for a long pause, in their words
 
     def due_at(site: Site) -> float:
         state = site.ledger.state
@@ -48,8 +49,14 @@ def refresh_sites(sites: list[Site], outside: Outside, max_age: float, at: str) 
     def read(job: tuple[Site, dict[str, Listing]]) -> tuple[Site, Reading, dict[str, Kept]]:
         site, detailed = job
         _cache_file(site, outside).unlink(missing_ok=True)  # so that it stays due until recorded
-        with host_locks[site_of(site.source.url)]:
-            return site, *crawl(site.source, site.reader, last[site.source.url].pages, detailed)
+        host, kept = site_of(site.source.url), last[site.source.url].pages
+        with host_locks[host]:
+            if host in closed:
+                return site, Reading(failure=closed[host]), kept
+            reading, kept = crawl(site.source, site.reader, kept, detailed)
+            if reading.must_wait:
+                closed[host] = reading.failure
+            return site, reading, kept
 
     jobs = [
         (site, site.ledger.detailed() if site.source.details else {})
