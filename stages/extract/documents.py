@@ -17,7 +17,8 @@ MAX_HTML_TAGS = 400_000
 MAX_DEPTH = 400
 TEXT = "#text"  # the key for the text of an XML element that also has attributes or children
 
-_JSON_START = re.compile(r"\s*(?:\{\s*[\"}]|\[\s*[\[\]{\"])")
+_GUARD = r"(?:\{\}&&|\)\]\}',?|while ?\(1\);|for ?\(;;\);)?"  # stops a reply being run as a script
+_JSON_START = re.compile(_GUARD + r"\s*(?:\{\s*[\"}]|\[\s*[\[\]{\"])")
 _XML_START = re.compile(r"\s*<(?:\?xml|!DOCTYPE\s+(?!html))", re.IGNORECASE)
 _FIRST_TAG = re.compile(r"<([A-Za-z_][\w:.-]*)")
 _HTML_TAG = re.compile(
@@ -117,7 +118,7 @@ def _refuse_open_styling(tags: list[tuple[str, str, str]]) -> None:
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text, strict=False)
+        return json.loads(re.sub(f"^{_GUARD}", "", text, count=1), strict=False)
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract import documents
 from stages.extract.data.batches import Batch, batches_of
-from stages.extract.data.envelope import read_envelope
+from stages.extract.data.envelope import markup_in, read_envelope
 from stages.extract.data.joining import join
 from stages.extract.data.records import groups_in
 from stages.extract.links import Site
@@ -76,6 +76,9 @@ class PageReader:
         groups = ((form, group) for group in groups_in(data, self.country))
         page = Page.of(join([], batches_of(groups, site, self.country), self.country))
         if isinstance(data, dict):
+            if not page.listings and (markup := markup_in(data)):
+                page = self._survey(WebPage(markup, url, self.country))
+                page.obstacle = None
             read_envelope(page, data, site)
         return page
 

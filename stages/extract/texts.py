@@ -141,7 +141,8 @@ def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
         start, end = start - len(lead.lstrip(" ,;|·•-")), len(text)
     elif field == "area" and text[end:].lstrip().startswith("+"):  # "143+4 m²" ends with its unit
         end = len(text)
-    is_named = role not in (None, "from", "range")
+    is_second = field == "area" and role == "floor" and says(lead, "secondary")  # "Gross area"
+    is_named = role not in (None, "from", "range") and not is_second
     return Figure(field, start, end, is_named, quantity.period is not None)
 
 

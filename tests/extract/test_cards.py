@@ -316,3 +316,17 @@ def test_a_plus_in_an_element_of_its_own(written, price):
     card = '<div><a href="/b/{}"><h3>The Oak</h3></a><p>{}</p><p>700 sqft</p></div>'
     found = rows("".join(card.format(n, written) for n in range(3)))
     assert [row["price"] for row in found] == [price] * 3
+
+
+def test_a_header_that_spans_columns():
+    row = (
+        '<tr><td><img></td><td><a href="/h/{0}">Flat</a></td><td>8{0}</td><td>20{0}.000 €</td></tr>'
+    )
+    header = '<tr><td colspan="2">Objekt</td><td>m²</td><td>Preis</td></tr>'
+    found = rows(f"<table>{header}{''.join(map(row.format, range(3)))}</table>", "DE")
+    assert [one["area"] for one in found] == [80, 81, 82]
+
+
+def test_a_gross_area_yields_to_the_usable_one():
+    card = '<div><a href="/h/{0}">Flat</a><p>Gross area: 9{0} m²</p><p>Usable area: 7{0} m²</p><p>$30{0},000</p></div>'
+    assert [row["area"] for row in rows("".join(map(card.format, range(3))))] == [70, 71, 72]

@@ -354,3 +354,24 @@ def test_coded_floors_are_dropped_from_every_copy_of_the_data():
     script = f"<script>state = {json.dumps({'first': records, 'second': [dict(r) for r in records]})}</script>"
     found = rows(card.format(1) + card.format(2) + script, "ES")
     assert [row["floor"] for row in found] == [1, 2] + [None] * 7
+
+
+MANY = [{"id": n, "url": f"/h/{n}", "price": 200000 + n, "area": 50 + n} for n in range(1, 10)]
+TEASERS = "".join(
+    f'<div><a href="/h/9{n}">Villa</a><p>9{n}0.000 €</p><p>20{n} m²</p></div>' for n in range(3)
+)
+
+
+@pytest.mark.parametrize("guard", ["{}&&", ")]}',\n", "for(;;);"])
+def test_a_reply_behind_a_guard(guard):
+    assert len(rows(guard + json.dumps({"homes": MANY}), "DE")) == 9
+
+
+def test_a_reply_that_only_wraps_cards():
+    found = rows(json.dumps({"success": True, "data": {"html": TEASERS}}), "DE")
+    assert [row["area"] for row in found] == [200, 201, 202]
+
+
+def test_a_few_teasers_do_not_hide_results_that_are_yet_to_be_rendered():
+    html = f"<div>{TEASERS}</div><script>state = {json.dumps({'homes': MANY})}</script>"
+    assert [row["area"] for row in rows(html, "DE")] == [one["area"] for one in MANY]

@@ -167,6 +167,7 @@ FILTERS = "".join(f'<li><a href="/s?to={n}">${n}00,000</a> ({n})</li>' for n in 
     "body",
     [
         f"{FACTS}<table><tr><th>Year</th><th>Event</th><th>Price</th></tr>{HISTORY}</table>",
+        f"{FACTS}<p>Sold for $310,000</p>",
         f"{FACTS}<p>Median sale price $850,000</p>",
         f'{FACTS}<h2>Estimate</h2><p class="price">$431,200</p>',
         f"<ul>{FILTERS}</ul>{FACTS}",
@@ -174,7 +175,16 @@ FILTERS = "".join(f'<li><a href="/s?to={n}">${n}00,000</a> ({n})</li>' for n in 
         f"{FACTS}<p>Living room 4.5m x 3.8m</p>",
         f"{FACTS}<p>{DESCRIPTION}</p><h2>More in Stowe</h2><div>{OTHERS}</div>",
     ],
-    ids=["history", "market", "estimate", "filters", "advert", "dimensions", "numbered others"],
+    ids=[
+        "history",
+        "last sale",
+        "market",
+        "estimate",
+        "filters",
+        "advert",
+        "dimensions",
+        "numbered others",
+    ],
 )
 def test_other_figures_on_a_homes_own_page(body):
     url = "https://broker.example/homes/loft-in-stowe"
@@ -199,3 +209,24 @@ def test_a_reference_is_no_count_and_a_state_no_town():
 def test_the_ends_of_a_search_forms_sliders_are_no_home():
     sliders = "<p><b>$50,000</b><b>$2,000,000</b></p><p><b>200 sq ft</b><b>5,000 sq ft</b></p>"
     assert rows(detail(f"<h1>Search</h1>{sliders}")) == []
+
+
+@pytest.mark.parametrize(
+    ("body", "address"),
+    [
+        (f"<div>{OTHERS}</div>{FACTS}<p>Ref: L17</p><p>{DESCRIPTION}</p>", "/property/loft-in-stowe"),
+        (FACTS.replace("<p>$415,000</p>", "") + "<form><p>$415,000</p><input></form>", "/homes/loft"),
+        (FACTS + "<div>" + slugged("/").replace("//flat-by-the-", "/home.php?ref=") + "</div>", "/home.php?ref=loft"),
+    ],
+    ids=["others above it", "its price in a form", "named by a parameter"],
+)  # fmt: skip
+def test_a_homes_own_page_in_an_unusual_order(body, address):
+    found = rows(detail(body), url=(url := f"https://broker.example{address}"))
+    assert [(row["url"], row["price"]) for row in found] == [(url, 415000)]
+
+
+def test_a_showpiece_that_links_to_its_own_page_does_not_hide_the_results():
+    showpiece = f"""<section><h2><a href="/luxury/loft">Loft</a></h2><b>$415,000</b><i>Ref: L17</i>
+    <i>3 beds</i><i>2 baths</i><i>1,450 sq ft</i><q>{DESCRIPTION}</q></section>"""
+    found = rows(detail(f"<h1>Stowe</h1>{showpiece}<div>{slugged('/homes')}</div>"))
+    assert {300000, 301000, 302000} <= {row["price"] for row in found}

@@ -33,6 +33,7 @@ def links(*numbers, to="?page={}"):
         (f"<p>{links(1, 2, to='?s={}')}<b>3</b> {links(4, to='?s={}')}</p>", "?s=4"),
         (f"<p>{links(1, 2, 3)}</p>", "?page=2"),
         (f'<p>{links(1)}<a class="is-active" href="?page=2">2</a>{links(3, 9)}</p>', "?page=3"),
+        ('<p class="pager"><a href="/search">1</a><a href="?page=2">2</a></p>', "?page=2"),
         ('<p><a href="/search">1</a><i>2</i><a href="?start=40">3</a></p>', "?start=40"),
         (
             '<link rel="next" href="/all?page=2"><nav class="pages"><a href="?q=1&page=2">Next</a></nav>',

@@ -27,13 +27,21 @@ def read_envelope(page: Page, data: dict[str, Any], site: Site) -> None:
                 page.total = max(page.total or 0, count)
         elif isinstance(value, str) and is_phrase(f"{name} {value[:40]}", "partial_feed"):
             page.partial = True
-    page.next_page = next(filter(None, (_link(value, site) for value in stated("next_key"))), None)
+    links = (_link(value, site) for value in stated("next_key"))
+    page.next_page = next(filter(None, links), page.next_page)
     if page.next_page or not page.listings or False in stated("more_key"):
         return
     page.page_links = _later_pages(stated("page_key"), stated("pages_key"), site.url)
     page.next_page = next(iter(page.page_links), None)
     signs = (*stated("more_key"), *stated("cursor_key"), *stated("next_key"))
-    page.has_more = not page.next_page and any(isinstance(s, str | int) and s for s in signs)
+    is_signed = any(isinstance(sign, str | int) and sign for sign in signs)
+    page.has_more = not page.next_page and (page.has_more or is_signed)
+
+
+def markup_in(data: dict[str, Any]) -> str:
+    """Some replies to "load more" only wrap the cards' HTML."""
+    texts = (value for _, value in _facts_in(data) if isinstance(value, str) and "</" in value)
+    return valid(max(texts, key=len, default=""))
 
 
 def _facts_in(data: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, Any]]:

@@ -12,6 +12,7 @@ from stages.extract.page import Find
 # A visitor sees these with their units and their meaning, so the page outranks its data. For the
 # rest the data decides, so that a home reads the same whether or not its card was rendered.
 _SHOWN = SIZES.union(COUNTS, ("price", "monthly_fee", "url", "status", "title"))
+_MOST_TEASERS = 6
 _FEWEST_PLACES = 3  # for what they have in common to be no accident
 
 
@@ -20,6 +21,8 @@ def join(
 ) -> list[Find]:
     """The cards, filled from every batch, and the homes that only the results' own batch has."""
     batches = sorted(batches, key=lambda batch: (batch.is_side, -batch.richness))
+    if not only_cards and _are_teasers(cards, batches, country):
+        cards = []
     listings = _once_each(cards)
     _drop_shared_point(listings)
     _mend_places(listings)
@@ -40,6 +43,14 @@ def join(
         has_main |= is_main
     _mend_links(listings)
     return listings
+
+
+def _are_teasers(cards: Sequence[Find], batches: list[Batch], country: str | None) -> bool:
+    """A few cards, unknown to data that holds many homes: the results are yet to be rendered."""
+    main = _main_batch(batches) if len(cards) <= _MOST_TEASERS else None
+    if main is None or main.is_side or main.homes < max(3 * len(cards), _MOST_TEASERS + 2):
+        return False
+    return not any(any(pairs_of(list(cards), batch.finds, country)) for batch in batches)
 
 
 def _main_batch(batches: list[Batch]) -> Batch | None:

@@ -7,7 +7,7 @@ from stages.extract.claims import claim, is_bare
 from stages.extract.data.batches import Batch
 from stages.extract.links import place, references_in, section_of
 from stages.extract.markup.beliefs import believe, complete
-from stages.extract.markup.card import words_in
+from stages.extract.markup.card import SURE, words_in
 from stages.extract.markup.cards import Card
 from stages.extract.markup.maps import point_of
 from stages.extract.markup.outline import Box
@@ -68,6 +68,8 @@ class MainHome:
 
     def _is_about_home(self, statement: Statement) -> bool:
         pieces, is_near = self.survey.outline.pieces, self._distance(statement) <= _NEAR
+        if statement.field == "sold_price" and self.is_headed:  # or it is an earlier sale's
+            return self._distance(statement) <= 2
         if statement.doubt < PLAIN or statement.at >= len(pieces):
             return True
         is_link = any(box.tag == "a" for box in lineage(pieces[statement.at].box, 3))
@@ -140,7 +142,11 @@ def _the_list(survey: Survey, cards: list[Card]) -> list[Card]:
     sections = Counter(map(section_of, {links[card] for card in cards if not card.is_alone}))
     usual = {section for section, count in sections.items() if count > 1}
     is_filed = 2 * sum(map(sections.__getitem__, usual)) > len(cards)
-    alike = [card for card in cards if not is_filed or section_of(links[card]) in usual]
+    alike = [
+        card
+        for card in cards
+        if not is_filed or section_of(links[card]) in usual or survey.link_of(card.box)[1] >= SURE
+    ]
     return alike if _are_a_list(survey, alike) else []
 
 
@@ -172,6 +178,8 @@ def _furniture(survey: Survey) -> Iterator[Box]:
     for box in around(piece.box for piece in survey.outline.pieces) - survey.titled:
         length = box.end - box.start
         is_form = box.tag == "form" and 2 * length < survey.root.end  # some pages are one big form
+        if is_form and survey.titles and survey.titles[0].start < box.start:  # "Book for $900"
+            is_form = len(survey.prices_in(box)) != 1 or survey.has_size(box)
         is_foreign = length < 40 and says(names_of(box), "foreign") and not survey.has_size(box)
         if is_foreign and survey.prices_in(box):  # a contact box may hold the only price
             is_foreign = says(names_of(box), "not_price")

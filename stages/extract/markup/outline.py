@@ -129,15 +129,22 @@ def label_columns(tree: LexborHTMLParser) -> None:
     """Give each cell its column's header, so that a row can be read like any other card."""
     for table in tree.tags("table"):
         rows = [
-            [cell for cell in row.iter() if cell.tag in ("td", "th")]
+            [cell for cell in row.iter() if cell.tag in ("td", "th") for _ in range(_span(cell))]
             for section in table.iter()
             for row in section.iter()
         ]
         for header in rows[: 2 if len(rows) == 2 else 1]:  # captions may stand under their figures
             names = [" ".join(cell.text(separator=" ").split())[:39] for cell in header[:30]]
-            is_wide = len(names) > 2 or [cell.tag for cell in header] == ["th", "th"]
+            is_wide = len({cell.mem_id for cell in header}) > 2 or [
+                cell.tag for cell in header
+            ] == ["th", "th"]
             if is_wide and not _FIGURE.search(" ".join(names)):
                 for row in (row for row in rows if row is not header and len(row) == len(names)):
                     for cell, name in zip(row, names, strict=True):
                         cell.attrs["data-label"] = name
                 break
+
+
+def _span(cell: LexborNode) -> int:
+    columns = cell.attrs.sget("colspan")
+    return int(columns) if len(columns) == 1 and columns.isdecimal() else 1

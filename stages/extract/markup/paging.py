@@ -58,7 +58,7 @@ def _paging_links(tree: LexborHTMLParser, site: Site) -> tuple[Pager, list[tuple
         for option, number, url in pages_in(select, site):
             numbered.setdefault(_DIGITS.sub("", url), {}).setdefault(number, (option, url))
     pagers = (links for pattern, links in numbered.items() if _is_pager(pattern, links))
-    return max(pagers, key=len, default={}), onward
+    return max(pagers, key=lambda links: (len(links), max(links)), default={}), onward
 
 
 def _leads_on(button: LexborNode) -> bool:

@@ -4,6 +4,7 @@ No sign is sure. A search has prices and sizes in its filters and its introducti
 own page has lists, counts and pagers. So the signs are weighed against each other.
 """
 
+import re
 from collections import Counter
 
 from stages.extract.links import pattern_of, place, section_of
@@ -14,6 +15,7 @@ from stages.extract.names import PLACES, PRICES, SIZES
 from stages.extract.page import Find, Page, value_of
 from stages.extract.words import says
 
+_VALUE = re.compile(r"=[^&]*")
 _MOST_SIMILAR = 12  # cards that a home's own page tends to show
 _ENOUGH = 2  # more signs of one home than of many; above a list, it takes one more
 _BESIDE, _WITHIN_REACH = 8, 150  # pieces from the price
@@ -24,9 +26,8 @@ def is_the_subject(home: MainHome, page: Page, *, is_empty: bool) -> bool:
     is_few = len(home.listed) <= _MOST_SIMILAR
     if any(map(_is_whole, home.named)) and is_few and not (home.listed and page.page_links):
         return True
-    if not page.listings or (
-        len(page.listings) == 1 and "cards" not in page.origins.get("price", ())
-    ):
+    has_card = any("cards" in origins for origins in page.origins.values())
+    if len(page.listings) <= 1 and not has_card:
         is_recorded = "price" in home.find.values and bool(home.named or home.likely)
         is_stated = _states_a_home(home) and _signs_of_one(home, page) >= _ENOUGH
         return not is_empty and (is_recorded or is_stated)
@@ -39,34 +40,35 @@ def _signs_of_one(home: MainHome, page: Page) -> int:
     above = _above_the_list(home)
     price = home.shown.number("price", home.country)
     prices = [value_of("price", s.text, home.country) for s in above if s.field in PRICES]
-    # As in a bar that stays in view.
-    is_repeated = {home.survey.price_of(card.box) for card in home.listed} == {price}
+    # The cards may be this home again, as in a bar that stays in view.
+    is_repeated = price and {home.survey.price_of(card.box) for card in home.listed} == {price}
+    has_reference = any(s.field == "id" and s.doubt < PLAIN and not s.text.isalpha() for s in above)
+    is_described = any(s.field == "description" and len(s.text) > 80 for s in above)
+    is_confirmed = prices.count(price) > 1 or bool(home.likely)
+    is_one_building = "latitude" in shown or "year_built" in shown
     return (
         (3 if home.named or is_repeated else _likeness(own, _links(page)))
-        + 2 * any(s.field == "id" and s.doubt < PLAIN and not s.text.isalpha() for s in above)
-        + any(s.field == "description" and len(s.text) > 80 for s in above)
-        + bool(pattern_of(own))
-        + (prices.count(price) > 1 or bool(home.likely))
-        + ("latitude" in shown or "year_built" in shown)
-        + home.is_headed
+        + 2 * has_reference
         + min(2, len(SIZES.intersection(s.field for s in above)) - 1)
+        + sum((is_described, is_confirmed, is_one_building, home.is_headed, bool(pattern_of(own))))
     )
 
 
 def _signs_of_many(home: MainHome, page: Page) -> int:
-    path, query = place(own := home.survey.site.url)
+    own, shown = home.survey.site.url, home.shown.values
     is_unnumbered = bool(own) and not pattern_of(own)
-    price = home.shown.values["price"]  # which has no value if it is "from $295,000"
+    is_search_or_front = is_unnumbered and (bool(place(own)[1]) or not place(own)[0])
     sections = set(map(section_of, _links(page)))
+    is_filed_apart = is_unnumbered and len(sections) == 1 and not sections & {"", section_of(own)}
+    has_digits = any(map(str.isdecimal, shown["price"]))
+    is_from_price = has_digits and home.shown.number("price", home.country) is None
+    is_titled_plural = says(shown.get("title", ""), "results")
+    is_long, is_first = len(home.listed) > _MOST_SIMILAR, _list_start(home) <= home.price_at
     return (
-        6 * bool(home.listed and home.listed[0].box.start <= home.price_at)
-        + 4 * bool(page.page_links)
+        4 * bool(page.page_links)
         + 3 * _is_counted(home, page)
-        + 2 * (len(home.listed) > _MOST_SIMILAR)
-        + 2 * says(home.shown.values.get("title", ""), "results")
-        + 2 * (any(map(str.isdecimal, price)) and not value_of("price", price, home.country))
-        + (is_unnumbered and (bool(query) or not path))
-        + (is_unnumbered and len(sections) == 1 and not sections & {"", section_of(own)})
+        + 2 * sum((is_long, is_first, is_titled_plural, is_from_price))
+        + sum((is_search_or_front, is_filed_apart))
     )
 
 
@@ -76,7 +78,10 @@ def _likeness(own: str, links: list[str]) -> int:
         return 4
     paths, queries = zip(*map(place, (own, *links)), strict=True)
     folders, _, names = zip(*(path.rpartition("/") for path in paths), strict=True)
-    if any(queries) or len(set(folders)) > 1:
+    if any(queries):  # as in "home.php?ref=17"
+        names_asked = {_VALUE.sub("", query) for query in queries}
+        return 2 * (len(set(paths)) == len(names_asked) == 1 < len(paths))
+    if len(set(folders)) > 1:
         return 0
     return bool(folders[0]) + all(name.count("-") > 1 for name in names)
 
@@ -86,8 +91,14 @@ def _links(page: Page) -> list[str]:
 
 
 def _above_the_list(home: MainHome) -> list[Statement]:
-    end = home.listed[0].box.start if home.listed else home.survey.root.end
+    """What is said below a list is about the town or the agent, unless the heading is too."""
+    first = _list_start(home)
+    end = home.survey.root.end if home.is_headed and first < home.title_at else first
     return [statement for statement in home.statements if statement.at < end]
+
+
+def _list_start(home: MainHome) -> int:
+    return home.listed[0].box.start if home.listed else home.survey.root.end
 
 
 def _is_counted(home: MainHome, page: Page) -> bool:
