@@ -1,7 +1,9 @@
 """The Gaussian process solved on one block of neighbouring homes, and what it can tell of a home.
 
-Besides its estimate, that is what the trees learn from: the prices of the home's near twins, and
-the level of prices around it. All are in log price, and all leave the home's own price out.
+Besides its estimate, that is what the referees learn from: the prices of the home's near twins,
+that of its double (the one with the fewest facts that differ at all), and the level of prices
+around it. A `price` is as it stands; a `gap` is what that price, adjusted for size and date, would
+add to the estimate. All leave the home's own price out.
 """
 
 import numpy as np
@@ -13,7 +15,7 @@ from stages.models.ensemble.likelihood import ODD
 from stages.models.ensemble.traits import Traits
 from stages.models.features import without_own
 
-TWINS = 8
+TWINS, CANDIDATES = 8, 32
 NEIGHBOURS = (3, 10, 40)
 
 
@@ -72,7 +74,11 @@ class Block:
         lift = weights @ self.residuals - disbelieved
         variance = self.kernel.variance(homes)
         unexplained = (variance - np.einsum("ij,ij->i", weights, covariance)).clip(0)
-        twins, apart = self._twins(variance, covariance, own)
+        candidates, apart = self._likest(variance, covariance, own)
+        twins = candidates[:, :TWINS]
+        mismatches = self.kernel.encoding.mismatches(homes, self.traits, candidates)
+        double = candidates[np.arange(len(own)), mismatches.argmin(axis=1)]
+        heaviest = weights.argmax(axis=1)
         gaps = self.residuals[twins] - lift[:, None]
         evidence = {
             "lift": lift,
@@ -81,27 +87,33 @@ class Block:
             "twin_price": self.log_prices[twins[:, 0]],
             "twin_distance": apart[:, 0],
             "twin_gap": gaps[:, 0],
+            "second_price": self.log_prices[twins[:, 1]],
             "second_distance": apart[:, 1],
             "second_gap": gaps[:, 1],
+            "three_price": np.median(self.log_prices[twins[:, :3]], axis=1),
             "three_gap": np.median(gaps[:, :3], axis=1),
-            "twins_distance": apart[:, -1],
+            "twins_distance": apart[:, TWINS - 1],
             "twins_gap": np.median(gaps, axis=1),
             "twins_scatter": gaps.std(axis=1),
             "heaviest_weight": weights.max(axis=1),
-            "heaviest_gap": self.residuals[weights.argmax(axis=1)] - lift,
+            "heaviest_price": self.log_prices[heaviest],
+            "heaviest_gap": self.residuals[heaviest] - lift,
+            "double_price": self.log_prices[double],
+            "double_distance": mismatches.min(axis=1),
         }
         nearby = {} if homes.position is None else self._nearby(homes.position, own)
         return pd.DataFrame(evidence | nearby, dtype=np.float32)
 
-    def _twins(
+    def _likest(
         self, variance: np.ndarray, covariance: np.ndarray, own: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The members whose prices should differ least from each home's, and by how much."""
         squares = variance[:, None] + self.covariance.diagonal() - 2 * covariance
         squares[own >= 0, own[own >= 0]] = np.inf
-        twins = np.argpartition(squares, TWINS, axis=1)[:, :TWINS]
-        apart = np.sqrt(np.take_along_axis(squares, twins, 1).clip(0))
-        return np.take_along_axis(twins, apart.argsort(axis=1), 1), np.sort(apart, axis=1)
+        count = min(CANDIDATES, len(self.residuals) - 1)
+        members = np.argpartition(squares, count, axis=1)[:, :count]
+        apart = np.sqrt(np.take_along_axis(squares, members, 1).clip(0))
+        return np.take_along_axis(members, apart.argsort(axis=1), 1), np.sort(apart, axis=1)
 
     def _nearby(self, position: np.ndarray, own: np.ndarray) -> dict[str, np.ndarray]:
         count = min(max(NEIGHBOURS) + 1, len(self.residuals))

@@ -11,10 +11,7 @@ from scipy.optimize import minimize
 
 from stages.models.features import sample, spread
 
-SUGGESTIONS = [
-    "dissent", "twin_price", "twin_gap", "second_gap", "three_gap", "twins_gap", "heaviest_gap",
-]  # fmt: skip
-DISTANCES = ["twin_distance", "second_distance", "twins_distance", "deviation", "twins_scatter"]
+SUGGESTIONS, DISTANCES = "dissent|_price|_gap", "_distance|deviation|twins_scatter"
 MOST_HOMES, MOST_STEPS = 10_000, 60
 FIRMNESS = 15  # of the prior, which holds each weight near 0
 RELUCTANCE = 3  # the log odds against a suggestion, before any evidence
@@ -49,10 +46,11 @@ class Leaning(Struct):
 
 
 def _gaps_and_cues(case: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    gaps = case[SUGGESTIONS].to_numpy() - case[["moved"]].to_numpy()
+    gaps = case.filter(regex=SUGGESTIONS).to_numpy() - case[["moved"]].to_numpy()
     quarrels = case[["second_gap", "twin_price"]].to_numpy() - case[["twin_gap"]].to_numpy()
     sizes = np.abs(np.hstack([gaps, quarrels])) / case[["deviation"]].to_numpy()
-    cues = np.log(sizes + 0.4), np.log(case[DISTANCES] + 0.03), case[["heaviest_weight"]]
+    distances = case.filter(regex=DISTANCES)
+    cues = np.log(sizes + 0.4), np.log(distances + 0.03), case[["heaviest_weight"]]
     return gaps, np.hstack(cues)
 
 

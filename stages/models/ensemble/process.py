@@ -22,8 +22,8 @@ from stages.models.hedonic import Hedonic
 from stages.models.places import layout, split
 
 LARGE_MARKET = 5000
-# A block's homes, with its halo. The time to solve all blocks goes with homes × size or more.
-SMALLEST_BLOCK, LARGEST_BLOCK, BUDGET = 500, 2000, 12_000_000
+# Homes in a block, with its halo. A block costs its size squared, so large markets get small ones.
+SMALLEST_BLOCK, LARGEST_BLOCK, BUDGET = 500, 2000, 1e10
 CORE_SHARE = 0.54
 HOMES_AT_ONCE, BLOCKS_AT_ONCE = 2000, 32
 IN_UNITS = "lift|disbelieved|deviation|_gap|_scatter"
@@ -67,7 +67,8 @@ class Process(Struct):
         table[table.filter(regex=IN_UNITS).columns] *= self.unit
         base = self.base.predict(features)
         estimate = base + table["lift"]
-        return table.assign(base=base, process=estimate, twin_price=table["twin_price"] - estimate)
+        prices = table.filter(like="_price").sub(estimate, axis=0)
+        return table.assign(base=base, process=estimate, **prices)
 
     def _in_blocks(
         self,
@@ -123,7 +124,7 @@ def _distrust(known: pd.DataFrame) -> np.ndarray:
 
 def _blocks(points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
     """Each home's block, and each block's members: its own homes, then the nearest others."""
-    size = int(np.clip(BUDGET / len(points), SMALLEST_BLOCK, LARGEST_BLOCK))
+    size = int(np.clip(np.sqrt(BUDGET / len(points)), SMALLEST_BLOCK, LARGEST_BLOCK))
     cores = split(points, size if len(points) <= size else int(CORE_SHARE * size))
     tree = KDTree(points, balanced_tree=False)
     block_of, blocks = np.empty(len(points), np.int32), []

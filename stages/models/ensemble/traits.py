@@ -12,6 +12,8 @@ from stages.models.features import PLACES, matrix, names, origin
 
 MOST_LEVELS = 30  # a category with more levels is compared pair by pair
 MOST_DUMMIES, MOST_PAIRWISE = 400, 10  # any further categories are left to the trees
+NOTICED, NEXT_DOOR = 0.08, 0.2  # deviations and km that count as one fact that differs
+DECISIVE = 3.5  # facts that another area, or another spot, counts for
 FARTHEST = 20  # deviations or years; single precision cannot tell neighbours apart much farther out
 
 
@@ -96,3 +98,15 @@ class Encoding(Struct):
             codes=features[self.pairwise].to_numpy(np.int32),
             words=self.vocabulary.vectors(features["text"]) if self.vocabulary else None,
         )
+
+    def mismatches(self, homes: Traits, others: Traits, among: np.ndarray) -> np.ndarray:
+        """Roughly how many facts differ between each home and the others in its row of `among`."""
+        worth = np.where(np.array(self.columns) == "number:area", DECISIVE, 1)[self.column_of]
+        count = np.zeros(among.shape, np.float32)
+        for column, theirs in zip(count.T, among.T, strict=True):
+            column += np.minimum(np.abs(homes.dense - others.dense[theirs]) / NOTICED, 1) @ worth
+            column += (homes.codes != others.codes[theirs]).sum(axis=1)
+            if homes.position is not None and others.position is not None:
+                squares = np.square(homes.position - others.position[theirs]).sum(axis=1)
+                column += np.minimum(squares / NEXT_DOOR**2, DECISIVE)
+        return count
