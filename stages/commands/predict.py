@@ -22,12 +22,13 @@ if TYPE_CHECKING:
     from stages.api import Model
     from stages.render.formats import Formats
 
+USUAL_CONFIG = "pipeline.yaml"
 ASSUMPTIONS_SHOWN = 6
 LONGEST_NAME = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", help="the pipeline.yaml")
+    parser.add_argument("config", nargs="?", default=USUAL_CONFIG, help=f"default: {USUAL_CONFIG}")
     parser.add_argument("facts", nargs="*", metavar="FIELD=VALUE", help="what you know of the home")
     parser.add_argument("--json", action="store_true", help="print the valuation as JSON")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page to print")
@@ -36,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
+    if "=" in args.config and not Path(args.config).is_file():  # no configuration was named
+        args.config, args.facts = USUAL_CONFIG, [args.config, *args.facts]
     facts = _facts(args.facts)
     _check_usage(args)
     _check_overwriting(args)

@@ -32,6 +32,12 @@ def test_one_home_as_json(trained):
     assert answer["flags"] == answer["warnings"] == []
 
 
+def test_the_configuration_need_not_be_named(trained, monkeypatch, capsys):
+    monkeypatch.chdir(trained.folder)
+    assert main(["predict", "area=80", "bedrooms=2", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["home"] == {"area": 80, "bedrooms": 2}
+
+
 def test_one_home_in_words_and_as_a_page(predict, tmp_path):
     said = predict(
         "area=100", "price=120000", "neighborhood=Harbour", "--html", tmp_path / "h.html"
