@@ -23,6 +23,7 @@ _HINTED = _FOUND_IN_PART.union(PLACES, _IN_WORDS)
 _NARROWER = ("price_per_area", "old_price", "cost", "monthly_fee", "other_area", "lot_area")
 # Generated parts of class names, which spell words by accident: "css-1bd3x", "Card__aBxQz".
 _GENERATED = re.compile(r"(?<![A-Za-z0-9])(?:[A-Za-z]*+\d\w*+|(?:css|sc|jsx)-\w++)")
+_SEVERAL = re.compile(r"[a-z]++[-_]and[-_][a-z]++")  # "prices-and-fees" names no one field
 
 
 @lru_cache(maxsize=8192)
@@ -47,7 +48,7 @@ def field_of_hint(hint: str, country: str | None) -> Label | None:
     """For class names and icons, such as `card__price--old` or `fa fa-bed`."""
     parts = [
         part
-        for part in words_of(_GENERATED.sub(" ", hint[:200]))
+        for part in words_of(_SEVERAL.sub(" ", _GENERATED.sub(" ", hint[:200])))
         if len(part) > 2 and part not in phrases("false_friend")
     ]
     field = _mentioned(parts, country, field_names("hint"))

@@ -73,7 +73,7 @@ def unnamed_claims(text: str, country: str | None) -> Iterator[Claim]:
     """For `2.300 €`, `3 beds` or `52.4041,13.0712` under a key that says nothing."""
     if (point := _POINT.fullmatch(text)) and len(text) > 14:
         yield from (("latitude", GUESS - 1, point[1]), ("longitude", GUESS - 1, point[2]))
-    elif not text.isalnum() and (reading := read_text(text, country)).is_terse:
+    elif not (text.isascii() and text.isalnum()) and (reading := read_text(text, country)).is_terse:
         for figure in reading.figures:
             if figure.field in _FIGURES:
                 yield figure.field, UNNAMED, text[figure.start : figure.end]

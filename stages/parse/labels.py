@@ -1,17 +1,18 @@
 """What a file's header, a JSON key or a label on a page names."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from stages.parse.figures import END
-from stages.parse.vocabulary import Term, lexicon, look_up
+from stages.parse.vocabulary import Term, fold, lexicon, look_up, words
 
 MAX_LABEL = 200
 _SECTIONS = ("area_unit", "area_rate", "currency", "magnitude", "period", "cue", "filler")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 _NOTE = re.compile(r"[(\[].*")
+_SHORTENED = re.compile(r"(\w+)(\.?)")
 _POWER_OF_TEN = re.compile(r"1(?:[,. ']?0)+|000(?:[,.]000)?")
 _MONEY = ("price", "sold_price", "rent", "old_price", "price_per_area")
 
@@ -46,11 +47,31 @@ def _named(text: str, terms: list[Term], country: str | None) -> Label | None:
     """Try the whole label, then without its units, then without words such as "number of"."""
     unitless = [term for term in terms if not _is_unit(term)]
     bare = [term for term in unitless if "filler" not in term.means]
-    attempts = (text, *(" ".join(term.text for term in kept) for kept in (unitless, bare)))
+    shorter = [" ".join(term.text for term in kept) for kept in (unitless, bare)]
+    attempts = (text, _written_out(text, country) or shorter[0], shorter[1])
     for doubt, attempt in zip((0, 0, 1), attempts, strict=True):
         if word := look_up(attempt, "field", country):
             return Label(word.meaning, doubt + 2 * word.weak)
     return None
+
+
+def _written_out(text: str, country: str | None) -> str | None:
+    """The name that "Sup. utilă" or "An constr." is short for, if all that fit mean the same."""
+    parts = _SHORTENED.findall(fold(text)) if "." in text else []
+    if len(parts) < 2 or min(len(stem) for stem, _ in parts) < 2:
+        return None
+    pattern = " ".join(stem + r"\w*" * bool(stop) for stem, stop in parts)
+    names = _names_by_start(country).get(pattern[:2], {})
+    found = [name for name in names if re.fullmatch(pattern, name)]
+    return found[0] if len({names[name] for name in found}) == 1 else None
+
+
+@cache
+def _names_by_start(country: str | None) -> dict[str, dict[str, str]]:
+    names: dict[str, dict[str, str]] = {}
+    for word in words("field", country):
+        names.setdefault(fold(word.text[:2]), {}).setdefault(fold(word.text), word.meaning)
+    return names
 
 
 def _is_unit(term: Term) -> bool:

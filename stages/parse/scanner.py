@@ -87,6 +87,8 @@ def _read_in_light_of(earlier: Quantity, later: Quantity, terms: list[Term]) -> 
         later.role = earlier.role  # "Plot 0.25 acres (1,012 m²)"
     elif (earlier.kind, later.kind) == ("number", "money") and between[0].means.get("cue") == "by":
         later.role = "cost"  # instalments: "120x de R$ 900"
+    elif (earlier.kind, between[0].text, later.kind) == ("number", "/", "floor"):
+        earlier.kind, later.kind = "floor", "storeys"  # "5/12 эт."
 
 
 def _settle_contests(
@@ -181,8 +183,10 @@ def _is_lower_bound(quantity: Quantity, terms: list[Term]) -> bool:
     at = quantity.first - 1
     at -= terms[at].text == ":"
     sign, rest = terms[quantity.last + 1 : quantity.last + 3]
-    # "$2,000+" and "$2,000+/mo", but not "900 €+ bills".
-    is_open = sign.text == "+" and sign.start == quantity.end and not rest.text.isalpha()
+    # "$2,000+" and "$2,000+ per month", but not "900 €+ bills".
+    noun = terms[quantity.last + 3] if rest.means.get("cue") == "per" else rest
+    is_addend = rest.text.isalpha() and noun.means.keys().isdisjoint(("period", "phrase"))
+    is_open = sign.text == "+" and sign.start == quantity.end and not is_addend
     is_open &= (
         quantity.kind == "money"
         and is_number(terms[quantity.last])

@@ -330,3 +330,18 @@ def test_a_header_that_spans_columns():
 def test_a_gross_area_yields_to_the_usable_one():
     card = '<div><a href="/h/{0}">Flat</a><p>Gross area: 9{0} m²</p><p>Usable area: 7{0} m²</p><p>$30{0},000</p></div>'
     assert [row["area"] for row in rows("".join(map(card.format, range(3))))] == [70, 71, 72]
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        "<b>$300,000</b><p>Bed</p><p>Bath</p><p>Floors</p><p>m²</p><p>3</p><p>1</p><p>2</p><p>120</p>",
+        '<b>$300,000</b><p>3 beds</p><p><i class="icon-ground"></i>900 m²</p><p><i></i>120 m²</p>',
+        '<p><svg class="icon-dirham"></svg>300,000</p><p>3 beds</p><p>120 m²</p>',
+    ],
+    ids=["captions in a row above their numbers", "the plot first", "a drawn currency"],
+)
+def test_figures_that_no_word_beside_them_explains(facts):
+    html = "".join(f'<div><a href="/h/{n}"><h3>The Oak</h3></a>{facts}</div>' for n in range(3))
+    found = [(row["price"], row["area"], row["bedrooms"]) for row in rows(html, "AE")]
+    assert found == [(300000, 120, 3)] * 3

@@ -375,3 +375,13 @@ def test_a_reply_that_only_wraps_cards():
 def test_a_few_teasers_do_not_hide_results_that_are_yet_to_be_rendered():
     html = f"<div>{TEASERS}</div><script>state = {json.dumps({'homes': MANY})}</script>"
     assert [row["area"] for row in rows(html, "DE")] == [one["area"] for one in MANY]
+
+
+def test_an_area_beside_a_size_is_a_districts_code():
+    homes = [one | {"area": 113, "size": one["area"]} for one in MANY]
+    assert [row["area"] for row in rows(json.dumps(homes), "DK")] == [one["area"] for one in MANY]
+
+
+def test_a_price_in_one_word_under_an_unknown_key():
+    homes = [{"id": n, "prc1": f"{n}억", "area": 80} for n in range(1, 4)]
+    assert [row["price"] for row in rows(json.dumps(homes), "KR")] == [1e8, 2e8, 3e8]

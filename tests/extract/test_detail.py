@@ -160,6 +160,7 @@ def test_a_counted_search_in_the_folder_of_its_homes_is_no_homes_own():
 
 FACTS = "<h1>Loft</h1><p>$415,000</p><ul><li>3 beds</li><li>2 baths</li><li>1,450 sq ft</li></ul>"
 HISTORY = "".join(f"<tr><td>201{n}</td><td>Listed</td><td>$3{n}0,000</td></tr>" for n in range(3))
+CONVERTED = '<p class="price">€380,000</p><p>£330,000</p><p>CHF 360,000</p>'
 FILTERS = "".join(f'<li><a href="/s?to={n}">${n}00,000</a> ({n})</li>' for n in range(1, 6))
 
 
@@ -173,6 +174,9 @@ FILTERS = "".join(f'<li><a href="/s?to={n}">${n}00,000</a> ({n})</li>' for n in 
         f"<ul>{FILTERS}</ul>{FACTS}",
         f'{FACTS}<p>Our plans</p><div><p>Sell with us</p><p>Ltd</p><a href="/plans">$49</a></div>',
         f"{FACTS}<p>Living room 4.5m x 3.8m</p>",
+        FACTS.replace("<p>", '<p class="price-and-fees">'),
+        FACTS.replace("<p>$415,000</p>", f"<p>Price $415,000</p>{CONVERTED}") + slugged("/homes"),
+        f"<div><ul>{FILTERS.replace('$', 'Under $')}</ul><div>{FACTS.replace('h1', 'h2')}<p>Ref: L17</p></div></div>",
         f"{FACTS}<p>{DESCRIPTION}</p><h2>More in Stowe</h2><div>{OTHERS}</div>",
     ],
     ids=[
@@ -183,6 +187,9 @@ FILTERS = "".join(f'<li><a href="/s?to={n}">${n}00,000</a> ({n})</li>' for n in 
         "filters",
         "advert",
         "dimensions",
+        "a class that names two things",
+        "other currencies",
+        "filters and no h1",
         "numbered others",
     ],
 )
@@ -230,3 +237,9 @@ def test_a_showpiece_that_links_to_its_own_page_does_not_hide_the_results():
     <i>3 beds</i><i>2 baths</i><i>1,450 sq ft</i><q>{DESCRIPTION}</q></section>"""
     found = rows(detail(f"<h1>Stowe</h1>{showpiece}<div>{slugged('/homes')}</div>"))
     assert {300000, 301000, 302000} <= {row["price"] for row in found}
+
+
+def test_an_area_that_is_said_twice_is_a_sign_of_one_home():
+    body = "<h1>Loft of 1,450 sq ft</h1><p>$415,000</p><p>3 beds</p><p>1,450 sq ft</p>"
+    found = rows(detail(f"{body}<p>{DESCRIPTION}</p>{OTHERS}"), url="https://broker.example/loft")
+    assert [row["price"] for row in found] == [415000]

@@ -39,6 +39,7 @@ def links(*numbers, to="?page={}"):
             '<link rel="next" href="/all?page=2"><nav class="pages"><a href="?q=1&page=2">Next</a></nav>',
             "?q=1&page=2",
         ),
+        (f'<p class="pager"><b>1</b>{links(2, 3)}<a href="?page=11">다음</a></p>', "?page=2"),
         (f"<p>{links(1, 2)}<b>3</b></p>", None),
         ('<ul><li><b>1</b></li><li class="disabled"><a href="?page=2">Next</a></li></ul>', None),
         (f"<p>Bedrooms: {links(1, 2, 3, to='?beds={}')}</p>", None),
@@ -166,6 +167,7 @@ def test_more_results_that_no_link_leads_to(after, has_more):
     [
         ("", {"page": 1, "total_pages": 3}, "?page=2", False),
         ("?p=2&beds=2", {"meta": {"current_page": 2, "last_page": 3}}, "?beds=2&p=3", False),
+        ("?pageNum=1", {"page": 1, "numPages": 3}, "?pageNum=2", False),
         ("?page=3", {"page": 3, "total_pages": 3}, None, False),
         ("?page=0", {"page": 0, "nbPages": 1}, None, False),
         ("", {"pageInfo": {"hasNextPage": True}}, None, True),

@@ -98,7 +98,7 @@ class _Finder:
             _add(claims, one_value)
             return claims
         homes: list[Claims] = []
-        for name, value in node.items():
+        for name, value in _without_district(node).items():
             if (not value and value != 0) or (key := read_key(name, outer, self.country)).is_unread:
                 continue
             if isinstance(value, str) and value.startswith(('{"', "[{")):
@@ -166,6 +166,12 @@ class _Finder:
             if is_figure and any(map(str.isdecimal, value))
             else ()
         )
+
+
+def _without_district(node: dict[str, Any]) -> dict[str, Any]:
+    """Beside a `size`, a whole number called `area` is a district's code."""
+    is_code = type(node.get("area")) is int and type(node.get("size")) in (int, float)
+    return node | {"area": None} if is_code and node["size"] else node
 
 
 def _parsed(text: str) -> Any:

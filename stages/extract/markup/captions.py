@@ -1,5 +1,7 @@
 """Which pieces belong together: a number and its unit, a value and its caption or icon."""
 
+from itertools import groupby, pairwise
+
 from stages.extract.markup.outline import Outline, Piece
 from stages.extract.names import AREAS, COUNTS, GUESS, NOT_PRICES, PRICES
 from stages.extract.texts import WORDS, read_text
@@ -17,7 +19,7 @@ def connect(outline: Outline) -> list[Piece]:
 
     A written caption is the best label, then an attribute of an element around it, then an icon.
     """
-    pieces = _glue(outline.pieces, outline.country)
+    pieces = _glue(_without_header_rows(outline.pieces), outline.country)
     for at, piece in enumerate(pieces):
         if piece.reading.caption and not piece.label:  # in "Type: Garage" the last is no caption
             _pair(pieces, at, piece.reading.caption)
@@ -31,6 +33,20 @@ def connect(outline: Outline) -> list[Piece]:
         if piece.label and not piece.text:
             _pair(pieces, at, piece.label._replace(doubt=GUESS))
     return pieces
+
+
+def _without_header_rows(pieces: list[Piece]) -> list[Piece]:
+    """Site builders write "Bed" "Bath" "sqft" and then "3" "2" "1,200", with no table."""
+    runs = [list(run) for _, run in groupby(pieces, lambda piece: piece.reading.is_number)]
+    headers = set()
+    for words, numbers in pairwise(runs):
+        above = words[-len(numbers) :]
+        named = sum(piece.reading.caption is not None for piece in above)
+        if len(above) == len(numbers) and named > max(2, len(above) - 2):
+            for header, number in zip(above, numbers, strict=True):
+                number.label = header.reading.caption
+                headers.add(header.index)
+    return [piece for piece in pieces if piece.index not in headers]
 
 
 def _glue(pieces: list[Piece], country: str | None) -> list[Piece]:

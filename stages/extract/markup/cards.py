@@ -4,6 +4,7 @@ it would swallow another home."""
 from bisect import bisect_left
 from dataclasses import dataclass
 
+from stages.extract.markup.card import SURE
 from stages.extract.markup.outline import Box
 from stages.extract.markup.statements import WORDY, Statement
 from stages.extract.markup.survey import Survey, around, is_similar_heading, lineage
@@ -119,7 +120,8 @@ def _trim(survey: Survey, core: Box, outermost: Box) -> Box:
     card = core
     for box in lineage(core):
         targets = {survey.site.listing_link(href) for _, href in survey.links.get(box, [])}
-        if box.tag in _PAGE_PARTS or (len(targets) > 4 and card in survey.links):
+        is_menu = len(targets) > 4 and (card in survey.links or survey.link_of(box)[1] < SURE)
+        if box.tag in _PAGE_PARTS or is_menu:
             break
         card = box
         if box is outermost or (box.tag in ITEMS and targets):

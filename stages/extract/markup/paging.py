@@ -35,12 +35,17 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     for doubt, link in onward:
         url = absolute(link.attrs.get("href"), site.base) if doubt < limit else None
         if url and not site.is_here(url) and not _is_marked(link, "disabled"):
-            choices.append((doubt, url))
+            choices.append((_ARROW if _skips(url, list(later.values())) else doubt, url))
     if choices:
         page.next_page = min(choices, key=lambda choice: (not site.owns(choice[1]), choice[0]))[1]
         page.page_links = list(later.values())
     elif page.listings and not pager:
         page.has_more = any(map(_leads_on, tree.css(_BUTTONS)))
+
+
+def _skips(url: str, later: list[str]) -> bool:
+    """In some pagers "next" leads past all the numbers, to the next ten pages."""
+    return bool(later) and url not in later and _DIGITS.sub("", url) == _DIGITS.sub("", later[0])
 
 
 def _paging_links(tree: LexborHTMLParser, site: Site) -> tuple[Pager, list[tuple[int, LexborNode]]]:

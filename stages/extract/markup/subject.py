@@ -9,7 +9,7 @@ from collections import Counter
 
 from stages.extract.links import pattern_of, place, section_of
 from stages.extract.markup.detail import MainHome
-from stages.extract.markup.statements import PLAIN, Statement
+from stages.extract.markup.statements import PLAIN, WORDY, Statement
 from stages.extract.markup.totals import stated_total
 from stages.extract.names import PLACES, PRICES, SIZES
 from stages.extract.page import Find, Page, value_of
@@ -18,6 +18,7 @@ from stages.extract.words import says
 _VALUE = re.compile(r"=[^&]*")
 _MOST_SIMILAR = 12  # cards that a home's own page tends to show
 _ENOUGH = 2  # more signs of one home than of many; above a list, it takes one more
+_CHOSEN = ("price", "rooms", "bedrooms")  # in a search form
 _BESIDE, _WITHIN_REACH = 8, 150  # pieces from the price
 
 
@@ -44,7 +45,9 @@ def _signs_of_one(home: MainHome, page: Page) -> int:
     is_repeated = price and {home.survey.price_of(card.box) for card in home.listed} == {price}
     has_reference = any(s.field == "id" and s.doubt < PLAIN and not s.text.isalpha() for s in above)
     is_described = any(s.field == "description" and len(s.text) > 80 for s in above)
-    is_confirmed = prices.count(price) > 1 or bool(home.likely)
+    areas = [s.text for s in above if s.field == "area"]
+    is_restated = prices.count(price) > 1 or areas.count(shown.get("area", "")) > 1
+    is_confirmed = is_restated or bool(home.likely)
     is_one_building = "latitude" in shown or "year_built" in shown
     return (
         (3 if home.named or is_repeated else _likeness(own, _links(page)))
@@ -112,9 +115,11 @@ def _is_counted(home: MainHome, page: Page) -> bool:
 def _states_a_home(home: MainHome) -> bool:
     """A price with a size, or with a heading and more, and not a range of choices."""
     values = home.shown.values
-    near = [s for s in home.statements if abs(s.at - home.price_at) < _BESIDE]
-    choices = Counter(field for field, _ in {(s.field, s.text) for s in near})
-    is_form = any(choices[field] > 3 for field in ("price", "rooms", "bedrooms"))
+    # Choices are worded alike, unlike a price with its old, converted and monthly amounts.
+    beside = {s.at for s in home.statements if abs(s.at - home.price_at) < _BESIDE}
+    near = (s for s in home.survey.statements if s.at in beside and s.doubt < WORDY)
+    choices = Counter(key[:2] for key in {(s.field, s.doubt, s.text) for s in near})
+    is_form = any(n > 3 and field in _CHOSEN for (field, _), n in choices.items())
     sizes = (s.at for s in home.statements if s.field in SIZES)
     is_sized = any(abs(at - home.price_at) < _WITHIN_REACH for at in sizes)
     is_typed = "property_type" in values or (home.is_headed and "description" in values)
