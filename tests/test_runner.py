@@ -242,7 +242,7 @@ def test_the_module_beside_the_configuration_is_the_one_that_runs(chain, tmp_pat
     elsewhere = tmp_path_factory.mktemp("elsewhere")
     (elsewhere / "mine.py").write_text("raise SystemExit('the wrong file')")
     fairask("run", chain.config, "--force", "shout", cwd=elsewhere)
-    (chain.folder / "mine.py").write_text("def shout(:")
+    (chain.folder / "mine.py").write_text("def shout(:\ndef count(): ...")
     assert "mine.py, line 1" in fairask("run", chain.config, status=1).stderr
 
 
