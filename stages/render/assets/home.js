@@ -7,6 +7,7 @@ const VERDICT_WORDS = {
   suspect: "probably a mistake in the listing",
 };
 const CHANGE_WORDS = { new: "Listed", price_cut: "Price cut", price_rise: "Price rise", gone: "Gone", back: "Back" };
+const LISTED = "This home is among the listings. Its own price is left out of the estimate.";
 const MOST_ASSUMED = 8;
 const NAME_LENGTH = 90;
 
@@ -22,7 +23,7 @@ function homeView(valuation) {
     range: [`Eight in ten such homes are between ${about(low)} and ${about(high)}.`],
     gauge: gauge(valuation),
     verdict: verdictOf(valuation),
-    notices: [...valuation.flags, ...(valuation.warnings ?? [])].map((text) => element("li", {}, text)),
+    notices: [...valuation.flags, ...(valuation.warnings ?? []), ...(valuation.listing ? [LISTED] : [])].map((text) => element("li", {}, text)),
     breakdown: breakdownRows(valuation),
     comparables: valuation.comparables.map(comparableRow),
     history: (valuation.history ?? []).map(historyRow),
