@@ -17,7 +17,9 @@ from tests.support import write_config
 WORDS = "hell ruhig saniert Balkon Garten Altbau Neubau Aufzug Kamin Seeblick renovierungsbedürftig"
 
 
-def write_country(path: Path, rows: int) -> None:
+def write_country(folder: str, listed: int) -> None:
+    """all.csv has the listings, and some.csv a thousand other homes to value."""
+    rows = listed + 1000
     chance = np.random.default_rng(rows)
     towns = max(2, rows // 4000)
     town, quarter = chance.integers(towns, size=rows), chance.integers(12, size=rows)
@@ -45,7 +47,9 @@ def write_country(path: Path, rows: int) -> None:
         "Längengrad": place[:, 1].round(5),
         "Datum": np.datetime64("2025-01-01") + day,
     }
-    pd.DataFrame(table).to_csv(path, sep=";", index=False)
+    homes = pd.DataFrame(table)
+    homes[:listed].to_csv(Path(folder, "all.csv"), sep=";", index=False)
+    homes[listed:].to_csv(Path(folder, "some.csv"), sep=";", index=False)
 
 
 def main() -> None:
@@ -53,9 +57,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             # In a process of its own, or its memory would count toward each child's peak.
-            script = (
-                f"import benchmarks.scale as s; s.write_country({scratch!r} + '/all.csv', {rows})"
-            )
+            script = f"import benchmarks.scale as s; s.write_country({scratch!r}, {rows})"
             subprocess.run([sys.executable, "-c", script], check=True)
             for model in ("linear", "auto"):
                 config = _run(folder, rows, model)
@@ -78,8 +80,6 @@ def _run(folder: Path, rows: int, model: str) -> Path:
 
 def _commands(folder: Path, config: Path) -> None:
     (folder / "page.html").write_text(Broker("").stock(10).page(1), encoding="utf-8")
-    with (folder / "all.csv").open("rb") as country:
-        (folder / "some.csv").write_bytes(b"".join(country.readline() for _ in range(1001)))
     commands = {
         "run": ["run", config],
         "predict": ["predict", config, "area=80", "rooms=3", "neighborhood=Viertel 5"],
