@@ -497,6 +497,17 @@ def test_a_restored_history_is_noticed(running, broker):
     assert running.changes() == [(1, "gone", 1)]
 
 
+def test_a_deleted_historys_journal_does_not_reach_the_new_one(running):
+    history, journal = (running.folder / f"history.sqlite{end}" for end in ("", "-journal"))
+    with closing(sqlite3.connect(history)) as db:
+        db.executescript("PRAGMA synchronous = OFF; BEGIN; DELETE FROM events;")
+        unfinished = journal.read_bytes()
+    history.unlink()
+    journal.write_bytes(unfinished)
+    running.next_day()
+    assert list(map(len, dump(running))) == [25, 25]
+
+
 def newer(path):
     with closing(sqlite3.connect(path)) as db:
         db.execute("PRAGMA user_version = 99")

@@ -81,6 +81,8 @@ def _create(path: Path) -> None:
     draft.write_bytes(b"")
     with closing(sqlite3.connect(draft)) as db:
         _migrate(db, 0)
+    # SQLite would play a deleted history's unfinished journal into this one.
+    path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
     draft.replace(path)
 
 
