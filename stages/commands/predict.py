@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stages.commands.terminal import aligned, held_notes, plain, progress_bars
+from stages.commands.terminal import aligned, held_notes, plain, progress_bars, shortened
 from stages.spec.config import load_config
 from stages.spec.errors import UsageError
 from stages.spec.user_files import matching_files
@@ -175,7 +175,7 @@ def _comparables(homes: list[dict[str, Any]], formats: "Formats") -> str:
 
 def _name(home: dict[str, Any]) -> str:
     name = home["address"] or home["title"] or home["neighborhood"] or home["id"] or ""
-    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+    return shortened(name, LONGEST_NAME)
 
 
 def _assumptions(valuation: dict[str, Any]) -> str:

@@ -25,6 +25,10 @@ def plain_lines(text: object) -> str:
     return "\n".join(map(plain, str(text).split("\n")))
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
 def aligned(rows: Sequence[Sequence[object]], indent: str = "") -> str:
     """A table in columns. A cell far wider than the rest pushes only its own row aside."""
     cells = [[plain(cell) for cell in row] for row in rows]

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from stages.commands.terminal import aligned, plain
+from stages.commands.terminal import aligned, plain, shortened
 from stages.runner.artifacts import load
 from stages.spec.columns import KEY
 from stages.spec.config import Config
@@ -26,7 +26,7 @@ def cell_text(value: Any, width: int = 100) -> str:
     if pd.isna(value):
         return ""
     text = f"{value:.10g}" if isinstance(value, float) else str(value).removesuffix(" 00:00:00")
-    return text if len(text) <= width else text[: width - 1] + "…"
+    return shortened(text, width)
 
 
 def trace(config: Config, name: str) -> str:

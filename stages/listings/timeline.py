@@ -149,12 +149,12 @@ def timeline(listings: pd.DataFrame, events: pd.DataFrame) -> Timeline:
             (day, e.url, change, old, new, e.source, e.source_row, e.event, home_id)
             for e, change, old, new in homes[home_id].follow(day, run)
         ]
-    changes.sort(key=lambda change: change[-2])  # by event
     spells = [
         (home_id, s.since, s.there_from_the_start, s.price_cuts, s.first_price)
         for home_id, s in ((home_id, home.spell) for home_id, home in homes.items())
     ]
-    return Timeline(_table(changes, CHANGE_TYPES), _table(spells, SPELL_TYPES))
+    told = _table(changes, CHANGE_TYPES).sort_values("event", kind="stable", ignore_index=True)
+    return Timeline(told, _table(spells, SPELL_TYPES))
 
 
 def _table(rows: list[Any], types: dict[str, str]) -> pd.DataFrame:

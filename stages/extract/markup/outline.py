@@ -135,9 +135,8 @@ def label_columns(tree: LexborHTMLParser) -> None:
         ]
         for header in rows[: 2 if len(rows) == 2 else 1]:  # captions may stand under their figures
             names = [" ".join(cell.text(separator=" ").split())[:39] for cell in header[:30]]
-            is_wide = len({cell.mem_id for cell in header}) > 2 or [
-                cell.tag for cell in header
-            ] == ["th", "th"]
+            is_pair = [cell.tag for cell in header] == ["th", "th"]
+            is_wide = is_pair or len({cell.mem_id for cell in header}) > 2
             if is_wide and not _FIGURE.search(" ".join(names)):
                 for row in (row for row in rows if row is not header and len(row) == len(names)):
                     for cell, name in zip(row, names, strict=True):

@@ -46,7 +46,6 @@ def _count_in(line: str) -> float | None:
     lead, (noun, *rest) = match[1].strip(), words_of(match[3]) or [""]
     is_led = not lead or is_phrase(lead, "found")
     is_followed = not rest or any(is_phrase(" ".join(rest[:n]), "found") for n in (1, 2))
-    is_plain = (is_phrase(noun, "results") or is_phrase(noun, "result")) and not says(
-        match[3], "page_word"
-    )
+    counts_results = is_phrase(noun, "results") or is_phrase(noun, "result")
+    is_plain = counts_results and not says(match[3], "page_word")
     return read_number(match[2]) if is_led and is_followed and is_plain else None
