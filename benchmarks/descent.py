@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.timing import compare, show, time_call
-from stages.models.descent import Moments, descend
+from stages.models.estimators.descent import Moments, descend
 
 ROWS, FEATURES, STEPS, RATE = 1_000_000, 20, 10_000, 0.01
 STEPS_TIMED = 30  # of the pass over the rows, whose steps all cost the same

@@ -16,8 +16,9 @@ import pandas as pd
 
 from benchmarks.timing import show, time_call
 from stages.clean import clean
-from stages.listings.timeline import NO_EVENTS
+from stages.history.timeline import NO_EVENTS
 from stages.spec.columns import PROVENANCE, STANDARD
+from stages.spec.layout import SourceLayout
 from stages.spec.settings import CleanSettings, Market
 
 MARKETS = Path(__file__).parents[2] / "shared" / "markets"
@@ -72,7 +73,7 @@ def planted(homes: pd.DataFrame) -> pd.DataFrame:
 def home_ids(listings: pd.DataFrame, extras: Iterable[str] = ()) -> pd.DataFrame:
     columns = list(dict.fromkeys([*STANDARD, *PROVENANCE, "street", *extras]))
     raw = listings.reindex(columns=columns).astype("str").assign(source_row=listings["source_row"])
-    layouts = {name: {"kind": "file", "units": {}} for name in "ab"}
+    layouts = {name: SourceLayout() for name in "ab"}
     kept = clean(raw, layouts, raw[:0], NO_EVENTS, CleanSettings(), Market())["listings.parquet"]
     return kept[["source_row", "home_id"]].merge(listings[["source_row", "home"]])
 

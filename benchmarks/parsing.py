@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import compare, show, time_call, time_python
-from stages.listings.amounts import read_amounts
+from stages.normalize.amounts import read_amounts
 
 PRICES = (
     "{:,} €", "€ {:,}", "{:,},00 €", "{:,},- EUR", "Kaufpreis: {:,} €", "{:,}",

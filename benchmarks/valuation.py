@@ -12,8 +12,8 @@ import pandas as pd
 
 from benchmarks.timing import compare, show, time_call, time_python
 from stages import api
-from stages.models.accuracy import accuracy
-from stages.models.verdicts import verdicts
+from stages.models.valuation.accuracy import accuracy
+from stages.models.valuation.verdicts import verdicts
 from stages.spec.settings import TrainSettings
 from stages.train import train
 from tests.support import SHARED, artifact, write_config

@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stages.listings.typing import read_homes
-from stages.models.appraisal import appraise, explain
-from stages.models.cautions import joined, unknown_labels
-from stages.models.packing import unpack
-from stages.models.selection import NEVER
-from stages.models.valuer import Valuer
+from stages.files.listing_table import read_table
+from stages.models.features.leakage import NEVER
+from stages.models.serialize import unpack
+from stages.models.valuation.appraisal import appraise, explain
+from stages.models.valuation.valuer import Valuer
+from stages.models.valuation.warnings import joined, unknown_labels
+from stages.normalize.listings import read_homes
 from stages.parse.numbers import typed
 from stages.runner.staleness import SOURCE_DUE, reasons
-from stages.sources.files import read_table
 from stages.spec.columns import STANDARD, out_of_the_way
 from stages.spec.config import Config, load_config
 from stages.spec.errors import FairAskError, UsageError, likeliest, suggestion
@@ -72,7 +72,7 @@ class Model:
         if isinstance(homes, pd.DataFrame):
             original, raw, layout = homes, _as_text(homes), None
         else:
-            raw, layout, original = read_table(Path(homes), {}, False, self.market["country"])
+            raw, layout, original = read_table(Path(homes), {}, False, self.market.country)
         if raw.empty:
             raise UsageError("The table has no homes to value.")
         typed_homes, problems = read_homes(raw, self.market, layout)

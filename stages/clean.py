@@ -4,26 +4,34 @@ Only the impossible, repeats and other markets are rejected. What is merely impl
 to `remove_outliers`, which judges it against this market.
 """
 
-import json
 import logging
 from collections.abc import Iterator
-from typing import Any
 
+import msgspec
 import pandas as pd
+from msgspec.structs import replace
 
-from stages.listings import market as markets
-from stages.listings import typing
-from stages.listings.amounts import AMBIGUOUS
-from stages.listings.clutter import not_listings
-from stages.listings.headers import plain_name
-from stages.listings.homes import home_ids
-from stages.listings.repeats import find_repeats
-from stages.listings.texts import map_distinct
-from stages.listings.timeline import timeline, with_prices
+from stages.dedupe.duplicates import find_repeats
+from stages.dedupe.linkage import home_ids
+from stages.files.headers import plain_name
+from stages.history.timeline import timeline, with_prices
+from stages.normalize import market as markets
+from stages.normalize.amounts import AMBIGUOUS
+from stages.normalize.junk_rows import not_listings
+from stages.normalize.listings import (
+    Typed,
+    extra_kinds,
+    in_area_unit,
+    type_source,
+    without_working_columns,
+)
 from stages.parse.meanings import HOMES
+from stages.parse.vectorized import map_distinct
 from stages.parse.vocabulary import squeeze
 from stages.spec.columns import HISTORY_DATES, KEY, LAPSED, RESERVED
 from stages.spec.errors import FairAskError, UsageError
+from stages.spec.layout import SourceLayout
+from stages.spec.market_profile import KnownHeader, MarketProfile
 from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
 
@@ -37,7 +45,7 @@ Rule = tuple[pd.Series, str | pd.Series]  # which rows go, and why
 
 def clean(
     listings: pd.DataFrame,
-    sources: dict[str, Any],
+    sources: dict[str, SourceLayout],
     first_read: pd.DataFrame,
     events: pd.DataFrame,
     settings: CleanSettings,
@@ -47,7 +55,7 @@ def clean(
     is_lapsed = raw.pop(LAPSED).notna() if LAPSED in raw else pd.Series(False, raw.index)
     if raw.empty:
         raise FairAskError("There are no listings to clean: the sources gave none.")
-    extras = typing.extra_kinds(raw, market.country)
+    extras = extra_kinds(raw, market.country)
     table, blanked, conventions, warnings = _type(raw, sources, market, extras)
 
     # Judged by the first day's listings, so that a refresh never turns the market into another.
@@ -56,8 +64,8 @@ def clean(
         first = _type(first_read.reset_index(drop=True), sources, market, {}).listings
         founding = pd.concat([founding, first], ignore_index=True)
     terms = markets.settle(founding if len(founding) else table, market)
-    table = typing.in_area_unit(table, terms["area_unit"])
-    table["price"] = markets.in_rent_period(table, terms["rent_period"])
+    table = in_area_unit(table, terms.area_unit)
+    table["price"] = markets.in_rent_period(table, terms.rent_period)
     events = with_prices(events, table, sources, terms)
 
     reason = pd.Series(None, table.index, "str")
@@ -67,7 +75,7 @@ def clean(
     for rejects, why in _filters(table, settings):
         reason = reason.mask(rejects & reason.isna(), why)
 
-    kept = table[reason.isna()].assign(currency=terms["currency"], deal=terms["deal"])
+    kept = table[reason.isna()].assign(currency=terms.currency, deal=terms.deal)
     kept = kept.astype({"currency": "str", "deal": "str"}).copy()  # or pandas warns of fragments
     kept["home_id"] = home_ids(kept, events)
     # Lapsed listings go only now, since their events are told as those of their homes.
@@ -79,60 +87,62 @@ def clean(
     blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]
     for warning in warnings:
         log.warning(warning)
-    kept = typing.without_working_columns(kept).reset_index(drop=True)
+    kept = without_working_columns(kept).reset_index(drop=True)
     extras = {name: extras.get(name, "number") for name in kept if name not in RESERVED}
-    reading = {"extras": extras, "headers": _headers(sources), "conventions": conventions}
+    profile = replace(
+        terms, warnings=warnings, extras=extras, headers=_headers(sources), conventions=conventions
+    )
     return {
         "listings.parquet": kept,
         "rejected.csv": _rejected(raw, reason.dropna()),
         "blanked.csv": _traced(blanked, raw),
-        "market.json": {**terms, "warnings": warnings, **reading},
+        "market.json": profile,
         "changes.parquet": changes,
         "spells.parquet": spells,
     }
 
 
 def _type(
-    raw: pd.DataFrame, sources: dict[str, Any], market: Market, extras: dict[str, str]
-) -> typing.Typed:
+    raw: pd.DataFrame, sources: dict[str, SourceLayout], market: Market, extras: dict[str, str]
+) -> Typed:
     """Each source is read by itself, since each has its own way to write numbers and dates."""
     tables, blanked, warnings = [], [], []
-    conventions: dict[str, Any] = {}
+    conventions: dict[str, str | bool] = {}
     for _, rows in raw.groupby(_writers(raw["source"], sources), sort=True):
         name, *others = sorted(rows["source"].unique())
-        layout = sources.get(name, {})
-        typed = typing.type_source(rows, layout, {"country": market.country, "extras": extras})
+        layout = sources.get(name, SourceLayout())
+        typed = type_source(rows, layout, MarketProfile(country=market.country, extras=extras))
         tables.append(markets.with_implied_terms(typed.listings, rows["source"], market))
         blanked.append(typed.blanked)
         conventions |= typed.conventions
         name += f" and {len(others):,} more" if others else ""
-        doubts = *layout.get("notes", ()), *typed.doubts, *_unread(typed, name)
+        doubts = *layout.notes, *typed.doubts, *_unread(typed, name)
         warnings += [f"{name}: {doubt}" for doubt in doubts]
     table = pd.concat(tables).sort_index()
     table[KEY] = raw[KEY]
     for name in HISTORY_DATES:
         table[name] = map_distinct(raw[name], str, "datetime64[us]")
     table["date"] = table["date"].fillna(table["priced_on"])
-    return typing.Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
+    return Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
 
 
-def _writers(source: pd.Series, layouts: dict[str, Any]) -> pd.Series:
+def _writers(source: pd.Series, layouts: dict[str, SourceLayout]) -> pd.Series:
     """Many files with one layout are one program's, and are read together under one name."""
-    alike: dict[str, list[str]] = {}
+    alike: dict[bytes, list[str]] = {}
     for name, layout in sorted(layouts.items()):
-        if "columns" in layout:
-            alike.setdefault(json.dumps(layout, sort_keys=True), []).append(name)
+        if layout.columns:
+            alike.setdefault(msgspec.json.encode(layout, order="sorted"), []).append(name)
     first = {
         name: names[0] for names in alike.values() if len(names) > _MANY_FILES for name in names
     }
     return map_distinct(source, lambda name: first.get(name, name))
 
 
-def _other_markets(table: pd.DataFrame, terms: dict[str, Any]) -> Iterator[Rule]:
+def _other_markets(table: pd.DataFrame, terms: MarketProfile) -> Iterator[Rule]:
     kind, deal, currency = table["_kind"], table["deal"], table["currency"]
     yield kind.notna() & ~kind.isin(HOMES), "not a home: " + kind
-    yield deal.notna() & (deal != terms["deal"]), "other deal: " + deal
-    is_foreign = currency.notna() & (currency != terms["currency"]) & table["price"].notna()
+    yield deal.notna() & (deal != terms.deal), "other deal: " + deal
+    is_foreign = currency.notna() & (currency != terms.currency) & table["price"].notna()
     yield is_foreign, "other currency: " + currency
 
 
@@ -171,7 +181,7 @@ def _tell_rejections(reason: pd.Series) -> None:
         log.info("set aside: %s", summary)
 
 
-def _unread(typed: typing.Typed, source: str) -> Iterator[str]:
+def _unread(typed: Typed, source: str) -> Iterator[str]:
     """Warnings of what was blanked for doubt. Many prices or areas in doubt stop the run."""
     for (column, reason), rows in typed.blanked.groupby(["column", "reason"]):
         is_grave = column in ("price", "area") and len(rows) > _MANY_BLANKED * len(typed.listings)
@@ -189,13 +199,13 @@ def _unread(typed: typing.Typed, source: str) -> Iterator[str]:
             )
 
 
-def _headers(sources: dict[str, Any]) -> dict[str, Any]:
+def _headers(sources: dict[str, SourceLayout]) -> dict[str, KnownHeader]:
     """What each header of the market's files stood for, so that `predict` accepts it too."""
     return {
-        plain_name(header): {"name": name, "units": layout["units"].get(name, {})}
+        plain_name(header): KnownHeader(name, layout.units_of(name))
         for _, layout in sorted(sources.items())
-        for name, header in {**layout.get("extras", {}), **layout.get("columns", {})}.items()
-        if [*layout["columns"].values()].count(header) < 2  # not a title that also gives the area
+        for name, header in {**layout.extras, **layout.columns}.items()
+        if [*layout.columns.values()].count(header) < 2  # not a title that also gives the area
     }
 
 

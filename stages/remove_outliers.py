@@ -5,8 +5,9 @@ import logging
 import numpy as np
 import pandas as pd
 
-from stages.models.features import spread
-from stages.models.outliers import MISTAKE, expected_prices
+from stages.checks.outliers import expected_prices
+from stages.models.features.table import spread
+from stages.spec.columns import MISTAKE
 from stages.spec.errors import FairAskError
 from stages.spec.settings import OutlierSettings
 from stages.spec.stage import Outputs

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from stages.models.accuracy import accuracy, accuracy_by
-from stages.models.verdicts import verdicts
+from stages.models.valuation.accuracy import accuracy, accuracy_by
+from stages.models.valuation.verdicts import verdicts
+from stages.render.digest_items import news, recent_changes
 from stages.render.formats import Formats
-from stages.render.news import news, recent_changes
 from stages.render.payload import COMPARABLES
 from stages.render.report_page import report_page
 from stages.render.wording import headline, source_label
 from stages.spec.columns import KEY, out_of_the_way
+from stages.spec.layout import SourceLayout
+from stages.spec.market_profile import MarketProfile
 from stages.spec.stage import Outputs
 
 LEADING = [
@@ -29,9 +31,9 @@ def report(
     estimates: pd.DataFrame,
     model: dict[str, Any],
     cost_history: pd.DataFrame,
-    market: dict[str, Any],
+    market: MarketProfile,
     rejected: pd.DataFrame,
-    sources: dict[str, Any],
+    sources: dict[str, SourceLayout],
     changes: pd.DataFrame,
     spells: pd.DataFrame,
     seen: pd.DataFrame,
@@ -48,7 +50,7 @@ def report(
     metrics = {
         "headline": headline(figures, scores["model"], formats),
         "checked_on": today,
-        "warnings": _source_warnings(by_source) + market["warnings"] + model["warnings"],
+        "warnings": _source_warnings(by_source) + market.warnings + model["warnings"],
         "market": figures,
         "accuracy": scores | {"newest": model["newest"]},
         "by_tier": _scores_by(_tiers(valuations["estimate"], formats), valuations),
@@ -166,7 +168,7 @@ def _tiers(estimates: pd.Series, formats: Formats) -> pd.Series:
 def _by_source(
     valuations: pd.DataFrame,
     rejected: pd.DataFrame,
-    sources: dict[str, Any],
+    sources: dict[str, SourceLayout],
     health: dict[str, Any],
 ) -> list[dict[str, Any]]:
     source = valuations["source"]

@@ -2,13 +2,12 @@
 
 import logging
 
-import msgspec
 import numpy as np
 import pandas as pd
 
-from stages.models.features import FOLDS
-from stages.models.scaler import Scaler
-from stages.models.selection import choose_columns
+from stages.models.features.leakage import choose_columns
+from stages.models.features.scaler import Scaler
+from stages.models.features.table import FOLDS
 from stages.spec.errors import FairAskError
 from stages.spec.settings import ScaleSettings
 from stages.spec.stage import Outputs
@@ -41,7 +40,7 @@ def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
         fold=fold,
         trains=trains.to_numpy(),
     )
-    return {"features.parquet": features, "scaler.json": msgspec.to_builtins(scaler)}
+    return {"features.parquet": features, "scaler.json": scaler}
 
 
 def _homes_and_folds(listings: pd.DataFrame, trains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,62 +7,67 @@ from datetime import date, datetime
 from typing import Any
 
 from babel import Locale
+from msgspec.structs import replace
 
+from stages.crawl.scheduler import Site, refresh_sites
 from stages.extract.reader import PageReader
-from stages.sources.database import open_history
-from stages.sources.health import State
-from stages.sources.history import Ledger
-from stages.sources.local import LocalFile, read_export, read_files
-from stages.sources.raw import stack
-from stages.sources.recall import recall
-from stages.sources.sites import Site, refresh_sites
+from stages.files.raw_table import stack
+from stages.files.source_files import LocalFile, read_files
+from stages.history.database import open_history
+from stages.history.exports import read_export
+from stages.history.health import State
+from stages.history.loading import load_history
+from stages.history.store import HistoryStore
 from stages.spec.errors import FairAskError, UsageError
+from stages.spec.layout import SourceLayout
 from stages.spec.settings import FileSource, Market, ScrapeSettings, SiteSource, Source
-from stages.spec.stage import EXPIRES, Outputs, Outside
+from stages.spec.stage import EXPIRES, Outputs, RunContext
 from stages.spec.user_files import load_function
 
 log = logging.getLogger(__name__)
 
 
 def scrape(
-    *, settings: ScrapeSettings, market: Market, sources: list[Source], outside: Outside
+    *, settings: ScrapeSettings, market: Market, sources: list[Source], context: RunContext
 ) -> Outputs:
     _check_codes(market)
-    readers = {source.name: _reader(source, market, outside) for source in sources}
+    readers = {source.name: _reader(source, market, context) for source in sources}
     remembered = [s for s in sources if isinstance(s, SiteSource) or s.history]
-    at = datetime.fromtimestamp(outside.now).astimezone().isoformat(timespec="microseconds")
+    at = datetime.fromtimestamp(context.now).astimezone().isoformat(timespec="microseconds")
 
     # Sites come first: whatever fails later, today's listings are on record.
-    with open_history(outside.history, verify=True) if remembered else nullcontext() as db:
-        ledgers = {source.name: Ledger(db, source.name, readers) for source in remembered if db}
+    with open_history(context.history, verify=True) if remembered else nullcontext() as db:
+        stores = {
+            source.name: HistoryStore(db, source.name, readers) for source in remembered if db
+        }
         sites = [
-            Site(s, readers[s.name], ledgers[s.name])
+            Site(s, readers[s.name], stores[s.name])
             for s in remembered
             if isinstance(s, SiteSource)
         ]
-        expires = refresh_sites(sites, outside, settings.max_age_seconds(), at)
+        expires = refresh_sites(sites, context, settings.max_age_seconds(), at)
         for source in remembered:
             if isinstance(source, FileSource):
-                _record_export(source, readers[source.name], ledgers[source.name], outside, at)
-        recalled = recall(list(ledgers.values()), at[:10])
+                _record_export(source, readers[source.name], stores[source.name], context, at)
+        loaded = load_history(list(stores.values()), at[:10])
 
-    layouts = {s.name: _layout(s, ledgers[s.name].state.layout) for s in remembered}
+    layouts = {s.name: _layout(s, stores[s.name].state.layout) for s in remembered}
     files: dict[str, LocalFile] = {}  # by name, so that overlapping globs read a file once
     for source in sources:
         if isinstance(source, FileSource) and not source.history:
-            for file in read_files(source, readers[source.name], outside.folder):
+            for file in read_files(source, readers[source.name], context.folder):
                 files[file.name] = file
                 layouts[file.name] = _layout(source, file.layout)
-    listings = stack(recalled.listings + [f.rows.assign(source=f.name) for f in files.values()])
+    listings = stack(loaded.listings + [f.rows.assign(source=f.name) for f in files.values()])
 
-    health = {name: _health(ledger.state, at) for name, ledger in ledgers.items()}
+    health = {name: _health(store.state, at) for name, store in stores.items()}
     _tell(layouts, health, anything=not listings.empty)
     return {
         "listings.parquet": listings,
-        "first_read.parquet": stack(recalled.first_read),
-        "events.parquet": recalled.events,
+        "first_read.parquet": stack(loaded.first_read),
+        "events.parquet": loaded.events,
         "sources.json": layouts,
-        "seen.parquet": recalled.seen,
+        "seen.parquet": loaded.seen,
         "health.json": {"checked_on": at[:10] if health else None, "sources": health},
         EXPIRES: 0 if any(source["failure"] for source in health.values()) else expires,
     }
@@ -75,21 +80,21 @@ def _check_codes(market: Market) -> None:
         raise UsageError(f"market.currency: '{market.currency}' is no ISO code, such as EUR.")
 
 
-def _reader(source: Source, market: Market, outside: Outside) -> PageReader:
-    parser = load_function(source.parser, outside.folder) if source.parser else None
+def _reader(source: Source, market: Market, context: RunContext) -> PageReader:
+    parser = load_function(source.parser, context.folder) if source.parser else None
     return PageReader(market.country, source.selectors, parser)
 
 
 def _record_export(
-    source: FileSource, reader: PageReader, ledger: Ledger, outside: Outside, at: str
+    source: FileSource, reader: PageReader, store: HistoryStore, context: RunContext, at: str
 ) -> None:
-    reading, ledger.state.layout = read_export(source, reader, outside.folder, ledger.state.layout)
-    ledger.record(reading, at)
+    reading, store.state.layout = read_export(source, reader, context.folder, store.state.layout)
+    store.record(reading, at)
 
 
-def _layout(source: Source, found: dict[str, Any]) -> dict[str, Any]:
+def _layout(source: Source, found: SourceLayout) -> SourceLayout:
     kind = "site" if isinstance(source, SiteSource) else "file"
-    return {"kind": kind, "price_multiplier": source.price_multiplier, **found}
+    return replace(found, kind=kind, price_multiplier=source.price_multiplier)
 
 
 def _health(state: State, at: str) -> dict[str, Any]:
@@ -104,13 +109,13 @@ def _health(state: State, at: str) -> dict[str, Any]:
     }
 
 
-def _tell(layouts: dict[str, Any], health: dict[str, Any], anything: bool) -> None:
+def _tell(layouts: dict[str, SourceLayout], health: dict[str, Any], anything: bool) -> None:
     failures = [f"{name}: {one['failure']}." for name, one in health.items() if one["failure"]]
     if not anything:
         raise FairAskError("\n".join(failures) or "The sources hold no listings.")
     by_columns: dict[str, list[str]] = {}
     for name, layout in layouts.items():
-        taken = ", ".join(f"{to} = '{header}'" for to, header in layout.get("columns", {}).items())
+        taken = ", ".join(f"{to} = '{header}'" for to, header in layout.columns.items())
         by_columns.setdefault(taken, []).append(name)
     for taken, (name, *others) in by_columns.items():
         if taken:

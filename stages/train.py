@@ -1,20 +1,17 @@
 """Fits the models in model space, and gives every row an estimate made without its own price."""
 
-from typing import Any
-
-import msgspec
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stages.models.ensemble.blend import FEWEST_HOMES, Ensemble
-from stages.models.features import Estimates, representatives
-from stages.models.fit import Fit, Name, simple_spread
-from stages.models.hedonic import Hedonic, cross_validate
-from stages.models.linear import Linear, Terms, fit_linear
-from stages.models.packing import pack
-from stages.models.places import some_regions
-from stages.models.scaler import SIZE_HINTS, Scaler
+from stages.models.estimators.fit import Fit, Name, simple_spread
+from stages.models.estimators.hedonic import Hedonic, cross_validate
+from stages.models.estimators.linear import Linear, Terms, fit_linear
+from stages.models.estimators.stack import FEWEST_HOMES, Ensemble
+from stages.models.features.geography import some_regions
+from stages.models.features.scaler import SIZE_HINTS, Scaler
+from stages.models.features.table import Estimates, representatives
+from stages.models.serialize import pack
 from stages.spec.errors import FairAskError, UsageError, suggestion
 from stages.spec.settings import TrainSettings
 from stages.spec.stage import Outputs
@@ -27,9 +24,8 @@ FORECAST = ["forecast", "forecast_spread", "years_ahead"]
 # The cores are put to work on separate jobs. Within one, a single thread gives the same bytes on
 # any machine load, and does not stall when another process holds a core.
 @threadpool_limits.wrap(limits=1)
-def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSettings) -> Outputs:
-    space = msgspec.convert(scaler, Scaler)
-    column = _line_column(space, settings)
+def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Outputs:
+    column = _line_column(scaler, settings)
     line, by_line = _fit_line(features, column, settings) if column else (None, None)
     linear, by_linear = _fit_linear(features, column, settings)
     known = features.iloc[representatives(features)]
@@ -37,7 +33,7 @@ def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSetting
     alike = simple_spread(features)
     sums: dict[Name, np.ndarray | None] = {"line": by_line, "linear": by_linear}
     candidates = {
-        name: Estimates(space.log_price(space.plain_money(price)), alike)
+        name: Estimates(scaler.log_price(scaler.plain_money(price)), alike)
         for name, price in sums.items()
         if price is not None
     }
@@ -63,7 +59,7 @@ def train(features: pd.DataFrame, scaler: dict[str, Any], settings: TrainSetting
         linear=by_linear,
     )
     return {
-        "estimates.parquet": estimates.join(_forecasts(features, fit, space)),
+        "estimates.parquet": estimates.join(_forecasts(features, fit, scaler)),
         "cost_history.csv": _cost_history(line),
         "fit.msgpack": pack(fit),
     }

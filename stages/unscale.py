@@ -3,23 +3,23 @@
 import logging
 from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stages.models.accuracy import accuracy
-from stages.models.breakdown import GROUPS
-from stages.models.comparables import COUNT, Familiarity, Likeness, Matches
-from stages.models.features import FOLDS, Estimates, main_place, representatives
-from stages.models.fit import Fit
-from stages.models.packing import pack, unpack
-from stages.models.places import walk
-from stages.models.premiums import asking_premium
-from stages.models.ranges import Ranges, held_out_half_widths
-from stages.models.scaler import Scaler
-from stages.models.summary import summary
-from stages.models.valuer import SHOWN, Valuer
+from stages.models.estimators.fit import Fit
+from stages.models.estimators.ranges import Ranges, held_out_half_widths
+from stages.models.features.geography import walk
+from stages.models.features.scaler import Scaler
+from stages.models.features.table import FOLDS, Estimates, main_place, representatives
+from stages.models.serialize import pack, unpack
+from stages.models.valuation.accuracy import accuracy
+from stages.models.valuation.breakdown import GROUPS
+from stages.models.valuation.comparables import COUNT, Familiarity, Likeness, Matches
+from stages.models.valuation.premiums import asking_premium
+from stages.models.valuation.summary import summary
+from stages.models.valuation.valuer import SHOWN, Valuer
+from stages.spec.market_profile import MarketProfile
 from stages.spec.stage import Outputs
 
 log = logging.getLogger(__name__)
@@ -28,13 +28,13 @@ log = logging.getLogger(__name__)
 @threadpool_limits.wrap(limits=1)  # the same bytes, however many cores there are
 def unscale(
     listings: pd.DataFrame,
-    market: dict[str, Any],
+    market: MarketProfile,
     features: pd.DataFrame,
-    scaler: dict[str, Any],
+    scaler: Scaler,
     estimates: pd.DataFrame,
     fit: bytes,
 ) -> Outputs:
-    space, model = msgspec.convert(scaler, Scaler), unpack(fit, Fit)
+    model = unpack(fit, Fit)
     rows = representatives(features)
     known = features.iloc[rows].reset_index(drop=True)
     effects = model.hedonic.parts(features)
@@ -53,7 +53,7 @@ def unscale(
     shown = listings[list(SHOWN)].join(estimates[list(Estimates._fields)]).assign(hedonic=hedonic)
     shown = shown.iloc[rows].reset_index(drop=True)
     aliases = listings[["id", "url"]].assign(known=own).drop(rows).query("known >= 0")
-    valuer = Valuer(market, space, model, ranges, likeness, familiarity, known, shown, aliases)
+    valuer = Valuer(market, scaler, model, ranges, likeness, familiarity, known, shown, aliases)
 
     half_width = held_out_half_widths(found, truth, features["fold"].to_numpy())
     prices = valuer.prices(found.log_price, half_width)
@@ -62,9 +62,9 @@ def unscale(
         [
             prices,
             today.add_suffix("_today"),
-            _simpler_estimates(listings, features, estimates, space),
-            familiarity.flags(features, matches, space).rename("flag"),
-            model.breakdown(model.parts(features), prices["estimate"].to_numpy(), space),
+            _simpler_estimates(listings, features, estimates, scaler),
+            familiarity.flags(features, matches, scaler).rename("flag"),
+            model.breakdown(model.parts(features), prices["estimate"].to_numpy(), scaler),
             _comparables(rows, matches, valuer.adjusted_prices(hedonic, matches)),
         ],
         axis=1,

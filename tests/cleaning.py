@@ -2,9 +2,11 @@
 
 from types import SimpleNamespace
 
+import msgspec
 import pandas as pd
 
 from stages.commands.cli import main
+from stages.spec.market_profile import MarketProfile
 from tests.support import artifact, write_config
 
 
@@ -26,7 +28,7 @@ def cleaned(folder, files, source=None, clean=None, **market):
         homes=artifact(folder, "clean/listings.parquet"),
         rejected=artifact(folder, "clean/rejected.csv"),
         blanked=artifact(folder, "clean/blanked.csv"),
-        market=artifact(folder, "clean/market.json"),
+        market=msgspec.convert(artifact(folder, "clean/market.json"), MarketProfile),
     )
     assert origins(result.raw) == sorted(origins(result.homes) + origins(result.rejected))
     return result

@@ -1,6 +1,6 @@
 import pytest
 
-from stages.sources import client
+from stages.crawl import client
 from tests.broker import serve
 from tests.market import Market
 

@@ -13,7 +13,7 @@ AT_TIME = """
 import sys, time
 time.time = lambda: float(sys.argv[1])
 from stages.commands.cli import main
-from stages.sources import client
+from stages.crawl import client
 client.BACK_OFF = (0.01,)
 import stages.scrape, stages.runner.execute
 print("ready", flush=True)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import msgspec
 
 from stages.commands.terminal import plain
-from stages.sources.database import open_history
+from stages.history.database import open_history
 from stages.spec.config import Config
 from stages.spec.errors import likeliest
 from stages.spec.news import Item, News

@@ -15,11 +15,13 @@ from stages.commands.terminal import aligned, plain
 from stages.extract.documents import MAX_BYTES
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
-from stages.listings import market as markets
-from stages.listings import typing
+from stages.normalize import market as markets
+from stages.normalize.listings import in_area_unit, type_source
 from stages.parse.countries import customs
 from stages.spec.columns import STANDARD
 from stages.spec.errors import SourceError, UsageError
+from stages.spec.layout import SourceLayout
+from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import Market
 
 Row = dict[str, Any]
@@ -69,7 +71,7 @@ def execute(args: argparse.Namespace) -> int:
 def _read(args: argparse.Namespace) -> Page:
     reader = PageReader(args.country)
     if is_url(args.page):
-        from stages.sources.pages import read_page
+        from stages.crawl.fetcher import read_page
 
         return read_page(args.page, reader, args.render)
     try:
@@ -88,10 +90,10 @@ def typed_rows(listings: list[Listing], country: str | None) -> tuple[list[Row],
     if not listings:
         return [], customs(country).area_unit
     raw = pd.DataFrame(listings, dtype="str")
-    table = typing.type_source(raw, {"kind": "site"}, {"country": country, "extras": {}}).listings
+    table = type_source(raw, SourceLayout(kind="site"), MarketProfile(country=country)).listings
     table = markets.with_implied_terms(table, pd.Series("", raw.index), market)
-    area_unit = markets.settle(table, market)["area_unit"]
-    table = typing.in_area_unit(table, area_unit).round({"area": 2, "lot_area": 2})
+    area_unit = markets.settle(table, market).area_unit
+    table = in_area_unit(table, area_unit).round({"area": 2, "lot_area": 2})
     table["currency"] = table["currency"].where(table["price"].notna())
     table["date"] = table["date"].dt.strftime("%Y-%m-%d")
     shown = table[list(STANDARD)].astype(object)

@@ -11,7 +11,7 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import pandas as pd
@@ -19,17 +19,19 @@ import pandas as pd
 from stages.clean import clean
 from stages.commands.arguments import check_country, is_url
 from stages.commands.terminal import aligned, held_notes, plain, plain_lines
+from stages.crawl.fetcher import read_page
 from stages.extract.reader import PageReader
-from stages.listings.choices import UnclearPriceError
-from stages.listings.timeline import NO_EVENTS
+from stages.files.column_mapping import UnclearPriceError
+from stages.files.raw_table import stack
+from stages.files.source_files import read_files
+from stages.history.timeline import NO_EVENTS
 from stages.parse.countries import customs
 from stages.render.formats import Formats
-from stages.sources.local import read_files
-from stages.sources.pages import read_page
-from stages.sources.raw import stack
 from stages.spec.columns import STANDARD
 from stages.spec.config import check_url
 from stages.spec.errors import SourceError, UsageError
+from stages.spec.layout import SourceLayout
+from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import CleanSettings, FileSource, Market
 from stages.spec.stage import Outputs
 from stages.spec.user_files import matching_files
@@ -60,7 +62,7 @@ DEMO = """\
 class Sample(NamedTuple):
     entry: str  # its lines in the configuration
     rows: pd.DataFrame
-    layout: dict[str, Any]
+    layout: SourceLayout
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +84,7 @@ def execute(args: argparse.Namespace) -> int:
         market = _market(samples, country)
         entries = "\n".join(sample.entry for sample in samples.values())
     else:
-        market, entries = {"country": "US", "area_unit": "sqft"}, DEMO
+        market, entries = MarketProfile(country="US", area_unit="sqft"), DEMO
     with path.open("x", encoding="utf-8") as file:
         file.write(TEMPLATE.format(name=path.name, market=_market_lines(market), sources=entries))
     print(f"Wrote {path}. Next: python -m stages.run {shlex.quote(str(path))}")
@@ -106,7 +108,7 @@ def _country_of_site(source: str) -> str | None:
 def _sample(source: str, country: str | None, folder: Path) -> Sample:
     reader = PageReader(country)
     sample = _site(source, reader) if is_url(source) else _file(source, reader, folder)
-    headers = sample.layout.get("columns", {})
+    headers = sample.layout.columns
     found = [
         (name, f"'{headers[name]}'" if name in headers else "", f"e.g. {values.iloc[0][:60]}")
         for name in STANDARD
@@ -127,7 +129,7 @@ def _site(url: str, reader: PageReader) -> Sample:
     following = "more pages follow" if page.next_page else "no link to a next page"
     print(plain(f"{url}: {len(page.listings)} listings on this page; {following}"))
     rows = pd.DataFrame(page.listings, dtype="str")
-    return Sample(entry, rows.assign(source_row=rows.index + 1), {"kind": "site"})
+    return Sample(entry, rows.assign(source_row=rows.index + 1), SourceLayout(kind="site"))
 
 
 def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
@@ -141,21 +143,21 @@ def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
     except UnclearPriceError as error:
         print(plain_lines(error))
         hint = "# columns: {price: HEADER}   # say which column is the price"
-        return Sample(f"{entry}\n    {hint}", pd.DataFrame(), {})
+        return Sample(f"{entry}\n    {hint}", pd.DataFrame(), SourceLayout())
     print(plain(f"{file.name}: {len(file.rows):,} rows"))
-    return Sample(entry, file.rows.head(SAMPLE_ROWS), {"kind": "file", **file.layout})
+    return Sample(entry, file.rows.head(SAMPLE_ROWS), file.layout)
 
 
 def _cleaned(samples: dict[str, Sample], country: str | None) -> Outputs:
     raw = stack([sample.rows.assign(source=name) for name, sample in samples.items()])
-    layouts = {name: {"price_multiplier": 1, **sample.layout} for name, sample in samples.items()}
+    layouts = {name: sample.layout for name, sample in samples.items()}
     return clean(raw, layouts, stack([]), NO_EVENTS, CleanSettings(), Market(country=country))
 
 
-def _market(samples: dict[str, Sample], country: str | None) -> dict[str, Any]:
+def _market(samples: dict[str, Sample], country: str | None) -> MarketProfile:
     """Clean the samples as a run would, and say what that takes the market to be."""
     if not (samples := {name: sample for name, sample in samples.items() if len(sample.rows)}):
-        return {"country": country}
+        return MarketProfile(country=country)
     with held_notes(logging.ERROR):
         country = country or _country_of_currency(_cleaned(samples, None)["market.json"])
     with held_notes(logging.WARNING):
@@ -163,34 +165,44 @@ def _market(samples: dict[str, Sample], country: str | None) -> dict[str, Any]:
     market, homes = outputs["market.json"], outputs["listings.parquet"]
     f = Formats(market)
     assumed = [
-        ("country", market["country"] or "not known"),
-        ("currency", market["currency"] or "not stated"),
+        ("country", market.country or "not known"),
+        ("currency", market.currency or "not stated"),
         ("area unit", f.unit or "not stated, so areas stay plain numbers"),
-        ("deal", market["deal"] or "not stated"),
+        ("deal", market.deal or "not stated"),
         ("typical home", f"{f.area(homes['area'].median())} at {f.money(homes['price'].median())}"),
     ]
     print("Assumed, so please check:", aligned(assumed, "  "), "", sep="\n")
     return market
 
 
-def _country_of_currency(market: dict[str, Any]) -> str | None:
+def _country_of_currency(market: MarketProfile) -> str | None:
     """An ISO currency code starts with its country's. A bare "$" is too weak a sign alone."""
-    currency = market["currency"]
-    if not currency or (currency == "USD" and market["area_unit"] != "sqft"):
+    currency = market.currency
+    if not currency or (currency == "USD" and market.area_unit != "sqft"):
         return None
     return (
         currency[:2] if currency != "EUR" and customs(currency[:2]).currency == currency else None
     )
 
 
-def _market_lines(market: dict[str, Any]) -> str:
-    notes = {
-        "country": ("DE", 'settles "$" and ambiguous numbers, and how money is written'),
-        "area_unit": ("m2", "m2 or sqft: of bare numbers, and of every area shown"),
-    }
+def _market_lines(market: MarketProfile) -> str:
+    settings = [
+        (
+            "country",
+            market.country,
+            "DE",
+            'settles "$" and ambiguous numbers, and how money is written',
+        ),
+        (
+            "area_unit",
+            market.area_unit,
+            "m2",
+            "m2 or sqft: of bare numbers, and of every area shown",
+        ),
+    ]
     lines = [
-        (f"{key}: {market[key]}" if market.get(key) else f"# {key}: {example}", f"# {note}")
-        for key, (example, note) in notes.items()
+        (f"{key}: {value}" if value else f"# {key}: {example}", f"# {note}")
+        for key, value, example, note in settings
     ]
     return aligned(lines, "  ")
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from stages.commands.terminal import aligned, held_notes, plain, progress_bars, shortened
 from stages.spec.config import load_config
 from stages.spec.errors import UsageError
+from stages.spec.market_profile import MarketProfile
 from stages.spec.user_files import matching_files
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def execute(args: argparse.Namespace) -> int:
 
     valuation = model.value(**facts)
     if args.html:
-        from stages.render.home import home_page
+        from stages.render.home_page import home_page
 
         args.html.write_text(home_page(valuation, model.market), encoding="utf-8")
     print(json.dumps(valuation, indent=2) if args.json else _as_text(valuation, model.market))
@@ -123,7 +124,7 @@ def _warn(warnings: list[str]) -> None:
         print(f"warning: {plain(warning)}", file=sys.stderr)
 
 
-def _as_text(valuation: dict[str, Any], market: dict[str, Any]) -> str:
+def _as_text(valuation: dict[str, Any], market: MarketProfile) -> str:
     from stages.render.formats import Formats
 
     formats = Formats(market)
@@ -139,8 +140,8 @@ def _as_text(valuation: dict[str, Any], market: dict[str, Any]) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def _headline(valuation: dict[str, Any], market: dict[str, Any], formats: "Formats") -> str:
-    from stages.models.summary import prices_in_words
+def _headline(valuation: dict[str, Any], market: MarketProfile, formats: "Formats") -> str:
+    from stages.models.valuation.summary import prices_in_words
     from stages.render.wording import VERDICTS
 
     estimate, low, high = (formats.estimate(valuation[key]) for key in ("estimate", "low", "high"))
@@ -179,7 +180,7 @@ def _name(home: dict[str, Any]) -> str:
 
 
 def _assumptions(valuation: dict[str, Any]) -> str:
-    from stages.models.summary import in_words
+    from stages.models.valuation.summary import in_words
 
     if valuation["listing"]:
         return (

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 from functools import cache
+from pathlib import PurePath
 
 from stages.parse.vocabulary import fold, mentions, words
 
@@ -105,3 +106,9 @@ def _from_numbers(numbers: list[str], day_first: bool) -> date | None:
     if month_number > 12 or (day <= 12 and not day_first):
         day, month_number = month_number, day
     return date(_year(third), month_number, day)
+
+
+def date_in_name(source: str) -> date | None:
+    """The day or month in a file's name, such as `export-2024-03-04.csv`."""
+    stamp = re.search(r"20\d\d[-_]?[01]\d([-_]?[0-3]\d)?", PurePath(source).name)
+    return read_date(re.sub(r"\D", "", stamp[0])) if stamp else None

@@ -1,6 +1,5 @@
 """Money and areas, written as their market writes them."""
 
-from collections.abc import Mapping
 from math import floor, log10
 from typing import Any
 
@@ -8,6 +7,8 @@ import pandas as pd
 from babel import Locale, UnknownLocaleError
 from babel.core import get_global
 from babel.numbers import format_currency, format_decimal
+
+from stages.spec.market_profile import MarketProfile
 
 UNIT_SIGNS = {"m2": "m²", "sqft": "sq ft"}
 MISSING = "–"
@@ -28,10 +29,10 @@ def market_locale(country: str | None) -> Locale:
 
 
 class Formats:
-    def __init__(self, market: Mapping[str, Any]) -> None:
-        self.locale = market_locale(market.get("country"))
-        self.currency: str | None = market.get("currency")
-        self.unit = UNIT_SIGNS.get(market.get("area_unit") or "", "")
+    def __init__(self, market: MarketProfile) -> None:
+        self.locale = market_locale(market.country)
+        self.currency: str | None = market.currency
+        self.unit = UNIT_SIGNS.get(market.area_unit or "", "")
 
     def for_browser(self) -> dict[str, str | None]:
         locale = str(self.locale).replace("_", "-")

@@ -1,7 +1,6 @@
 """Fills the templates. Every page is one file that needs no network."""
 
 import re
-from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from markupsafe import Markup
 
 from stages import __version__
 from stages.render.formats import Formats
+from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import DEMO_ORIGIN
 
 HERE = Path(__file__).parent
@@ -24,7 +24,7 @@ def web_link(url: object) -> str | None:
     return None
 
 
-def render(template: str, market: Mapping[str, Any], **context: Any) -> str:
+def render(template: str, market: MarketProfile, **context: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(HERE / "templates"),
         autoescape=True,

@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from stages.render.news import NEWS_DAYS
+from stages.render.digest_items import NEWS_DAYS
 from stages.render.pages import render
 from stages.render.payload import payload, select
 from stages.render.wording import home_names, market_title, records
+from stages.spec.market_profile import MarketProfile
 
 MOST_RANKED = 8
 MOST_LISTED = 60
@@ -21,7 +22,7 @@ def report_page(
     cost_history: pd.DataFrame,
     metrics: dict[str, Any],
     model: dict[str, Any],
-    market: dict[str, Any],
+    market: MarketProfile,
 ) -> str:
     shown = select(valuations)
     places = model["pays"]["places"] or {"column": None, "rows": []}

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from stages.render.formats import Formats
+from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import DEMO_ORIGIN
 
 NAME_LENGTH = 90
@@ -42,11 +43,9 @@ def home_names(homes: pd.DataFrame) -> pd.Series:
     return names.mask(names.str.len() > NAME_LENGTH, names.str[: NAME_LENGTH - 1] + "…")
 
 
-def market_title(listings: pd.DataFrame, market: Mapping[str, Any]) -> str:
+def market_title(listings: pd.DataFrame, market: MarketProfile) -> str:
     sold = (listings["price_kind"] == "sold").all()
-    what = (
-        "Homes to rent" if market["deal"] == "rent" else "Homes sold" if sold else "Homes for sale"
-    )
+    what = "Homes to rent" if market.deal == "rent" else "Homes sold" if sold else "Homes for sale"
     cities = listings["city"].value_counts()
     is_one_city = len(cities) and cities.iloc[0] > 0.7 * len(listings)
     return f"{what} in {cities.index[0][:NAME_LENGTH]}" if is_one_city else what

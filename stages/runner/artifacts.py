@@ -31,7 +31,7 @@ def load(path: Path) -> Any:
 
 def load_users_table(path: Path) -> pd.DataFrame:
     """A spreadsheet as people save it. A column becomes numbers only if that loses nothing."""
-    from stages.sources.tables import read_grid
+    from stages.files.file_types import read_grid
 
     grid = read_grid(path, [], None)
     cells = [pd.Series(column, dtype="str").replace("", None) for column in grid.columns]

@@ -5,8 +5,9 @@ import time
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
+import msgspec
 import pandas as pd
 from pyarrow.parquet import read_schema
 
@@ -18,7 +19,7 @@ from stages.spec.builtin import BUILT_IN
 from stages.spec.columns import RESERVED
 from stages.spec.config import Config
 from stages.spec.errors import FairAskError, SourceError
-from stages.spec.stage import EXPIRES, Outputs, Outside, Stage
+from stages.spec.stage import EXPIRES, Outputs, RunContext, Stage
 from stages.spec.user_files import load_function
 
 
@@ -34,13 +35,13 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     inputs = {key: _load_input(stage, key, config) for key in stage.inputs}
     record.rows_in = _row_count(inputs.values())
     if stage.collects:
-        inputs["outside"] = Outside(
+        inputs["context"] = RunContext(
             now=time.time(),
             refresh=forced,
             folder=config.folder,
             history=config.history,
             cache=config.artifacts / ".cache",
-            recipe=digest_of([record.settings, record.code]),
+            fingerprint=digest_of([record.settings, record.code]),
         )
     outputs = _call(stage, inputs, config.folder)
     record.expires = outputs.pop(EXPIRES, None)
@@ -70,12 +71,24 @@ def _load_input(stage: Stage, parameter: str, config: Config) -> Any:
         value = load(path) if is_artifact or path.suffix not in TABLES else load_users_table(path)
     except (SourceError, ValueError) as error:
         raise FairAskError(f"{stage.name}: {name} cannot be read: {error}") from None
+    if stage.name in BUILT_IN and path.suffix == ".json":
+        return _as_declared(value, stage, parameter, config.folder)
     usual = BUILT_IN[stage.name].inputs[parameter] if stage.name in BUILT_IN else name
     if usual != name and usual.endswith(".parquet"):
         needed = set(read_schema(config.artifacts / usual).names) & set(RESERVED)
         if missing := sorted(needed - set(getattr(value, "columns", ()))):
             raise FairAskError(f"{stage.name}: {name} must keep the columns {', '.join(missing)}.")
     return value
+
+
+def _as_declared(data: Any, stage: Stage, parameter: str, folder: Path) -> Any:
+    """Convert a JSON input to the type that the stage's function declares for it."""
+    declared = get_type_hints(load_function(stage.function, folder))[parameter]
+    try:
+        return msgspec.convert(data, declared)
+    except msgspec.ValidationError as error:
+        name = stage.inputs[parameter]
+        raise FairAskError(f"{stage.name}: {name} is not what this stage reads: {error}") from None
 
 
 def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import msgspec
 
+from stages.history.database import newest_event
 from stages.runner.manifest import Digests, Manifest, digest_of, read_manifest
-from stages.sources.database import newest_event
 from stages.spec.config import Config
 from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import code_root, matching_files

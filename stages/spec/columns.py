@@ -29,6 +29,8 @@ JUDGEMENTS = (
     "outlier",  # why this row must not shape the fit
 )
 
+MISTAKE = "probably"  # the word by which a reason says that the data is wrong, not just extreme
+
 RESERVED = (*STANDARD, *PROVENANCE, *JUDGEMENTS)
 
 

@@ -23,12 +23,12 @@ class Stage(Struct, frozen=True, kw_only=True):
     inputs: dict[str, str] = {}  # parameter name -> "stage/file", or a file of the user's
     outputs: tuple[str, ...]  # the first table among them gives the stage's row count
     settings: dict[str, Any] = {}  # parameter name -> value
-    collects: bool = False  # whether it may see the outside world, through an `Outside`
+    collects: bool = False  # whether it may see the outside world, through a `RunContext`
     watches: tuple[str, ...] = ()  # globs of the files that it reads there
     calls: tuple[str, ...] = ()  # functions of the user's that it calls
 
 
-class Outside(Struct, frozen=True, kw_only=True):
+class RunContext(Struct, frozen=True, kw_only=True):
     """What a collecting stage knows beyond its settings. None of it makes the stage stale."""
 
     now: float
@@ -36,4 +36,4 @@ class Outside(Struct, frozen=True, kw_only=True):
     folder: Path  # of pipeline.yaml
     history: Path
     cache: Path  # a folder that may vanish at any time
-    recipe: str  # changes with the stage's code and settings
+    fingerprint: str  # changes with the stage's code and settings

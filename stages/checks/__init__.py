@@ -1,0 +1,1 @@
+"""Finds the rows and sources whose figures cannot be trusted."""

@@ -1,0 +1,1 @@
+"""Fetches a site's pages: HTTP, robots.txt, paging, the browser and the demo site."""

@@ -1,0 +1,1 @@
+"""Finds duplicate rows, and links the listings that are one home."""

@@ -1,0 +1,1 @@
+"""Reads listing files in any format, and decides which column is which."""

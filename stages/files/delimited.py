@@ -1,0 +1,94 @@
+"""Reads CSV and its relatives, whatever their separator."""
+
+import csv
+import io
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from stages.files.grid import HEADER_WITHIN, MAX_COLUMNS, Grid, Header, find_header
+from stages.spec.errors import SourceError
+
+SEPARATORS = ",;\t|"
+_TOP = 130_000  # bytes in which the header is sought: within the csv module's field limit
+_BLOCK = 16 << 20  # bytes; Arrow refuses a row that straddles more than two blocks
+
+
+def read_delimited(content: bytes, wanted: Iterable[str]) -> Grid:
+    """`content` is UTF-8, which Arrow reads without a copy."""
+    lines = list(io.StringIO(content[:_TOP].decode(errors="ignore"), newline=""))
+    headers = {separator: _header(lines, separator, wanted) for separator in SEPARATORS}
+    separator = max(headers, key=lambda separator: headers[separator][:2])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    names = next(islice(reader, headers[separator].row, None), [])
+    if len(names) > MAX_COLUMNS:
+        raise SourceError(f"it has more than {MAX_COLUMNS} columns.")
+    head = "".join(lines[: reader.line_num])
+    body = content[len(head.encode()) :]
+    if not body or body.isspace():
+        return Grid(names, [pa.array([], pa.large_string())] * len(names))
+    header = lines[reader.line_num - 1]
+    if header.count(f"{separator} ") == header.count(separator) > 0:
+        # Arrow sees no opening quote after a space.
+        body = body.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+    return _read_body(body, separator, names)
+
+
+def _header(lines: list[str], separator: str, wanted: Iterable[str]) -> Header:
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return find_header(list(islice(rows, HEADER_WITHIN)), wanted)
+
+
+def _read_body(body: bytes, separator: str, headers: list[str]) -> Grid:
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    names = [str(number) for number in range(len(headers))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(body),
+            # With threads, Arrow does not know the number of a ragged row.
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, invalid_row_handler=set_aside
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid as error:
+        raise SourceError("a row runs on for megabytes. Look for an unclosed quote.") from error
+    last = len(table) + len(ragged) - 1
+    ending = ragged.get(last) or table[names[-1]][-1].as_py()
+    if "\n" in ending.strip() and body.count(b'"') % 2:
+        raise SourceError(f'data row {last + 1} opens a quote (") that is never closed.')
+    return _with_ragged_rows(table, ragged, separator, headers)
+
+
+def _with_ragged_rows(
+    table: pa.Table, ragged: dict[int, str], separator: str, headers: list[str]
+) -> Grid:
+    """Put back, each in its place, the rows that have too few or too many cells."""
+    if not ragged:
+        return Grid(headers, table.columns)
+    width = len(headers)
+    rows = [_split(text[:_TOP], separator, width) for text in ragged.values()]
+    overlong = [at for at, row in zip(ragged, rows, strict=True) if "".join(row[width:]).strip()]
+    padded = zip(*((row + [""] * width)[:width] for row in rows), strict=True)
+    mended = pa.table([list(cells) for cells in padded], schema=table.schema)
+    regular = np.delete(np.arange(len(table) + len(ragged)), list(ragged))
+    order = np.argsort(np.concatenate([regular, list(ragged)]))
+    return Grid(headers, pa.concat_tables([table, mended]).take(order).columns, overlong)
+
+
+def _split(text: str, separator: str, width: int) -> list[str]:
+    """A spreadsheet that expects another separator saves a whole row as one quoted cell."""
+    row = next(csv.reader([text], delimiter=separator))
+    if len(row) == 1 and text.startswith('"'):
+        inner = next(csv.reader([" ".join(row[0].splitlines())], delimiter=separator))
+        return inner if len(inner) == width else row
+    return row

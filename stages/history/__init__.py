@@ -1,0 +1,1 @@
+"""history.sqlite: what each source listed, and the events that follow from it."""

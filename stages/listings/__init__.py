@@ -1,1 +1,0 @@
-"""Turns tables of raw text into one market of typed, identified homes."""

@@ -1,0 +1,1 @@
+"""Turns listings into the numbers that estimators learn from."""

@@ -1,0 +1,1 @@
+"""Turns a fitted model into valuations, explanations and verdicts in real units."""

@@ -1,0 +1,1 @@
+"""Turns raw text into one market of typed listings."""

@@ -1,0 +1,115 @@
+"""Works out the one currency, deal and area unit of a market from what its listings state."""
+
+import pandas as pd
+
+from stages.normalize.prices import PER_YEAR
+from stages.parse.countries import customs
+from stages.parse.meanings import share_a_sign
+from stages.parse.vectorized import map_distinct
+from stages.spec.market_profile import MarketProfile
+from stages.spec.settings import Market
+
+_OTHER_DEAL = {"sale": "rent", "rent": "sale"}
+_RENT_GAP = 10  # a sale and a rent differ by far more than this factor
+_CURRENCY_GAP = 2
+
+
+def with_implied_terms(listings: pd.DataFrame, source: pd.Series, market: Market) -> pd.DataFrame:
+    """Give a currency and a deal to the rows that state none, by those of their own source."""
+    terms = listings[["price", "currency", "deal", "_deal_in_title"]]
+    parts = [
+        (_currencies(rows, market), _deals(rows, market.deal)) for _, rows in terms.groupby(source)
+    ]
+    currency, deal = map(pd.concat, zip(*parts, strict=True))
+    return listings.assign(currency=currency, deal=deal)
+
+
+def _currencies(listings: pd.DataFrame, market: Market) -> pd.Series:
+    price = listings["price"]
+    currency = listings["currency"]
+    implied = market.currency or customs(market.country).currency
+    stated = commonest(currency)
+    if stated and market.currency and share_a_sign(stated, market.currency) and not market.country:
+        # Without a country, "$" was read as the best-known dollar.
+        currency = currency.replace(stated, market.currency)
+    elif stated:
+        is_usual = currency.notna().sum() >= price.notna().sum() / 2
+        is_alike = _gap(price[currency == stated], price[currency.isna()]) < _CURRENCY_GAP
+        implied = stated if is_usual or (is_alike and not implied) else implied
+    return currency.fillna(implied) if implied else currency
+
+
+def _deals(listings: pd.DataFrame, expected: str | None) -> pd.Series:
+    """Unmarked rows have the deal whose prices theirs resemble, and a title can be overruled."""
+    price, stated, titled = listings["price"], listings["deal"], listings["_deal_in_title"]
+    deal = stated.fillna(titled)
+    if deal.isna().all() or stated.notna().all():
+        return deal
+    level = {kind: price[deal == kind].median() for kind in _OTHER_DEAL}
+    unmarked = price[deal.isna()].median()
+    if titled.notna().any() and stated.isna().any():
+        # "Ideal for rent" at the price of a home is a sale.
+        sale_level = level["sale"] if (deal == "sale").any() else unmarked
+        if (deal == "rent").sum() < len(deal) / 2:
+            deal = deal.mask(stated.isna() & (titled == "rent") & (price > sale_level / _RENT_GAP))
+            level["rent"] = price[deal == "rent"].median()
+    if pd.notna(level["sale"]) and level["sale"] > _RENT_GAP * level["rent"]:
+        is_rent = price < (level["sale"] * level["rent"]) ** 0.5
+        return deal.mask(deal.isna() & price.notna(), is_rent.map({True: "rent", False: "sale"}))
+    usual = commonest(deal)
+    if usual is None:
+        return deal
+    gap = unmarked / level[usual] if usual == "rent" else level[usual] / unmarked
+    if gap > _RENT_GAP:
+        usual = _OTHER_DEAL[usual]
+    elif expected and deal.notna().mean() < 0.5:
+        usual = expected
+    return deal.mask(deal.isna() & price.notna(), usual)
+
+
+def _gap(some: pd.Series, others: pd.Series) -> float:
+    ratio = some.median() / others.median()
+    return max(ratio, 1 / ratio)
+
+
+def commonest(values: pd.Series) -> str | None:
+    counts = values.value_counts().sort_index()
+    return str(counts.idxmax()) if len(counts) else None
+
+
+def settle(listings: pd.DataFrame, market: Market) -> MarketProfile:
+    """What the settings say, or else what most of these listings are."""
+    priced = listings[["price", "deal", "currency", "_period"]]
+    priced = priced[priced["price"].notna()] if priced["price"].notna().any() else priced
+    deal = market.deal or commonest(priced["deal"])
+    if not market.deal and deal == "rent":
+        # Sources that never name their deal, at prices far above the rents, are selling.
+        dear = priced["price"] > _RENT_GAP * priced["price"][priced["deal"] == "rent"].median()
+        deal = commonest(priced["deal"].mask(priced["deal"].isna() & dear, "sale"))
+    ours = priced[priced["deal"].isna() | (priced["deal"] == deal)]
+    units = listings["_area_unit"].replace({"sqyd": "sqft", "acre": "sqft"}).dropna()
+    stated_unit = commonest(units.where(units == "sqft", "m2"))
+    return MarketProfile(
+        country=market.country,
+        currency=market.currency or _usual_currency(ours),
+        area_unit=market.area_unit or customs(market.country).area_unit or stated_unit,
+        deal=deal,
+        rent_period=commonest(ours["_period"]) if deal == "rent" else None,
+    )
+
+
+def _usual_currency(listings: pd.DataFrame) -> str | None:
+    """None if most prices name no currency and are unlike those that do."""
+    price, currency = listings["price"], listings["currency"]
+    usual = commonest(currency)
+    is_rare = (currency == usual).sum() < currency.isna().sum()
+    is_unlike = _gap(price[currency == usual], price[currency.isna()]) >= _CURRENCY_GAP
+    return None if is_rare and is_unlike else usual
+
+
+def in_rent_period(listings: pd.DataFrame, period: str | None) -> pd.Series:
+    """The prices, with weekly and yearly rents brought to the period that most are given for."""
+    if not period:
+        return listings["price"]
+    times = map_distinct(listings["_period"], PER_YEAR.get, "float64").fillna(PER_YEAR[period])
+    return listings["price"] * (times / PER_YEAR[period])
