@@ -4,7 +4,7 @@ import pytest
 from stages.clean import clean
 from stages.history.timeline import NO_EVENTS
 from stages.spec.columns import PROVENANCE, STANDARD
-from stages.spec.errors import FairAskError
+from stages.spec.errors import FairAskError, UsageError
 from stages.spec.layout import SourceLayout
 from stages.spec.settings import CleanSettings, Market
 from tests.cleaning import cleaned, reasons
@@ -171,3 +171,8 @@ def test_a_refresh_never_flips_the_market():
 def test_setting_everything_aside_is_an_error():
     with pytest.raises(FairAskError, match="1 not a home: land"):
         from_sites([{"price": "50000", "property_type": "Vacant Land"}])
+
+
+def test_areas_that_nothing_settles_stop_the_run():
+    with pytest.raises(UsageError, match=r"area '14\.500' could be read two ways\. Set market"):
+        from_sites([{"price": "90000", "area": "14.500"}, {"price": "99000", "area": "18.250"}])

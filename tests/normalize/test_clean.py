@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from stages.spec.errors import UsageError
 from tests.cleaning import cleaned, reasons, values
 from tests.support import SHARED, needs_shared
 
@@ -87,11 +86,6 @@ def test_one_slip_does_not_turn_thousands_into_decimals(tmp_path):
 def test_dates_in_both_orders_leave_the_open_ones_blank(tmp_path):
     dates, _ = column(tmp_path, "date", ["03/04/2024", "13/04/2024", "04/14/2024"], country="GB")
     assert [date and date.day for date in dates] == [None, 13, 14]
-
-
-def test_areas_that_nothing_settles_stop_the_run():
-    with pytest.raises(UsageError, match=r"area '14\.500' could be read two ways\. Set market"):
-        from_sites([{"price": "90000", "area": "14.500"}, {"price": "99000", "area": "18.250"}])
 
 
 def test_many_files_of_one_layout_share_their_evidence_but_not_their_deal(tmp_path):
