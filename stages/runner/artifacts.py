@@ -15,7 +15,7 @@ import pyarrow.csv
 
 TEXT_SUFFIXES = (".html", ".md", ".txt")
 TABLES = (".csv", ".ods", ".tsv", ".xls", ".xlsx")
-PLAIN_NUMBER = r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"  # which the postcode 02130 is not
+PLAIN_NUMBER = r"-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"  # no leading zero, as in 02130
 
 
 def load(path: Path) -> Any:
@@ -46,7 +46,7 @@ def save(value: Any, path: Path) -> None:
             case ".parquet":
                 value.to_parquet(file, index=False)
             case ".csv":
-                file.write(codecs.BOM_UTF8)  # or Excel reads it in the local code page
+                file.write(codecs.BOM_UTF8)  # Without it, Excel assumes the local code page.
                 write_csv(value, file)
             case ".json":
                 encoded = msgspec.json.encode(value, enc_hook=_plain_data)
@@ -59,7 +59,7 @@ def save(value: Any, path: Path) -> None:
 
 def write_csv(table: pd.DataFrame, file: BinaryIO) -> None:
     """Write a table in which no cell can become a spreadsheet formula."""
-    headers = _defused(pa.array(map(str, table.columns), pa.string())).to_pylist()
+    headers = _escape_formulas(pa.array(map(str, table.columns), pa.string())).to_pylist()
     columns = [_csv_column(column) for _, column in table.items()]
     pyarrow.csv.write_csv(pa.Table.from_arrays(columns, headers), file)
 
@@ -69,10 +69,10 @@ def _csv_column(column: pd.Series) -> pa.Array:
         return pa.array(column)
     if pd.api.types.is_datetime64_any_dtype(column):
         return pa.array(column).cast(pa.date32())
-    return _defused(pa.array(column.astype("str")).cast(pa.string()))
+    return _escape_formulas(pa.array(column.astype("str")).cast(pa.string()))
 
 
-def _defused(cells: pa.Array) -> pa.Array:
+def _escape_formulas(cells: pa.Array) -> pa.Array:
     formula = pc.match_substring_regex(cells, r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])")
     if not pc.any(formula).as_py():
         return cells

@@ -12,7 +12,7 @@ import pandas as pd
 from pyarrow.parquet import read_schema
 
 from stages.runner.artifacts import TABLES, load, load_users_table, save
-from stages.runner.code import code_files
+from stages.runner.code_files import code_files
 from stages.runner.manifest import Digests, Manifest, Record, digest_of, write_manifest
 from stages.runner.staleness import code_digests, input_digests, output_digests, settings_digests
 from stages.spec.builtin import BUILT_IN
@@ -27,10 +27,11 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     start = time.perf_counter()
     record = manifest.stages[stage.name] = Record(
         settings=settings_digests(stage),
-        code=_code(stage, config, manifest),
+        code=_current_code_digests(stage, config, manifest),
         inputs=input_digests(stage, config, manifest),
     )
-    write_manifest(manifest, config.artifacts)  # as unfinished, in case this process dies
+    # The record is saved as unfinished first, so that a killed run is repeated.
+    write_manifest(manifest, config.artifacts)
 
     inputs = {key: _load_input(stage, key, config) for key in stage.inputs}
     record.rows_in = _row_count(inputs.values())
@@ -55,11 +56,11 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     write_manifest(manifest, config.artifacts)
 
 
-def _code(stage: Stage, config: Config, manifest: Manifest) -> Digests:
+def _current_code_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
     last = manifest.stages.get(stage.name)
-    is_alike = last and last.finished and last.settings == settings_digests(stage)
-    if last and is_alike and last.code == code_digests(last.code, config, manifest):
-        return last.code  # the same files import the same files
+    has_same_settings = last and last.finished and last.settings == settings_digests(stage)
+    if last and has_same_settings and last.code == code_digests(last.code, config, manifest):
+        return last.code  # Unchanged files have unchanged imports, so they need not be parsed.
     return code_digests(code_files([stage.function, *stage.calls], config.folder), config, manifest)
 
 
@@ -73,9 +74,10 @@ def _load_input(stage: Stage, parameter: str, config: Config) -> Any:
         raise FairAskError(f"{stage.name}: {name} cannot be read: {error}") from None
     if stage.name in BUILT_IN and path.suffix == ".json":
         return _as_declared(value, stage, parameter, config.folder)
-    usual = BUILT_IN[stage.name].inputs[parameter] if stage.name in BUILT_IN else name
-    if usual != name and usual.endswith(".parquet"):
-        needed = set(read_schema(config.artifacts / usual).names) & set(RESERVED)
+    default = BUILT_IN[stage.name].inputs[parameter] if stage.name in BUILT_IN else name
+    if default != name and default.endswith(".parquet"):
+        # The user's own table replaces a built-in one, so it needs that one's standard columns.
+        needed = set(read_schema(config.artifacts / default).names) & set(RESERVED)
         if missing := sorted(needed - set(getattr(value, "columns", ()))):
             raise FairAskError(f"{stage.name}: {name} must keep the columns {', '.join(missing)}.")
     return value
@@ -98,10 +100,10 @@ def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:
         raise
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own_frames = [frame for frame in frames if Path(frame.filename).parent == folder]
-        if stage.function.startswith("stages.") and not own_frames:
+        user_frames = [frame for frame in frames if Path(frame.filename).parent == folder]
+        if stage.function.startswith("stages.") and not user_frames:
             raise
-        place = "".join(f" at {Path(f.filename).name}, line {f.lineno}" for f in own_frames[-1:])
+        place = "".join(f" at {Path(f.filename).name}, line {f.lineno}" for f in user_frames[-1:])
         raise FairAskError(
             f"{stage.name} failed{place}: {type(error).__name__}: {error}"
         ) from error
@@ -115,7 +117,7 @@ def _call(stage: Stage, inputs: dict[str, Any], folder: Path) -> Outputs:
 
 
 def _publish(stage: Stage, outputs: Outputs, artifacts: Path) -> None:
-    """Write every output aside, and only then let each take its old version's place."""
+    """Write every output to a temporary folder first, so that a failure keeps the old ones."""
     drafts, folder = artifacts / ".drafts", artifacts / stage.name
     drafts.mkdir(exist_ok=True)
     try:

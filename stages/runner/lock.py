@@ -1,4 +1,4 @@
-"""One run at a time."""
+"""A lock that allows one run at a time in a folder of artifacts."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ from stages.spec.errors import BusyError, FairAskError
 
 @contextmanager
 def only_run(artifacts: Path) -> Iterator[None]:
-    """Hold a lock that the operating system lets go of when this process dies.
+    """Hold a lock that the operating system releases when this process dies.
 
-    SQLite locks a file on every platform, and costs an up-to-date run no further import.
+    SQLite is used because it locks files on every platform and is already imported.
     """
     artifacts.mkdir(exist_ok=True)
     path = artifacts / ".lock"

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 Digests = dict[str, str | None]  # name -> digest; None for a file that is not there
 
-# A file this young could change again within one tick of a coarse file-system clock.
-SETTLED_NS = 2_000_000_000
+# FAT stores times to two seconds, so a younger file could change again and keep its timestamp.
+MIN_AGE_TO_CACHE_NS = 2_000_000_000
 
 
 class Record(Struct):
@@ -36,8 +36,8 @@ class Manifest(Struct):
     known_files: dict[str, tuple[str, str]] = {}  # path -> stat signature, digest
 
     def digest(self, root: Path, name: str) -> str | None:
-        """A file's content, or a folder's list of names, hashed once for as long as it stays."""
-        path = os.path.join(root, name)  # pathlib would be a tenth of an up-to-date run
+        """The hash of a file's content or of a folder's names, cached until the file changes."""
+        path = os.path.join(root, name)  # pathlib would slow an up-to-date run by a tenth.
         try:
             status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -52,7 +52,7 @@ class Manifest(Struct):
         else:
             with open(path, "rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()[:32]
-        if time.time_ns() - status.st_ctime_ns > SETTLED_NS:
+        if time.time_ns() - status.st_ctime_ns > MIN_AGE_TO_CACHE_NS:
             self.known_files[path] = signature, digest
         return digest
 

@@ -22,7 +22,8 @@ def run(config: Config, stages: list[Stage], forced: Collection[str]) -> Iterato
     for stage in stages:
         reason = "asked for" if stage.name in forced else reason_to_run(stage, config, manifest)
         if reason:
-            from stages.runner.execute import execute  # an up-to-date run never pays for pandas
+            # Imported here, so that an up-to-date run does not load pandas.
+            from stages.runner.execute import execute
 
             with progress(stage.name):
                 execute(stage, config, manifest, stage.name in forced)
@@ -37,13 +38,11 @@ def forecast(config: Config, forced: Collection[str] = ()) -> dict[str, str]:
     states: dict[str, str] = {}
     for stage in config.stages:
         writers = [name.partition("/")[0] for name in stage.inputs.values()]
-        unsettled = [
-            writer for writer in writers if states.get(writer, "up to date") != "up to date"
-        ]
+        pending = [writer for writer in writers if states.get(writer, "up to date") != "up to date"]
         if stage.name in stale:
             states[stage.name] = f"would run ({stale[stage.name]})"
-        elif unsettled:
-            states[stage.name] = f"would run if {unsettled[0]} writes anything new"
+        elif pending:
+            states[stage.name] = f"would run if {pending[0]} writes anything new"
         else:
             states[stage.name] = "up to date"
     return states

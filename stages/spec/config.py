@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from stages.spec.builtin import BUILT_IN
 from stages.spec.columns import RESERVED, STANDARD
-from stages.spec.document import convert, read_yaml
-from stages.spec.errors import UsageError, likeliest, suggestion
+from stages.spec.errors import TYPO_SIMILARITY, UsageError, likeliest, suggestion
 from stages.spec.settings import (
     DEMO_ORIGIN,
     FileSource,
@@ -23,6 +22,7 @@ from stages.spec.settings import (
 )
 from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import module_file
+from stages.spec.yaml_reader import convert, read_yaml
 
 
 class Sections(Settings, frozen=True, kw_only=True):
@@ -81,9 +81,10 @@ def _build(path: Path, data: Any) -> Config:
 
 
 def _state_suffix(path: Path) -> str:
-    for namesake in (path.with_suffix(".yaml"), path.with_suffix(".yml")):
-        if namesake.exists() and not namesake.samefile(path):
-            raise UsageError(f"it would share its history with {namesake.name}. Rename one.")
+    """What tells this configuration's artifacts and history from others in the same folder."""
+    for sibling in (path.with_suffix(".yaml"), path.with_suffix(".yml")):
+        if sibling.exists() and not sibling.samefile(path):
+            raise UsageError(f"it would share its history with {sibling.name}. Rename one.")
     return "" if path.stem == "pipeline" else f"-{path.stem}"
 
 
@@ -112,7 +113,7 @@ def _sources(entries: list[Any]) -> list[Source]:
         source = _source(entry, f"sources[{number}]")
         if sources.setdefault(source.name, source) is not source:
             raise UsageError(f"sources[{number}]: {source.name} is listed twice. Keep one.")
-    return [sources[name] for name in sorted(sources)]  # so that their order changes nothing
+    return [sources[name] for name in sorted(sources)]  # Their order must change nothing.
 
 
 def _source(entry: Any, where: str) -> Source:
@@ -133,8 +134,8 @@ def _source(entry: Any, where: str) -> Source:
         source = convert(entry, SiteSource, where)
         check_url(source.url, f"{where}.url")
     fields = ["card", "next_page", *STANDARD]
-    for field in source.selectors.keys() - fields:  # a column of the user's own, or a slip
-        if field in RESERVED or likeliest(field, fields, 0.8):
+    for field in source.selectors.keys() - fields:  # the user's own column, or a typo
+        if field in RESERVED or likeliest(field, fields, TYPO_SIMILARITY):
             _require(field, fields, "a field", f"{where}.selectors: ")
     return source
 
@@ -205,7 +206,8 @@ def _check_wiring(stages: list[Stage], folder: Path) -> None:
             _check_function(function, folder, where)
         for artifact in stage.inputs.values():
             writer = artifact.partition("/")[0]
-            if writer in {*names, *BUILT_IN} - {*names[: names.index(stage.name)]}:
+            is_stage = writer in names or writer in BUILT_IN
+            if is_stage and writer not in names[: names.index(stage.name)]:
                 raise UsageError(f"{where}: it reads {artifact}, so list `- {writer}` before it.")
             if writer in names or not (folder / artifact).is_file():
                 _require(artifact, written, "a file or an artifact", f"{where}.inputs: ")
@@ -220,7 +222,8 @@ def _check_function(function: str, folder: Path, where: str) -> None:
         return
     if not (file := module_file(module, folder)):
         raise UsageError(f"{where}: '{function}' needs {module}.py beside the configuration.")
-    code = (folder / file).read_text("utf-8", "replace")  # importing it may take seconds
+    # The module is searched as text, because importing it may take seconds.
+    code = (folder / file).read_text("utf-8", "replace")
     if not re.search(rf"\b{name}\b|import \*", code):
         meant = suggestion(name, re.findall(r"(?m)^def (\w+)", code))
         raise UsageError(f"{where}: {file} has no function '{name}'. {meant}")

@@ -1,6 +1,11 @@
-"""Failures that a user can mend. They are shown as a message, never as a traceback."""
+"""Failures that a user can fix. They are shown as a message, never as a traceback."""
 
 from collections.abc import Iterable
+
+# Thresholds on difflib's similarity ratio. The first is difflib's own default, and suits a word
+# that is known to be wrong. The second is stricter, for a word that may be the user's own.
+SUGGESTION_SIMILARITY = 0.6
+TYPO_SIMILARITY = 0.8
 
 
 class FairAskError(Exception):
@@ -25,10 +30,13 @@ class SourceError(FairAskError):
     """One source could not be read. The others carry on."""
 
 
-def likeliest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
+def likeliest(
+    word: str, known: Iterable[str], similarity: float = SUGGESTION_SIMILARITY
+) -> str | None:
+    """The known word that is most like `word`, if any is similar enough."""
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(word.lower(), list(known), 1, likeness)), None)
+    return next(iter(get_close_matches(word.lower(), list(known), 1, similarity)), None)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""How long work reports its progress without knowing whether anybody is watching."""
+"""Lets slow tasks report their progress. The terminal registers a watcher to draw the bars."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,9 +14,9 @@ def progress(task: str, total: int | None = None) -> Iterator[Callable[[], None]
     """Yield a function to call after each step of the task."""
     done = 0
 
-    def announce(of: int | None) -> None:
+    def announce(steps: int | None) -> None:
         for watcher in watchers:
-            watcher(task, done, of)
+            watcher(task, done, steps)
 
     def advance() -> None:
         nonlocal done

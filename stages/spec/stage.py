@@ -9,7 +9,7 @@ from msgspec import Struct
 # a DataFrame for .parquet and .csv, plain data for .json, text for .html and .txt, else bytes.
 Outputs = dict[str, Any]
 
-# Beside its files, a stage that collects may return the time at which they go out of date.
+# Under this key, a stage that collects may return the time at which its outputs go out of date.
 EXPIRES = "expires"
 
 
@@ -23,8 +23,8 @@ class Stage(Struct, frozen=True, kw_only=True):
     inputs: dict[str, str] = {}  # parameter name -> "stage/file", or a file of the user's
     outputs: tuple[str, ...]  # the first table among them gives the stage's row count
     settings: dict[str, Any] = {}  # parameter name -> value
-    collects: bool = False  # whether it may see the outside world, through a `RunContext`
-    watches: tuple[str, ...] = ()  # globs of the files that it reads there
+    collects: bool = False  # whether it gets a `RunContext`, with the clock and the history
+    watches: tuple[str, ...] = ()  # globs of the user's files that it reads
     calls: tuple[str, ...] = ()  # functions of the user's that it calls
 
 
@@ -35,5 +35,5 @@ class RunContext(Struct, frozen=True, kw_only=True):
     refresh: bool
     folder: Path  # of pipeline.yaml
     history: Path
-    cache: Path  # a folder that may vanish at any time
+    cache: Path  # a folder that the user may delete at any time
     fingerprint: str  # changes with the stage's code and settings

@@ -20,11 +20,11 @@ def matching_files(pattern: str, folder: Path) -> list[str]:
     if (folder / pattern).is_file():  # "homes [2026].csv" is a name, not a pattern
         return [pattern]
     found = glob.glob(pattern, root_dir=folder, recursive=True)
-    return sorted(name for name in found if _is_the_users(folder / name))
+    return sorted(name for name in found if _is_user_file(folder / name))
 
 
-def _is_the_users(path: Path) -> bool:
-    """Not an artifact, nor the "~$name" file that Excel keeps beside each open workbook."""
+def _is_user_file(path: Path) -> bool:
+    """False for artifacts, and for the "~$name" file that Excel keeps beside an open workbook."""
     is_artifact = (
         path.parent.parent.name.startswith("artifacts") and (path.parents[1] / ".lock").exists()
     )
@@ -37,7 +37,7 @@ def code_root(name: str, folder: Path) -> Path:
 
 
 def module_file(module: str, folder: Path) -> str | None:
-    """A module's path below its root. Found by path, because importlib would run its parents."""
+    """A module's path below its root. importlib is not used, since it imports parent packages."""
     stem = module.replace(".", "/")
     candidates = (f"{stem}/__init__.py", f"{stem}.py")
     return next((c for c in candidates if (code_root(module, folder) / c).is_file()), None)
@@ -46,7 +46,7 @@ def module_file(module: str, folder: Path) -> str | None:
 def _import(name: str, folder: Path) -> ModuleType:
     if code_root(name, folder) is not folder:
         return importlib.import_module(name)
-    # Cached bytecode is trusted by size and whole seconds, so it can outlive a quick edit.
+    # Python validates cached bytecode by size and whole seconds, so it would miss a quick edit.
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(folder))
     try:

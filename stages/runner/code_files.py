@@ -32,7 +32,7 @@ def _imports(root: Path, file: str) -> list[str]:
     """Every name that the file may import as a module, inside functions too."""
     try:
         tree = ast.parse((root / file).read_bytes())
-    except (SyntaxError, ValueError):  # running the stage reports it better
+    except (SyntaxError, ValueError):  # Running the stage gives a better message.
         return []
     package = file.split("/")[:-1]
     modules = []
@@ -54,7 +54,7 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def _data_files(folder: Path) -> Iterator[str]:
-    """Templates and word lists. Their folders count too, so that a new file is noticed."""
+    """Templates and word lists. Their folders are included, so that a new file is noticed."""
     for path in folder.iterdir():
         if path.suffix == ".py" or path.name == "__pycache__" or (path / "__init__.py").exists():
             continue

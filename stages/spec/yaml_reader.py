@@ -1,4 +1,4 @@
-"""Reads YAML without its surprises, and says what is wrong in it in the user's terms."""
+"""Reads a YAML file, checks its types, and explains any error in plain words."""
 
 import re
 from pathlib import Path
@@ -11,7 +11,7 @@ from stages.spec.errors import UsageError, suggestion
 
 T = TypeVar("T")
 
-MAX_BYTES = 1_000_000
+MAX_BYTES = 1_000_000  # far above any real configuration
 TYPE_WORDS = {
     "str": "text",
     "int": "a whole number",
@@ -21,6 +21,7 @@ TYPE_WORDS = {
     "object": "a set of `key: value` pairs",
     "null": "nothing",
 }
+# Advice for the commonest YAML errors, by a pattern in PyYAML's message.
 FIXES = {
     "alias|double-quoted": "Put text with * or \\ in 'single quotes'.",
     "block end|mapping values": "Check that the line is indented like its neighbours.",
@@ -62,8 +63,9 @@ def read_yaml(path: Path) -> Any:
         raise UsageError(f"{path} does not exist. `fairask init` writes one.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = next((f" {fix}" for sign, fix in FIXES.items() if re.search(sign, str(error))), "")
-        raise UsageError(f"{path}, line {line}: {error.problem}.{hint}") from None
+        fixes = [fix for pattern, fix in FIXES.items() if re.search(pattern, str(error))]
+        message = f"{path}, line {line}: {error.problem}."
+        raise UsageError(" ".join([message, *fixes[:1]])) from None
     except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
         raise UsageError(f"{path} cannot be read as YAML in UTF-8: {error}") from None
 
