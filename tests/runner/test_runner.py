@@ -113,7 +113,7 @@ def test_an_imported_helper_is_part_of_the_code(chain):
 
 
 def test_templates_and_word_lists_are_part_of_the_code(tmp_path):
-    from stages.runner.code import code_files
+    from stages.runner.code_files import code_files
 
     report, scale = (code_files([f"stages.{n}:{n}"], tmp_path) for n in ("report", "scale"))
     assert {"stages/render/templates/report.html", "stages/render/assets/map.js"} <= set(report)
