@@ -24,14 +24,19 @@ EVENT_TYPES = {
 # Added by `clean` and `remove_outliers`.
 JUDGEMENTS = (
     "home_id",  # shared by the listings of one home
+    "home_group",  # shared by listings that may be one home, so that none of them prices another
     "price_kind",  # "asking" or "sold"
     "caveat",  # wording which shows that the price does not buy the whole home
     "outlier",  # why this row must not shape the fit
+    "suspect",  # why this row's figures cannot be trusted; such a row never ranks
 )
 
 MISTAKE = "probably"  # the word by which a reason says that the data is wrong, not just extreme
 
-RESERVED = (*STANDARD, *PROVENANCE, *JUDGEMENTS)
+# The columns that hold a figure as the listing's own page states it.
+PAGE_FIGURES = {"price": "page_price", "area": "page_area"}
+
+RESERVED = (*STANDARD, *PROVENANCE, *JUDGEMENTS, *PAGE_FIGURES.values())
 
 
 def out_of_the_way(given: Iterable[str], added: Iterable[str]) -> dict[str, str]:

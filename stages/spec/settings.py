@@ -94,6 +94,7 @@ class CleanSettings(Settings, frozen=True):
 class OutlierSettings(Settings, frozen=True):
     method: Literal["robust", "zscore", "none"] = "robust"
     threshold: Positive | None = None  # in deviations; each method has its own default
+    trust: list[str] = []  # sources and property types that are sound, though priced unlike others
 
 
 class ScaleSettings(Settings, frozen=True):
