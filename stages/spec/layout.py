@@ -16,6 +16,7 @@ class HeaderUnits(Struct, frozen=True, omit_defaults=True):
 class SourceLayout(Struct, kw_only=True):
     kind: Literal["site", "file"] = "file"
     price_multiplier: float = 1
+    deal: Literal["sale", "rent"] | None = None  # from the settings, for rows that do not say
     columns: dict[str, str] = {}  # standard column -> the file's header
     extras: dict[str, str] = {}  # the user's own column -> the file's header
     units: dict[str, HeaderUnits] = {}  # by standard column

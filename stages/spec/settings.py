@@ -39,6 +39,7 @@ class PageSource(Settings, frozen=True):
     selectors: dict[str, str] = {}  # card, next_page or a column -> "css" or "css@attribute"
     parser: str | None = None  # "module:function", given a BeautifulSoup, returning dicts
     price_multiplier: Positive = 1
+    deal: Literal["sale", "rent"] | None = None  # for the listings that do not say
 
 
 class FileSource(PageSource, frozen=True, kw_only=True):
