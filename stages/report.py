@@ -17,6 +17,7 @@ from stages.render.wording import headline, source_label
 from stages.spec.columns import KEY, out_of_the_way
 from stages.spec.layout import SourceLayout
 from stages.spec.market_profile import MarketProfile
+from stages.spec.settings import Watch
 from stages.spec.stage import Outputs
 
 LEADING = [
@@ -38,6 +39,8 @@ def report(
     spells: pd.DataFrame,
     seen: pd.DataFrame,
     health: dict[str, Any],
+    blanked: pd.DataFrame | None = None,
+    watch: Watch | None = None,
 ) -> Outputs:
     formats = Formats(market)
     today = health["checked_on"]

@@ -12,6 +12,7 @@ from stages.spec.market_profile import MarketProfile
 
 UNIT_SIGNS = {"m2": "m²", "sqft": "sq ft"}
 MISSING = "–"
+MILE_COUNTRIES = ("US", "GB")  # where road signs give miles
 
 
 def market_locale(country: str | None) -> Locale:
@@ -33,10 +34,15 @@ class Formats:
         self.locale = market_locale(market.country)
         self.currency: str | None = market.currency
         self.unit = UNIT_SIGNS.get(market.area_unit or "", "")
+        self.distance_unit = "mi" if market.country in MILE_COUNTRIES else "km"
 
     def for_browser(self) -> dict[str, str | None]:
-        locale = str(self.locale).replace("_", "-")
-        return {"locale": locale, "currency": self.currency, "unit": self.unit}
+        return {
+            "locale": str(self.locale).replace("_", "-"),
+            "currency": self.currency,
+            "unit": self.unit,
+            "distance_unit": self.distance_unit,
+        }
 
     def number(self, value: float | None, decimals: int = 0) -> str:
         if value is None or pd.isna(value):

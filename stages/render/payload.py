@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stages.render.pages import web_link
+from stages.render.templating import web_link
 from stages.render.wording import home_names
 
 ALL_SHOWN_UP_TO = 25_000

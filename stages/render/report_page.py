@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from stages.render.digest_items import NEWS_DAYS
-from stages.render.pages import render
 from stages.render.payload import payload, select
+from stages.render.templating import render
 from stages.render.wording import home_names, market_title, records
 from stages.spec.market_profile import MarketProfile
 
