@@ -28,6 +28,7 @@ COMMANDS = {
     "inspect": "look into the stages' artifacts",
     "cron": "print the crontab line that keeps this market current",
 }
+MODULES = {"run": "run_pipeline"}  # the commands whose module has another name
 DISK_ADVICE = {
     errno.ENOSPC: "Free some disk space and run again.",
     errno.EACCES: "Check its permissions, and close any program that has it open.",
@@ -37,12 +38,12 @@ INTERRUPTED = 130
 
 
 def main(argv: list[str] | None = None) -> int:
-    # Libraries and listings make many objects and few cycles: collect seldom, and not on leaving.
+    # A run makes many objects and few cycles, so collect garbage seldom, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # under cron or Windows, not every sign prints
+            stream.reconfigure(errors="replace")  # cron's or Windows' encoding may lack a sign
     try:
         return _dispatch(sys.argv[1:] if argv is None else argv)
     except FairAskError as error:
@@ -61,7 +62,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def _dispatch(argv: list[str]) -> int:
     name = _choose_command(argv[:1])
-    command = importlib.import_module(f"stages.commands.{name}")
+    command = importlib.import_module(f"stages.commands.{MODULES.get(name, name)}")
     parser = _parser(f"fairask {name}", command.__doc__)
     command.configure(parser)
     return command.execute(parser.parse_intermixed_args(argv[1:]))

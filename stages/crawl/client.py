@@ -1,38 +1,38 @@
-"""A polite visitor to one site: robots.txt, a pace, few retries, and no way off the site."""
+"""The HTTP client for one source: obeys robots.txt and rate limits, retries, stays on the site."""
 
-import os
-import re
+import math
 import socket
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
 import requests
-from protego import Protego
+from requests.structures import CaseInsensitiveDict
 from urllib3.exceptions import HTTPError, InvalidHeader
 from urllib3.util import Retry
 
+from stages.crawl.rate_limit import rate_limiters
+from stages.crawl.robots import Robots
 from stages.crawl.transport import Document, Transport, refuse_private
 from stages.parse.hosts import Host, site_of
 from stages.spec.errors import SourceError
+from stages.spec.secrets import UrlKeys, expand
 from stages.spec.settings import SiteSource
 
-MAX_BYTES = 64_000_000
+MAX_BYTES = 64_000_000  # of one reply, which is held in memory
 MAX_ROBOTS_BYTES = 1_000_000  # RFC 9309 asks for 500 KiB at least; the rest is ignored
-MAX_REDIRECTS = 10
-MAX_RETRY_AFTER = 120
-MAX_HOURS = 6
+MAX_REDIRECTS = 10  # RFC 9309 asks for five at least
+MAX_WAIT_IN_RUN = 120  # seconds; a longer Retry-After ends this run's visit
+MAX_RETRY_AFTER = 7 * 86_400  # so that one mistaken header cannot close a source for good
+MAX_HOURS = 6  # for one source, so that a daily run ends well before the next starts
 BACK_OFF = (1, 2)  # seconds before each retry
 RETRIED = {408, 429, 500, 502, 503, 504}
 REDIRECTS = {301, 302, 303, 307, 308}
-ROBOT_NAME = "FairAsk"
 
 
 class OutOfBounds(SourceError):
-    """A page that a polite crawler leaves alone."""
+    """The page is on another site, or robots.txt forbids it."""
 
 
 class Blocked(SourceError):
@@ -40,36 +40,26 @@ class Blocked(SourceError):
 
 
 class AskedToWait(Blocked):
-    """For longer than a run will. It holds for every source on that host."""
+    """The host's Retry-After is too long to wait for. It holds for every source on that host."""
 
-
-class RateLimiter:
-    """Spaces out the requests to one host, from however many threads and sources."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.last = self.not_before = -float("inf")
-
-    def wait(self, gap: float) -> None:
-        with self.lock:
-            while (pause := max(self.last + gap, self.not_before) - time.monotonic()) > 0:
-                time.sleep(pause)
-            self.last = time.monotonic()
-
-    def hold(self, seconds: float) -> None:
-        self.not_before = max(self.not_before, time.monotonic() + seconds)
-
-
-paces: defaultdict[Host, RateLimiter] = defaultdict(RateLimiter)
+    def __init__(self, seconds: float) -> None:
+        super().__init__(f"the site asks for a wait of {seconds / 60:.0f} minutes")
+        self.seconds = seconds
 
 
 class Client:
     def __init__(self, source: SiteSource) -> None:
         self.source = source
-        self.secrets = _expand(source.headers)
-        self.site: Host | None = None  # where the source's URL ends up
+        try:
+            self.keys = UrlKeys(source.url)
+            self.private_headers = _expand_headers(source.headers)
+        except KeyError as error:
+            raise SourceError(f"set the environment variable {error.args[0]}") from None
+        self.start_url = self.keys.hide(source.url)
+        self.hosts_with_keys = {site_of(source.url)}  # no other host may ask for a key
+        self.site: Host | None = None  # where the source's URL ends up, after redirects
         self.transport = Transport(source.timeout, source.concurrency)
-        self.robots: dict[str, Protego] = {}
+        self.robots: dict[str, Robots] = {}  # by the URL of the robots.txt
         self.crawl_delays: dict[Host, float] = {}
         self.deadline = time.monotonic() + MAX_HOURS * 3600
 
@@ -81,19 +71,42 @@ class Client:
         return self.site in (None, site_of(url))
 
     def get(self, url: str, headers: Mapping[str, str] | None = None) -> Document:
-        document = self.fetch(requests.Request("GET", url, dict(headers or {})))
+        """Fetch a page of the site. Keys are placeholders in `url`, the reply and any error."""
+        request = requests.Request("GET", self.reveal_keys(url, url), dict(headers or {}))
+        try:
+            document = self.fetch(request)
+        except SourceError as error:
+            error.args = (self.keys.hide(str(error)),)
+            raise
         self.site = self.site or site_of(document.url)
-        return document
+        return self.hide_keys(document)
+
+    def reveal_keys(self, text: str, url: str) -> str:
+        """Put the keys into a text that is meant for this URL, if its host has them already."""
+        return self.keys.reveal(text) if site_of(url) in self.hosts_with_keys else text
+
+    def hide_keys(self, document: Document) -> Document:
+        if not self.keys.values:
+            return document
+        hide = self.keys.hide
+        hidden = document._replace(
+            url=hide(document.url),
+            headers=CaseInsensitiveDict({k: hide(text) for k, text in document.headers.items()}),
+            body=hide(document.body.decode("latin-1")).encode("latin-1"),  # keeps every other byte
+        )
+        if hidden != document:
+            self.hosts_with_keys.add(site_of(document.url))
+        return hidden
 
     def fetch(self, request: requests.Request, anywhere: bool = False) -> Document:
-        """Follow redirects, asking at each step whether the page may be visited."""
+        """Follow redirects, checking that each page may be visited. Keys are left as they are."""
         for _ in range(MAX_REDIRECTS + 1):
             url = str(request.url)
-            if not site_of(url)[0] or not (anywhere or self.on_site(url)):
+            if not _is_http(url) or not (anywhere or self.on_site(url)):
                 raise OutOfBounds(f"{url} is off the site")
-            if not self._robots(url).can_fetch(url, ROBOT_NAME):
+            if not self._robots(url).allows(url):
                 raise OutOfBounds(f"robots.txt forbids {url}")
-            document = self._persist(request, MAX_BYTES)
+            document = self._send_with_retries(request, MAX_BYTES)
             if len(document.body) > MAX_BYTES:
                 raise SourceError(f"{url} is larger than the limit of {MAX_BYTES // 10**6} MB")
             if not (target := _redirect_target(document)):
@@ -101,66 +114,81 @@ class Client:
             request = requests.Request("GET", target, request.headers)
         raise SourceError(f"more than {MAX_REDIRECTS} redirects, ending at {request.url}")
 
-    def _robots(self, url: str) -> Protego:
+    def _robots(self, url: str) -> Robots:
         address = urljoin(url, "/robots.txt")
         if address not in self.robots:
-            rules = Protego.parse(self._robots_text(address))
-            self.crawl_delays[site_of(url)] = rules.crawl_delay(ROBOT_NAME) or 0
-            self.robots[address] = rules
+            robots = Robots(self._robots_text(address))
+            self.crawl_delays[site_of(url)] = robots.crawl_delay
+            self.robots[address] = robots
         return self.robots[address]
 
     def _robots_text(self, address: str) -> str:
         for _ in range(MAX_REDIRECTS + 1):
-            document = self._persist(requests.Request("GET", address), MAX_ROBOTS_BYTES)
+            document = self._send_with_retries(requests.Request("GET", address), MAX_ROBOTS_BYTES)
             if document.status >= 500 or document.status == 429:
                 raise SourceError(f"{address} answers {document.status}, which forbids crawling")
-            if not site_of(address := _redirect_target(document))[0]:
+            address = _redirect_target(document)
+            if not _is_http(address):
                 break
         return document.body.decode("utf-8-sig", "replace") if document.status < 300 else ""
 
-    def _persist(self, request: requests.Request, max_bytes: int) -> Document:
+    def _send_with_retries(self, request: requests.Request, max_bytes: int) -> Document:
         url = str(request.url)
-        for pause in (*BACK_OFF, None):
+        for pause in (*BACK_OFF, None):  # None marks the last attempt
             try:
                 document = self._send(request, max_bytes)
             except (requests.RequestException, HTTPError, ValueError) as error:
                 if pause is None or isinstance(error, requests.exceptions.SSLError | ValueError):
                     raise SourceError(f"{_cause(error)} at {url}") from None
             else:
-                if pause is None or document.status not in RETRIED:
+                if document.status not in RETRIED:
                     break
-                pause = max(pause, _retry_after(document))
-            paces[site_of(url)].hold(pause)
+                retry_after = _retry_after(document)
+                if retry_after > MAX_WAIT_IN_RUN:
+                    raise AskedToWait(retry_after)
+                pause = max(pause or 0, retry_after)
+            rate_limiters[site_of(url)].hold(pause)
         return document
 
     def _send(self, request: requests.Request, max_bytes: int) -> Document:
-        url, site = str(request.url), site_of(str(request.url))
+        url = str(request.url)
+        site = site_of(url)
         gap = max(self.source.delay, self.crawl_delays.get(site, 0))
         if time.monotonic() + gap > self.deadline:
             raise SourceError(f"at one page in {gap:g} s, reading it takes over {MAX_HOURS} hours")
-        is_own = site == site_of(self.source.url)
+
+        # A public site must not lead the crawler into the user's own network.
+        is_configured_host = site == site_of(self.source.url)
         public_only = not self.on_site(url)
-        if public_only or (self.transport.seen_public and not is_own and site != self.site):
-            with suppress(OSError):  # a name that does not resolve fails below, in better words
-                found = socket.getaddrinfo(site[0].strip("[]"), None)
-                refuse_private(site[0], [address[0] for *_, address in found])
-        downgraded = urlsplit(self.source.url).scheme == "https" != urlsplit(url).scheme
-        headers = {**request.headers, **(self.secrets if is_own and not downgraded else {})}
-        paces[site].wait(gap)
+        is_new_host = not is_configured_host and site != self.site
+        if public_only or (self.transport.seen_public and is_new_host):
+            _refuse_private_name(site[0])
+
+        headers = dict(request.headers)
+        lost_tls = urlsplit(self.source.url).scheme == "https" and urlsplit(url).scheme != "https"
+        if is_configured_host and not lost_tls:
+            headers |= self.private_headers
+        rate_limiters[site].wait(gap)
         request = requests.Request(request.method, url, headers, data=request.data)
         return self.transport.exchange(request, max_bytes, public_only)
 
 
-def _expand(headers: Mapping[str, str]) -> dict[str, str]:
-    def lookup(match: re.Match[str]) -> str:
-        if match[1] not in os.environ:
-            raise SourceError(f"its headers need the environment variable {match[1]}: set it")
-        return os.environ[match[1]]
+def _is_http(url: str) -> bool:
+    host, _ = site_of(url)
+    return bool(host)
 
-    expanded = {key: re.sub(r"\$\{(\w+)\}", lookup, text).strip() for key, text in headers.items()}
-    for key, value in expanded.items():
-        if not (value.isascii() and value.isprintable()):  # requests would quote the secret
-            raise SourceError(f"its header {key} holds a line break or a sign outside ASCII")
+
+def _refuse_private_name(host: str) -> None:
+    with suppress(OSError):  # a name that does not resolve fails on connecting, in better words
+        found = socket.getaddrinfo(host.strip("[]"), None)
+        refuse_private(host, [str(address[0]) for *_, address in found])
+
+
+def _expand_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    expanded = {name: expand(text).strip() for name, text in headers.items()}
+    for name, value in expanded.items():
+        if not (value.isascii() and value.isprintable()):  # requests' error would quote the value
+            raise SourceError(f"its header {name} holds a line break or a sign outside ASCII")
     return expanded
 
 
@@ -176,13 +204,12 @@ def _redirect_target(document: Document) -> str:
 
 
 def _retry_after(document: Document) -> int:
+    """The seconds that the reply asks us to wait, or 0."""
+    header = document.headers.get("Retry-After", "0")
     try:
-        seconds = Retry().parse_retry_after(document.headers.get("Retry-After", "0"))
+        return math.ceil(Retry(retry_after_max=MAX_RETRY_AFTER).parse_retry_after(header))
     except (InvalidHeader, ValueError, OverflowError):
         return 0
-    if seconds > MAX_RETRY_AFTER:
-        raise AskedToWait(f"the site asks for a wait of {seconds / 60:.0f} minutes or more")
-    return -int(-seconds // 1)
 
 
 def _cause(error: Exception) -> str:
@@ -193,6 +220,6 @@ def _cause(error: Exception) -> str:
         return "the request timed out"
     if isinstance(error, requests.ConnectionError):
         return "the host name is unknown" if "NameResolution" in text else "the connection failed"
-    return (
-        "the address is malformed" if isinstance(error, ValueError) else "the reply was cut short"
-    )
+    if isinstance(error, ValueError):
+        return "the address is malformed"
+    return "the reply was cut short"

@@ -19,7 +19,7 @@ from stages.spec.errors import SourceError
 from stages.spec.settings import DEMO_ORIGIN
 
 USER_AGENT = f"FairAsk/{__version__} (home valuation for private use; obeys robots.txt)"
-TIMEOUTS_PER_RESPONSE = 4  # `timeout` bounds each silence; this many bound a dripping response
+TIMEOUTS_PER_RESPONSE = 4  # `timeout` limits each read; a whole reply may take this many times it
 CHUNK_BYTES = 65_536
 
 
@@ -28,21 +28,22 @@ class Document(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+    incomplete: str | None = None  # why a rendered page may lack data that a retry could bring
 
     @property
     def content_type(self) -> str | None:
         return self.headers.get("Content-Type")
 
 
-class Exchange(threading.local):
-    """What this thread's connection and its caller must tell each other."""
+class ThreadState(threading.local):
+    """Passes facts between `Transport` and the connection, which requests keeps out of reach."""
 
-    public_only = False
+    public_only = False  # whether this request must not reach a private address
     reached_public = False
-    sockets: list[socket.socket]
+    sockets: list[socket.socket]  # those to shut down when the deadline passes
 
 
-exchange = Exchange()
+this_thread = ThreadState()
 
 
 def is_public(address: str) -> bool:
@@ -50,34 +51,34 @@ def is_public(address: str) -> bool:
     return (getattr(ip, "ipv4_mapped", None) or ip).is_global
 
 
-def refuse_private(host: str, addresses: list[Any]) -> None:
+def refuse_private(host: str, addresses: list[str]) -> None:
     if not all(map(is_public, addresses)):
         raise SourceError(f"refused to follow it to the private address {host}")
 
 
-class Guarded(HTTPConnection):
+class GuardedConnection(HTTPConnection):
     def _new_conn(self) -> socket.socket:
-        """Judge the address really connected to, since a name can resolve anew each time."""
+        """Check the address that was connected to, which defeats DNS rebinding."""
         sock = super()._new_conn()
         address = sock.getpeername()[0]
         if self.proxy is None:
-            exchange.reached_public = is_public(address)
-            if exchange.public_only and not exchange.reached_public:
+            this_thread.reached_public = is_public(address)
+            if this_thread.public_only and not this_thread.reached_public:
                 sock.close()
                 refuse_private(self.host, [address])
         return sock
 
     def getresponse(self) -> Any:
-        exchange.sockets.append(self.sock)
+        this_thread.sockets.append(self.sock)
         return super().getresponse()
 
 
 class GuardedPool(HTTPConnectionPool):
-    ConnectionCls = Guarded
+    ConnectionCls = GuardedConnection
 
 
 class GuardedTLSPool(HTTPSConnectionPool):
-    class ConnectionCls(Guarded, HTTPSConnection):
+    class ConnectionCls(GuardedConnection, HTTPSConnection):
         pass
 
 
@@ -102,7 +103,7 @@ class Transport(requests.Session):
         self.timeout = timeout
         self.seen_public = False  # from then on, private addresses are refused
         self.environments: dict[str, Any] = {}
-        self.trust_env = False  # or .netrc's passwords would go along
+        self.trust_env = False  # otherwise requests would send the passwords in .netrc
         self.headers["User-Agent"] = USER_AGENT
         for prefix in ("http://", "https://"):
             self.mount(prefix, GuardedAdapter(pool_maxsize=connections))
@@ -113,8 +114,8 @@ class Transport(requests.Session):
 
     def exchange(self, request: requests.Request, max_bytes: int, public_only: bool) -> Document:
         """Send one request. Reading stops just past `max_bytes`, counted after decompression."""
-        exchange.public_only = public_only or self.seen_public
-        exchange.reached_public = False
+        this_thread.public_only = public_only or self.seen_public
+        this_thread.reached_public = False
         options = self._environment(str(request.url))
         prepared = self.prepare_request(request)
         body = bytearray()
@@ -126,11 +127,11 @@ class Transport(requests.Session):
                 body += chunk
                 if len(body) > max_bytes:
                     break
-        self.seen_public |= exchange.reached_public and not public_only
+        self.seen_public |= this_thread.reached_public and not public_only
         return Document(str(request.url), response.status_code, response.headers, bytes(body))
 
     def _environment(self, url: str) -> dict[str, Any]:
-        """The user's proxy and certificate settings. Looking them up costs more than a request."""
+        """The user's proxy and certificate settings. Cached, since the lookup is slow."""
         origin = "://".join(urlsplit(url)[:2])
         if origin not in self.environments:
             with requests.Session() as trusting:
@@ -141,8 +142,8 @@ class Transport(requests.Session):
 
 @contextmanager
 def _deadline(seconds: float) -> Iterator[None]:
-    """Cut this thread's connection when time is up, whatever it is waiting for."""
-    sockets = exchange.sockets = []
+    """Shut down this thread's connection when time is up, whatever it is waiting for."""
+    sockets = this_thread.sockets = []
     expired = threading.Event()
 
     def cut() -> None:
