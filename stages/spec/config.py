@@ -148,6 +148,8 @@ def check_url(url: str, where: str) -> None:
         usable = False
     if not usable:
         raise UsageError(f"{where}: write a whole address, like https://broker.example/for-sale.")
+    if "${" in parts.netloc:
+        raise UsageError(f"{where}: write the host out. ${{NAME}} works in the path and the query.")
     if parts.username is not None:
         raise UsageError(f"{where}: a password here would reach the report. Use `headers:`.")
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from stages.spec.secrets import without_queries
+
 # Thresholds on difflib's similarity ratio. The first is difflib's own default, and suits a word
 # that is known to be wrong. The second is stricter, for a word that may be the user's own.
 SUGGESTION_SIMILARITY = 0.6
@@ -28,6 +30,9 @@ class BusyError(FairAskError):
 
 class SourceError(FairAskError):
     """One source could not be read. The others carry on."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_queries(message))  # A query may hold a key.
 
 
 def likeliest(

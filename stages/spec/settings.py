@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from stages.spec.news import FIGURES
+from stages.spec.secrets import source_name
 from stages.spec.stage import Settings
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
@@ -53,7 +54,7 @@ class FileSource(PageSource, frozen=True, kw_only=True):
 
 
 class SiteSource(PageSource, frozen=True, kw_only=True):
-    url: str
+    url: str  # may name environment variables, as ${NAME}
     delay: Annotated[float, Meta(ge=0, le=600)] = 1
     concurrency: Annotated[int, Meta(ge=1, le=32)] = 1
     max_pages: Annotated[int, Meta(ge=1, le=100_000)] | None = None
@@ -65,7 +66,7 @@ class SiteSource(PageSource, frozen=True, kw_only=True):
 
     @property
     def name(self) -> str:
-        return self.url
+        return source_name(self.url)
 
 
 Source = FileSource | SiteSource
@@ -119,7 +120,14 @@ class Watch(Settings, frozen=True):
     area: Range = Range()
     rooms: Range | int = Range()
     bedrooms: Range | int = Range()
+    gross_yield: Range = Range()  # shares a year: 0.05 is 5%
+    net_yield: Range = Range()
     neighborhood: str | int | list[str | int] = []
+
+    def __post_init__(self) -> None:
+        for bounds in (self.gross_yield, self.net_yield):
+            if max(bounds.min or 0, bounds.max or 0) >= 1:
+                raise ValueError("write a yield as a share, like 0.05 for 5%")
 
     def bounds(self) -> dict[str, Range]:
         given = {name: getattr(self, name) for name in FIGURES}
