@@ -29,6 +29,7 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
         settings=settings_digests(stage),
         code=_current_code_digests(stage, config, manifest),
         inputs=input_digests(stage, config, manifest),
+        started=time.time(),
     )
     # The record is saved as unfinished first, so that a killed run is repeated.
     write_manifest(manifest, config.artifacts)
@@ -37,7 +38,7 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     record.rows_in = _row_count(inputs.values())
     if stage.collects:
         inputs["context"] = RunContext(
-            now=time.time(),
+            now=record.started,
             refresh=forced,
             folder=config.folder,
             history=config.history,

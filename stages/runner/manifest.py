@@ -23,6 +23,7 @@ class Record(Struct):
     rows_in: int | None = None
     rows_out: int | None = None
     seconds: float = 0
+    started: float = 0  # by the clock, which may have been wrong
     expires: float | None = None
     finished: bool = False
 

@@ -59,7 +59,8 @@ def reason_to_run(stage: Stage, config: Config, manifest: Manifest) -> str | Non
         return f"input changed: {names}"
     if names := _differences(record.outputs, output_digests(stage, config, manifest)):
         return f"output changed or missing: {names}"
-    if record.expires is not None and time.time() >= record.expires:
+    # A last run that lies in the future had a wrong clock, so its expiry time means nothing.
+    if record.expires is not None and not record.started <= time.time() < record.expires:
         return SOURCE_DUE
     return None
 

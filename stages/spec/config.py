@@ -124,7 +124,7 @@ def _source(entry: Any, where: str) -> Source:
         _require(str(next(iter(entry))), kinds, "a kind of source", f"{where}: ")
     if "demo" in entry:
         _require(str(entry.pop("demo")), ["ames"], "a demo", f"{where}.demo: ")
-        entry = {"url": f"{DEMO_ORIGIN}/homes", "delay": 0, **entry}
+        entry = {"url": f"{DEMO_ORIGIN}/homes", "delay": 0, "details": False, **entry}
     source: Source
     if "file" in entry:
         source = convert(entry, FileSource, where)
