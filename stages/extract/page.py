@@ -22,6 +22,8 @@ class Page:
     partial: bool = False  # a feed which says that it is not the whole stock
     obstacle: Literal["blocked", "script_shell"] | None = None
     origins: dict[str, list[str]] = field(default_factory=dict)  # field -> where it was found
+    selectors: dict[str, str] = field(default_factory=dict)  # the template that read the page
+    doubts: list[str] = field(default_factory=list)  # failed checks, each with its remedy
 
     @classmethod
     def of(cls, finds: Sequence["Find"], kind: Kind = "results") -> "Page":

@@ -65,6 +65,10 @@ class PageReader:
         page = self._survey(WebPage(text, url, self.country), is_detail=True)
         return page.listings[0] if page.kind == "detail" else {}
 
+    def forget_template(self) -> None:
+        """Make the next `read` study its page afresh."""
+        self.layout = None
+
     def _warn_once(self, message: str) -> None:
         if not self.has_warned:
             self.has_warned = True
