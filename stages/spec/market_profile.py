@@ -19,7 +19,6 @@ class MarketProfile(Struct, frozen=True, kw_only=True):
     deal: str | None = None  # "sale" or "rent"
     rent_period: str | None = None
     warnings: list[str] = []
-    unknown_types: list[str] = []  # labels in property_type that no word list has
     extras: dict[str, str] = {}  # the user's own column -> "number" or "text"
     headers: dict[str, KnownHeader] = {}  # by the header's plain name
     conventions: dict[str, str | bool] = {}  # column -> its decimal mark, or day-first dates
