@@ -9,6 +9,7 @@ from stages.normalize import extras
 from stages.normalize.fields import read_fields
 from stages.normalize.prices import read_money
 from stages.normalize.raw_columns import BLANKED, Cells
+from stages.parse import meanings
 from stages.parse.countries import M2_PER_UNIT, convert_area
 from stages.parse.labels import read_label
 from stages.parse.vectorized import map_distinct
@@ -113,5 +114,18 @@ def _name_in_market(
 
 def read_prices(texts: pd.Series, layout: SourceLayout, country: str | None) -> pd.Series:
     """One source's raw prices as `clean` reads them. `layout` is its entry in sources.json."""
+    return read_priced(texts, layout, country)["value"]
+
+
+def read_priced(texts: pd.Series, layout: SourceLayout, country: str | None) -> pd.DataFrame:
+    """The `value` of each raw price, and the `currency` that it or its header states, if any."""
     raw = pd.DataFrame({"price": texts.astype("str").array})
-    return read_money(Cells(raw, country), "price", layout)["value"].set_axis(texts.index)
+    money = read_money(Cells(raw, country), "price", layout)
+    return money[["value", "unit"]].set_axis(["value", "currency"], axis=1).set_axis(texts.index)
+
+
+def unknown_types(homes: pd.DataFrame, country: str | None) -> pd.Series:
+    """Each row's `property_type` where no word list says what it is, such as a register's code."""
+    labels = homes["property_type"]
+    kinds = map_distinct(labels, lambda label: meanings.property_type(label, country))
+    return labels.where(kinds.isna())

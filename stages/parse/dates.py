@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cache
 from pathlib import PurePath
 
+from stages.parse.numbers import without_marker
 from stages.parse.vocabulary import fold, mentions, words
 
 MAX_LENGTH = 100
@@ -56,7 +57,7 @@ def _month_stems(country: str | None) -> dict[str, int]:
 def _parts(text: str, country: str | None) -> tuple[list[str], int | None]:
     if len(text) > MAX_LENGTH:
         return [], None
-    parts = _PARTS.findall(_CLOCK.sub("", fold(text).removesuffix("e0")))
+    parts = _PARTS.findall(_CLOCK.sub("", fold(without_marker(text))))
     stems = _month_stems(country)
     months = [
         next((stems[part[:n]] for n in range(len(part), 2, -1) if part[:n] in stems), None)

@@ -13,14 +13,25 @@ NUMBER = (
 )
 _TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=\1))*[.,]\d{3}")
+# A pattern for what `typed` writes for a fraction. Its group is the number without the marker.
+MARKED_FRACTION = r"(-?\d+\.\d+)e0"
 
 
 def typed(value: float) -> str:
-    """Write a number that arrived as a number so that no country's spelling can change it."""
+    """Text for a value that a workbook, JSON or Parquet stored as a number.
+
+    Raw listings are text, and `1.250` is 1250 in some countries. The exponent in `1.25e0` marks
+    the point as a decimal point everywhere.
+    """
     if isinstance(value, int) or value.is_integer():
         return str(int(value))
     text = repr(float(value))
     return text if "e" in text else f"{text}e0"
+
+
+def without_marker(text: str) -> str:
+    """The text as people would write it: `1.25` for `1.25e0`."""
+    return re.sub(f"^{MARKED_FRACTION}$", r"\1", text)
 
 
 def is_ambiguous(digits: str) -> bool:

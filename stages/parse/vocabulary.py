@@ -83,6 +83,12 @@ def words(section: str, country: str | None = None) -> list[Word]:
     return [word for _, word in sorted(found, key=lambda pair: pair[0])]
 
 
+def entries(section: str, key: str) -> list[str]:
+    """One list's entries in every language, exactly as they are written."""
+    lists = (language.get(section, {}).get(key) for language in _languages())
+    return [entry.strip() for listed in lists if listed for entry in listed.split(",")]
+
+
 def code_pages(country: str | None = None) -> list[str]:
     """The legacy encodings of a country's languages; of all, if none of them has one listed."""
     listed = [language for language in _languages() if "code_page" in language]
