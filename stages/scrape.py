@@ -14,7 +14,7 @@ from stages.extract.reader import PageReader
 from stages.files.raw_table import stack
 from stages.files.source_files import LocalFile, read_files
 from stages.history.database import open_history
-from stages.history.exports import read_export
+from stages.history.exports import record_exports
 from stages.history.health import State
 from stages.history.loading import load_history
 from stages.history.store import HistoryStore
@@ -48,7 +48,8 @@ def scrape(
         expires = refresh_sites(sites, context, settings.max_age_seconds(), at)
         for source in remembered:
             if isinstance(source, FileSource):
-                _record_export(source, readers[source.name], stores[source.name], context, at)
+                name = source.name
+                record_exports(source, readers[name], stores[name], context.folder, at)
         loaded = load_history(list(stores.values()), at[:10])
 
     layouts = {s.name: _layout(s, stores[s.name].state.layout) for s in remembered}
@@ -85,16 +86,9 @@ def _reader(source: Source, market: Market, context: RunContext) -> PageReader:
     return PageReader(market.country, source.selectors, parser)
 
 
-def _record_export(
-    source: FileSource, reader: PageReader, store: HistoryStore, context: RunContext, at: str
-) -> None:
-    reading, store.state.layout = read_export(source, reader, context.folder, store.state.layout)
-    store.record(reading, at)
-
-
 def _layout(source: Source, found: SourceLayout) -> SourceLayout:
     kind = "site" if isinstance(source, SiteSource) else "file"
-    return replace(found, kind=kind, price_multiplier=source.price_multiplier)
+    return replace(found, kind=kind, price_multiplier=source.price_multiplier, deal=source.deal)
 
 
 def _health(state: State, at: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from stages.history.crawl_result import DEAD_END, PARTIAL_FEED, CrawlResult, Row
 from stages.history.identity import steady_links
 from stages.spec.errors import SourceError
 from stages.spec.progress import progress
+from stages.spec.secrets import without_queries
 from stages.spec.settings import SiteSource
 
 MAX_PAGES = 2000  # unless the source sets `max_pages`
@@ -41,9 +42,10 @@ def crawl(
             if source.details:
                 _add_details(pages, reading, detailed)
     except SourceError as error:
-        reading.failure, reading.must_wait = str(error).rstrip("."), isinstance(error, AskedToWait)
+        reading.failure = str(error).rstrip(".")
+        reading.wait_seconds = error.seconds if isinstance(error, AskedToWait) else 0
     except Exception as error:  # one odd page must not cost every other source its day
-        reading.failure = f"it could not be read ({type(error).__name__}: {error})"
+        reading.failure = without_queries(f"it could not be read ({type(error).__name__}: {error})")
     if source.details:
         # Also after a failure, or a known listing would seem to have lost its details.
         for row, card in _with_card_digests(reading.rows):
@@ -135,7 +137,7 @@ class _Walk:
         if self.later_pages and not page.listings:
             raise SourceError(f"{url} has no listings, though more pages follow it")
         if self.later_pages:
-            self.reading.partial = f"{url} repeats earlier listings, though more pages follow it"
+            self.reading.partial = "a page repeats earlier listings, though more pages follow it"
         self.reading.quirks.add(DEAD_END)
 
     def _next(self, page: Page) -> str | None:
@@ -157,7 +159,7 @@ class _Walk:
         return url
 
     def _numbered(self, index: int) -> str:
-        return self.source.url.replace("{page}", str(self.source.first_page + index))
+        return self.pages.client.start_url.replace("{page}", str(self.source.first_page + index))
 
     def _stop_at_limit(self) -> None:
         if self.source.max_pages is None:

@@ -88,6 +88,8 @@ class Pages:
 
     def details(self, url: str) -> Listing:
         view = self._view(self._document(url))
+        if view.incomplete:
+            raise SourceError(view.incomplete)
         if not (found := self.reader.read_detail(view.body, view.url, view.content_type)):
             self._refuse_block_page(view)
         return found

@@ -11,11 +11,12 @@ from msgspec import Struct
 
 from stages.crawl.crawler import crawl
 from stages.crawl.fetcher import CachedPage
+from stages.crawl.rate_limit import LongWaits
 from stages.extract.page import Listing
 from stages.extract.reader import PageReader
 from stages.history.crawl_result import CrawlResult
 from stages.history.store import HistoryStore
-from stages.parse.hosts import Host, site_of
+from stages.parse.hosts import site_of
 from stages.spec.settings import SiteSource
 from stages.spec.stage import RunContext
 
@@ -40,7 +41,7 @@ def refresh_sites(sites: list[Site], context: RunContext, max_age: float, at: st
     """Returns the time at which the first of them is due again."""
     last = {site.source.url: _last_crawl(site, context) for site in sites}
     host_locks = {site_of(url): threading.Lock() for url in last}
-    closed: dict[Host, str | None] = {}  # the hosts that asked for a long pause, in their words
+    waits = LongWaits(context.cache)
 
     def due_at(site: Site) -> float:
         state = site.store.state
@@ -53,11 +54,11 @@ def refresh_sites(sites: list[Site], context: RunContext, max_age: float, at: st
         _cache_file(site, context).unlink(missing_ok=True)  # so that it stays due until recorded
         host, kept = site_of(site.source.url), last[site.source.url].pages
         with host_locks[host]:
-            if host in closed:
-                return site, CrawlResult(failure=closed[host]), kept
+            if failure := waits.failure(host):
+                return site, CrawlResult(failure=failure), kept
             reading, kept = crawl(site.source, site.reader, kept, detailed)
-            if reading.must_wait:
-                closed[host] = reading.failure
+            if reading.wait_seconds:
+                waits.add(host, reading.wait_seconds)
             return site, reading, kept
 
     jobs = [

@@ -21,7 +21,7 @@ class CrawlResult(Struct):
     pages: int = 0
     claimed: int | None = None  # how many results the site says it has
     failure: str | None = None  # why the reading broke off
-    must_wait: bool = False  # whether it broke off because the host asked for a long pause
+    wait_seconds: float = 0  # the pause that the host asked for, if too long to wait for
     partial: str | None = None  # why, though nothing failed, this is not the whole stock
     page_size: int = 0  # of the fullest page
     on_last_page: int = 0

@@ -1,0 +1,67 @@
+"""Histories that release 409a8d4 wrote open whole.
+
+The files in format1/ hold six days of invented homes, on a loopback site and in an export. In
+wrong_clock.sqlite, the clock was 400 days ahead on the fourth day and 400 behind on the fifth.
+"""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.broker import card, make_home
+from tests.support import artifact
+
+FOLDER = Path(__file__).parent / "format1"
+# As that release told them: day, change, listing, old price, new price.
+PAST = [
+    (1, "price_cut", 1, 210_000, 200_000),
+    (1, "new", 13, 0, 429_000),
+    (1, "gone", 2, 274_000, 0),
+    (1, "price_cut", 101, 292_000, 287_000),
+    (2, "back", 2, 0, 274_000),
+    (2, "new", 109, 0, 546_000),
+    (2, "gone", 102, 234_000, 0),
+    (3, "price_cut", 77, 306_000, 294_000),
+    (4, "price_cut", 4, 355_000, 348_000),
+    (5, "gone", 6, 201_000, 0),
+]
+
+
+def restore(name, market, broker):
+    """Put the history, the site and the export as they were on the last day."""
+    path = shutil.copy(FOLDER / f"{name}.sqlite", market.folder / "history.sqlite")
+    with closing(sqlite3.connect(path)) as db, db:  # The site's port differs from run to run.
+        [(site,)] = db.execute("SELECT site FROM sources WHERE name LIKE 'http%'")
+        ports = {"old": site, "new": broker.origin.removeprefix("http://")}
+        for table, column in (("sources", "name"), ("sources", "site"), ("listings", "fields")):
+            db.execute(f"UPDATE {table} SET {column} = replace({column}, :old, :new)", ports)
+    shutil.copy(FOLDER / "stock.csv", market.folder)
+    broker.homes = [
+        make_home(1, price=200_000),
+        make_home(3, ref="R77", link="/expose/77", price=294_000),
+        make_home(4, price=348_000),
+        *map(make_home, (5, 7, 8, 9, 10, 11, 12, 13, 2)),
+    ]
+    badge = "<span class='badge'>Verkauft</span></article>"
+    broker.card = lambda h: card(h).replace("</article>", badge) if h["ref"] == "R5" else card(h)
+    market.configure(broker.url, {"file": "stock.csv", "history": True})
+
+
+@pytest.mark.parametrize("name", ["steady"])
+def test_it_opens_whole_with_the_same_past(market, broker, name):
+    restore(name, market, broker)
+    market.next_day("--until", "clean", days=6)
+    changes = artifact(market.folder, "clean/changes.parquet")
+    told = zip(
+        changes["date"].dt.day - 1,
+        changes["change"],
+        changes["url"].str.rpartition("/")[2].astype(int),
+        changes["old_price"].fillna(0),
+        changes["new_price"].fillna(0),
+        strict=True,
+    )
+    assert list(told) == PAST
+    assert len(artifact(market.folder, "clean/listings.parquet")) == 23
