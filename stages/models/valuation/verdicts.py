@@ -1,13 +1,21 @@
-"""Each price against its range, and the order in which the gaps deserve a look."""
+"""Judges each price against its range, and ranks the best buys and the most overpriced."""
 
 import numpy as np
 import pandas as pd
 
 from stages.models.estimators.ranges import RANGE_IN_DEVIATIONS
+from stages.models.valuation.offers import availability
 from stages.spec.columns import MISTAKE
 
-# A price this many times off, and this far outside its range, is a slip more often than a find.
+# A price this many times off, and this far outside its range, is more often a mistake than a find.
 SUSPECT_FACTOR, SUSPECT_DEVIATIONS = 2.2, 3.5
+MEDIAN_IN_DEVIATIONS = 0.6745  # the median absolute error of a normal distribution
+
+RANKING_RULE = (
+    "Only homes on offer now whose price is outside its range, and off the estimate by more than "
+    "this market's usual error. The largest gap comes first, but a gap counts for less where the "
+    "estimate is less sure than usual."
+)
 
 
 def verdicts(
@@ -15,17 +23,23 @@ def verdicts(
 ) -> pd.DataFrame:
     """`verdict`, `gap`, `unusualness`, `bargain_rank` and `overpriced_rank` for each listing."""
     table = judge(listings["price"], estimates)
-    # A z-score marks mansions as well as mistakes, so there the model's own estimate decides.
     mistaken = listings["outlier"].astype("str").str.contains(MISTAKE, regex=False)
     table.loc[mistaken, "verdict"] = "suspect"
 
-    on_offer = listings["status"].fillna("active").eq("active") & listings["price_kind"].ne("sold")
+    # A near copy among the listings makes a range very narrow, but a small gap is still no find.
+    # So no estimate counts as surer than the market's usual error.
+    gap_size = np.log1p(table["gap"]).abs()
+    usual_error = gap_size.median()
+    score = gap_size / np.maximum(_deviation(estimates), usual_error / MEDIAN_IN_DEVIATIONS)
+
+    may_rank = availability(listings).eq("on_offer") & listings["caveat"].isna()
+    may_rank &= gap_size > usual_error
     if off_market is not None:
-        on_offer &= ~np.asarray(off_market, bool)
-    may_rank = on_offer & listings["caveat"].isna()
-    for name, verdict, sign in (("bargain_rank", "below", 1), ("overpriced_rank", "above", -1)):
-        gaps = sign * table.loc[may_rank & table["verdict"].eq(verdict), "unusualness"]
-        ranked = listings["home_id"].loc[gaps.sort_values(kind="stable").index].drop_duplicates()
+        may_rank &= ~np.asarray(off_market, bool)
+    for name, verdict in (("bargain_rank", "below"), ("overpriced_rank", "above")):
+        scores = score[may_rank & table["verdict"].eq(verdict)]
+        best_first = scores.sort_values(ascending=False, kind="stable").index
+        ranked = listings["home_id"].loc[best_first].drop_duplicates()
         table[name] = pd.Series(range(1, len(ranked) + 1), ranked.index, "Int64")
     return table
 
@@ -34,9 +48,14 @@ def judge(price: pd.Series, estimates: pd.DataFrame) -> pd.DataFrame:
     """Where each price lies: `verdict`, `gap`, and `unusualness` in standard deviations."""
     estimate, low, high = (estimates[name].to_numpy() for name in ("estimate", "low", "high"))
     log_gap = np.log(price / estimate)
-    unusualness = log_gap / (np.log(high / low) / (2 * RANGE_IN_DEVIATIONS))
+    unusualness = log_gap / _deviation(estimates)
     suspect = (log_gap.abs() > np.log(SUSPECT_FACTOR)) & (unusualness.abs() > SUSPECT_DEVIATIONS)
-    choice = np.select([suspect, price < low, price > high], [0, 1, 2], 3)
-    verdict = pd.array(["suspect", "below", "above", "within"], "str").take(choice)
+    cases = [(suspect, "suspect"), (price < low, "below"), (price > high, "above")]
+    verdict = pd.Series("within", price.index, "str").case_when(cases)
     table = pd.DataFrame({"verdict": verdict, "gap": np.expm1(log_gap), "unusualness": unusualness})
     return table.where(price.notna(), axis=0)
+
+
+def _deviation(estimates: pd.DataFrame) -> np.ndarray:
+    """The standard deviation in log price that each range implies."""
+    return np.log(estimates["high"] / estimates["low"]).to_numpy() / (2 * RANGE_IN_DEVIATIONS)

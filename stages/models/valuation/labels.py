@@ -1,0 +1,92 @@
+"""Words for columns, for a home's facts and for kinds of price."""
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+
+from stages.models.features.scaler import Scaler
+from stages.spec.market_profile import MarketProfile
+
+AREA_UNITS = {"m2": "m²", "sqft": "sq ft"}
+# The standard columns that count something, with the word for one of it.
+COUNTS = {
+    "bedrooms": "bedroom",
+    "bathrooms": "bathroom",
+    "parking": "parking place",
+    "rooms": "room",
+}
+_NAMES = {"area": "floor area", "parking": "parking places", "price_kind": "kind of price"}
+
+
+class Fact(Struct):
+    """One fact about a home, ready to be shown."""
+
+    column: str
+    label: str
+    value: float | str | None  # "yes" or "no" for a flag; None if it is not stated
+    unit: str | None = None
+
+    @classmethod
+    def of(cls, column: str, value: float | str | None, market: MarketProfile) -> "Fact":
+        return cls(column, in_words(column), value, unit_of(column, market))
+
+
+def in_words(column: str) -> str:
+    return _NAMES.get(column) or column.replace("_", " ").replace("neighborhood", "neighbourhood")
+
+
+def unit_of(column: str, market: MarketProfile) -> str | None:
+    return AREA_UNITS.get(market.area_unit or "") if column in ("area", "lot_area") else None
+
+
+def prices_in_words(price_kind: str, market: MarketProfile) -> str:
+    if market.deal == "rent":
+        return "agreed rent" if price_kind == "sold" else "asking rent"
+    return "sale price" if price_kind == "sold" else "asking price"
+
+
+def is_area(column: str) -> bool:
+    return column == "area" or column.endswith("_area")
+
+
+def is_flag(column: str, scaler: Scaler) -> bool:
+    """Whether the column says yes or no with 1 and 0, as `pool` does."""
+    number = scaler.numbers.get(column)
+    if number is None or column in (*COUNTS, "floor"):
+        return False
+    return number.least in (0, 1) and number.most == 1
+
+
+def real_values(features: pd.DataFrame, column: str, scaler: Scaler) -> pd.Series:
+    """A column as the listings state it, recovered from the features."""
+    if column in scaler.numbers:
+        values = scaler.numbers[column].plain.real(features[f"plain:{column}"].to_numpy())
+        return pd.Series(values.round(6) + 0.0)  # adding zero turns -0 into 0
+    codes = features[f"category:{column}"].to_numpy()
+    return pd.Series(pd.array(scaler.categories[column].levels, "str").take(codes, allow_fill=True))
+
+
+def shown_value(column: str, value: float | str | None, scaler: Scaler) -> float | str | None:
+    if value is None or pd.isna(value):
+        return None
+    if isinstance(value, str):
+        return value
+    if is_flag(column, scaler) and value in (0, 1):
+        return "yes" if value else "no"
+    return float(value)
+
+
+def phrase(column: str, value: float | str | None, scaler: Scaler, market: MarketProfile) -> str:
+    """A fact in a few words: "3 bedrooms", "grade 9", "no pool"."""
+    name, value = in_words(column), shown_value(column, value, scaler)
+    if value is None:
+        return f"{name} not stated"
+    if value in ("yes", "no"):
+        return name if value == "yes" else f"no {name}"
+    if isinstance(value, str):
+        return f"{name} {value.replace('_', ' ')}"
+    # Large numbers go without marks, since those differ between markets.
+    number = np.format_float_positional(value, 0 if abs(value) >= 20 else 2, trim="-")
+    if column in COUNTS:
+        return f"{number} {COUNTS[column]}{'' if value == 1 else 's'}"
+    return f"{name} {number} {unit_of(column, market) or ''}".rstrip()
