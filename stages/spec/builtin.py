@@ -55,7 +55,7 @@ _STAGES = (
     Stage(
         name="scale",
         function="stages.scale:scale",
-        inputs={"listings": "remove_outliers/listings.parquet"},
+        inputs={"listings": "remove_outliers/listings.parquet", "changes": "clean/changes.parquet"},
         outputs=("features.parquet", "scaler.json"),
         settings={"settings": ScaleSettings()},
     ),
@@ -63,7 +63,7 @@ _STAGES = (
         name="train",
         function="stages.train:train",
         inputs={"features": "scale/features.parquet", "scaler": "scale/scaler.json"},
-        outputs=("estimates.parquet", "cost_history.csv", "fit.msgpack"),
+        outputs=("estimates.parquet", "replay.parquet", "cost_history.csv", "fit.msgpack"),
         settings={"settings": TrainSettings()},
     ),
     Stage(
