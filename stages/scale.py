@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from stages.models.features.leakage import choose_columns
+from stages.models.features.offers import first_offers
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import FOLDS
 from stages.spec.errors import FairAskError
@@ -17,7 +18,9 @@ log = logging.getLogger(__name__)
 FOLD_FACTS = ["area", "lot_area", "rooms", "bedrooms", "year_built", "latitude", "longitude"]
 
 
-def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
+def scale(
+    listings: pd.DataFrame, settings: ScaleSettings, changes: pd.DataFrame | None = None
+) -> Outputs:
     trains = listings["price"].notna() & listings["outlier"].isna() & listings["caveat"].isna()
     homes = listings[trains]
     if homes["home_id"].nunique() < 2:
@@ -33,9 +36,13 @@ def scale(listings: pd.DataFrame, settings: ScaleSettings) -> Outputs:
 
     price = listings["price"].to_numpy()
     home, fold = _homes_and_folds(listings, trains.to_numpy())
+    first = first_offers(listings, changes)
     features = scaler.transform(listings).assign(
         price=scaler.price.scaled(price),
         log_price=scaler.log_price(price),
+        first_price=scaler.price.scaled(first["price"].to_numpy()),
+        first_log_price=scaler.log_price(first["price"].to_numpy()),
+        first_years=scaler.years(first["date"]) if "date" in columns else 0.0,
         home=home,
         fold=fold,
         trains=trains.to_numpy(),

@@ -1,68 +1,96 @@
-"""Fits the models in model space, and gives every row an estimate made without its own price."""
+"""Fits the models and their ranges, and gives every row an estimate made without its own price."""
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stages.models.estimators.fit import Fit, Name, simple_spread
-from stages.models.estimators.hedonic import Hedonic, cross_validate
-from stages.models.estimators.linear import Linear, Terms, fit_linear
-from stages.models.estimators.stack import FEWEST_HOMES, Ensemble
-from stages.models.features.geography import some_regions
-from stages.models.features.scaler import SIZE_HINTS, Scaler
-from stages.models.features.table import Estimates, representatives
+from stages.models.estimators.baseline import baseline_log_prices
+from stages.models.estimators.fit import Fit, Name
+from stages.models.estimators.hedonic import Hedonic
+from stages.models.estimators.linear import Linear, Terms
+from stages.models.estimators.ranges import Ranges, held_out_half_widths
+from stages.models.estimators.replay import replay
+from stages.models.estimators.stack import Ensemble
+from stages.models.features.scaler import SIZE_HINTS, Axis, Scaler
+from stages.models.features.table import Estimates, training_rows
 from stages.models.serialize import pack
 from stages.spec.errors import FairAskError, UsageError, suggestion
 from stages.spec.settings import TrainSettings
 from stages.spec.stage import Outputs
 
-HEDONIC_COMPETES_UP_TO = 200  # homes; with more, the ensemble is the better on real markets
-NEWEST_SHARE, FEWEST_NEWEST, MOST_IN_TEST = 0.2, 20, 6000
-FORECAST = ["forecast", "forecast_spread", "years_ahead"]
+FEWEST_FOR_ENSEMBLE = 5  # homes: one for each fold
+# In a small market a simpler model often errs less by chance. So it answers only if it errs less
+# than this share of the ensemble's error, as it does where prices follow a formula.
+DECISIVE_SHARE = 0.5
 
 
-# The cores are put to work on separate jobs. Within one, a single thread gives the same bytes on
-# any machine load, and does not stall when another process holds a core.
+# Separate jobs use the cores. Within one, a single thread gives the same bytes on any machine, and
+# does not stall when another process holds a core.
 @threadpool_limits.wrap(limits=1)
 def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Outputs:
-    column = _line_column(scaler, settings)
-    line, by_line = _fit_line(features, column, settings) if column else (None, None)
-    linear, by_linear = _fit_linear(features, column, settings)
-    known = features.iloc[representatives(features)]
+    known, truth = training_rows(features), features["log_price"].to_numpy()
+    line, linear = _fit_line_and_linear(features, scaler, settings)
+    candidates: dict[Name, Estimates] = {"line": line.predict(features, known)} if line else {}
+    candidates["linear"] = linear.predict(features, known)
+    ensemble = None
+    if settings.model == "auto" and len(known) >= FEWEST_FOR_ENSEMBLE:
+        ensemble, candidates["ensemble"] = Ensemble.fit(features)
 
-    alike = simple_spread(features)
-    sums: dict[Name, np.ndarray | None] = {"line": by_line, "linear": by_linear}
-    candidates = {
-        name: Estimates(scaler.log_price(scaler.plain_money(price)), alike)
-        for name, price in sums.items()
-        if price is not None
-    }
-    rich = None
-    if settings.model == "auto" and len(known) <= HEDONIC_COMPETES_UP_TO:
-        candidates["hedonic"] = Estimates(cross_validate(features, known), alike)
-    if settings.model == "auto" and len(known) >= FEWEST_HOMES:
-        rich, candidates["ensemble"] = Ensemble.fit(features)
-
-    errors = {name: _errors(features, found.log_price) for name, found in candidates.items()}
-    chosen = _simplest_of_the_best(errors) if settings.model == "auto" else settings.model
+    trains = features["trains"].to_numpy()
+    errors = {name: (found.log_price - truth)[trains] for name, found in candidates.items()}
+    chosen = _choose(errors) if settings.model == "auto" else settings.model
+    estimates = candidates[chosen]
     fit = Fit(
         line=line,
         linear=linear,
         hedonic=Hedonic.fit(known),
-        ensemble=rich if chosen == "ensemble" else None,
+        ensemble=ensemble if chosen == "ensemble" else None,
         chosen=chosen,
         asked=settings.model,
         errors={name: float(100 * np.median(np.abs(np.expm1(e)))) for name, e in errors.items()},
+        ranges=Ranges.fit(estimates, truth, first_year=min(float(known["years"].min()), 0)),
     )
-    estimates = pd.DataFrame(candidates[chosen]._asdict()).assign(
-        line=pd.Series(by_line).where(features[column].notna()) if column else np.nan,
-        linear=by_linear,
+    replayed = replay(fit.estimator, features)
+    fit.ranges = fit.ranges.widened(replayed["standardized_error"].to_numpy())
+
+    table = pd.DataFrame(estimates._asdict()).assign(
+        half_width=held_out_half_widths(estimates, truth, features["fold"].to_numpy()),
+        line_log_price=np.nan,
+        linear_log_price=candidates["linear"].log_price,
+        baseline_log_price=baseline_log_prices(features, scaler),
+    )
+    if line:
+        has_column = features[line.terms.columns[0]].notna()
+        table["line_log_price"] = np.where(has_column, candidates["line"].log_price, np.nan)
+    table = table.assign(  # until `unscale` has switched
+        line=scaler.price.scaled(scaler.money(table["line_log_price"].to_numpy())),
+        linear=scaler.price.scaled(scaler.money(table["linear_log_price"].to_numpy())),
+        forecast=replayed["estimate"],
+        forecast_spread=table["spread"],
+        years_ahead=replayed["years"] - replayed["known_until"],
+        older=~table.index.isin(replayed.index),
     )
     return {
-        "estimates.parquet": estimates.join(_forecasts(features, fit, scaler)),
-        "cost_history.csv": _cost_history(line),
+        "estimates.parquet": table,
+        "replay.parquet": _in_real_units(replayed, scaler),
+        "cost_history.csv": _cost_history(line, linear if settings.model == "linear" else None),
         "fit.msgpack": pack(fit),
     }
+
+
+def _fit_line_and_linear(
+    features: pd.DataFrame, scaler: Scaler, settings: TrainSettings
+) -> tuple[Linear | None, Linear]:
+    price = Axis(*(x / scaler.typical_price for x in (scaler.price.offset, scaler.price.scale)))
+    schedule = settings.learning_rate, settings.steps
+    line = None
+    if column := _line_column(scaler, settings):
+        homes = features[features["trains"] & features[column].notna()]
+        line = Linear.fit(homes, Terms.of(homes, [column], levels={}), price, *schedule)
+    # A rate that suits the line may diverge for the linear model, so it applies only on request.
+    if settings.model != "linear":
+        schedule = None, None
+    return line, Linear.fit(features, Terms.affordable(features, column), price, *schedule)
 
 
 def _line_column(scaler: Scaler, settings: TrainSettings) -> str | None:
@@ -90,53 +118,38 @@ def _line_column(scaler: Scaler, settings: TrainSettings) -> str | None:
     )
 
 
-def _fit_line(
-    features: pd.DataFrame, column: str, settings: TrainSettings
-) -> tuple[Linear, np.ndarray]:
-    drawn = (features["trains"] & features[column].notna()).to_numpy()
-    terms = Terms.of(features.loc[drawn, [column]], [column], levels={})
-    return fit_linear(features, drawn, terms, settings.learning_rate, settings.steps)
-
-
-def _fit_linear(
-    features: pd.DataFrame, column: str | None, settings: TrainSettings
-) -> tuple[Linear, np.ndarray]:
-    # A rate that suits the line may diverge here, so it applies only if this model was asked for.
-    schedule = (settings.learning_rate, settings.steps) if settings.model == "linear" else ()
-    terms = Terms.affordable(features, column)
-    return fit_linear(features, features["trains"].to_numpy(), terms, *schedule)
-
-
-def _errors(features: pd.DataFrame, log_price: np.ndarray) -> np.ndarray:
-    return (log_price - features["log_price"].to_numpy())[features["trains"]]
-
-
-def _simplest_of_the_best(errors: dict[Name, np.ndarray]) -> Name:
+def _choose(errors: dict[Name, np.ndarray]) -> Name:
     """The candidates come simplest first. A richer one must be better by more than rounding."""
     sizes = {name: np.abs(error).clip(max=1).mean() for name, error in errors.items()}
+    if "ensemble" in sizes:
+        sizes["ensemble"] *= DECISIVE_SHARE
     return next(name for name, size in sizes.items() if size <= min(sizes.values()) + 1e-4)
 
 
-def _forecasts(features: pd.DataFrame, fit: Fit, scaler: Scaler) -> pd.DataFrame:
-    """The newest rows as valued by the chosen model when it learns only from the `older` ones."""
-    table = pd.DataFrame({"older": False}, features.index)
-    table[FORECAST] = np.nan
-    homes = some_regions(features, features["log_price"].notna().to_numpy(), MOST_IN_TEST)
-    cutoff = homes["years"].quantile(1 - NEWEST_SHARE, "higher")
-    newest = homes[homes["years"] >= cutoff]
-    older = homes[(homes["years"] < cutoff) & homes["trains"] & ~homes["home"].isin(newest["home"])]
-    if min(len(newest), older["home"].nunique()) >= max(FEWEST_NEWEST, len(homes) / 10):
-        found = fit.refitted(older).predict(newest, older.iloc[representatives(older)], scaler)
-        ahead = newest["years"] - older["years"].max()
-        table.loc[newest.index, FORECAST] = np.column_stack([*found, ahead])
-        table.loc[older.index, "older"] = True
-    return table
-
-
-def _cost_history(line: Linear | None) -> pd.DataFrame:
-    if line is None:
-        return pd.DataFrame(columns=["step", "cost", "w", "b"], dtype=float)
-    steps, path = line.descent.path_steps, line.descent.path
-    return pd.DataFrame(
-        {"step": steps, "cost": line.moments.cost(path), "w": path[:, 0], "b": path[:, 1]}
+def _in_real_units(replayed: pd.DataFrame, scaler: Scaler) -> pd.DataFrame:
+    estimate, half_width = replayed["estimate"], replayed["half_width"]
+    log_prices = {
+        "price": replayed["log_price"],
+        "estimate": estimate,
+        "low": estimate - half_width,
+        "high": estimate + half_width,
+    }
+    table = pd.DataFrame(scaler.money(pd.DataFrame(log_prices))).round(scaler.decimals)
+    table = table.assign(
+        date=scaler.dates(replayed["years"]),
+        known_until=scaler.dates(replayed["known_until"]),
+        trained_on=replayed["trained_on"].astype(int),
     )
+    return table.reset_index(names="row")
+
+
+def _cost_history(line: Linear | None, linear: Linear | None) -> pd.DataFrame:
+    """A row for each recorded step of each descent. Only the line has a `w` and a `b`."""
+    tables = [pd.DataFrame(columns=["step", "cost", "w", "b"], dtype=float).astype({"step": int})]
+    for name, model in (("line", line), ("linear", linear)):
+        if model:
+            steps, path = model.descent.path_steps, model.descent.path
+            weights = {"w": path[:, 0], "b": path[:, 1]} if name == "line" else {}
+            costs = {"step": steps, "cost": model.moments.cost(path)}
+            tables.append(pd.DataFrame({**costs, **weights, "model": name}))
+    return pd.concat(tables).reindex(columns=["step", "cost", "w", "b", "model"])

@@ -5,20 +5,20 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 from msgspec import Struct
-from msgspec.structs import replace
 
-from stages.models.estimators.hedonic import Hedonic
+from stages.models.estimators.estimator import Estimator
+from stages.models.estimators.hedonic import TREND_LASTS, Hedonic
 from stages.models.estimators.linear import Linear
+from stages.models.estimators.ranges import Ranges
 from stages.models.estimators.stack import Ensemble
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import Estimates, origin
 from stages.models.valuation.breakdown import breakdown, in_money
 
-Name = Literal["ensemble", "hedonic", "linear", "line"]
+Name = Literal["ensemble", "linear", "line"]
 
 LABELS = {
     "ensemble": "Gaussian process with boosted trees",
-    "hedonic": "regression on log price",
     "linear": "linear model",
     "line": "straight line",
 }
@@ -32,34 +32,37 @@ class Fit(Struct):
     chosen: Name
     asked: str
     errors: dict[str, float]  # each candidate's median error in percent, out of sample
+    ranges: Ranges
 
-    def predict(self, features: pd.DataFrame, known: pd.DataFrame, scaler: Scaler) -> Estimates:
-        """Log prices of homes that it has not seen."""
-        if self.ensemble:
-            return self.ensemble.predict(features, known)
-        return Estimates(self.explained(features, scaler), simple_spread(features))
+    @property
+    def estimator(self) -> Estimator:
+        """The model that answers."""
+        line = self.line if self.chosen == "line" else None
+        return self.ensemble or line or self.linear
+
+    def predict(self, features: pd.DataFrame, known: pd.DataFrame, _: object = None) -> Estimates:
+        """See `Estimator.predict`. No trend is followed before the data, or far beyond it."""
+        years = features["years"].clip(self.ranges.first_year, TREND_LASTS)
+        return self.estimator.predict(features.assign(years=years), known)
+
+    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
+        """See `Estimator.fitted`."""
+        return self.estimator.fitted(known, rows, without)
 
     def explained(self, features: pd.DataFrame, scaler: Scaler) -> np.ndarray:
         """Log prices by the chosen model or, if that is the ensemble, by the hedonic one."""
-        estimate = self._explainer.predict(features)
-        if isinstance(self._explainer, Linear):
-            return scaler.log_price(scaler.plain_money(estimate))
-        return estimate
+        if isinstance(model := self._explainer, Linear):
+            scaled = model.terms.design(features).apply(model.descent.weights)
+            return scaler.log_price(scaler.plain_money(scaled))
+        return model.predict(features)
 
     def line_prices(self, features: pd.DataFrame, scaler: Scaler) -> np.ndarray:
         """What the line says, in money, of the homes that state its column."""
         if self.line is None:
             return np.full(len(features), np.nan)
-        money = scaler.plain_money(self.line.predict(features)).round(scaler.decimals)
+        scaled = self.line.terms.design(features).apply(self.line.descent.weights)
+        money = scaler.plain_money(scaled).round(scaler.decimals)
         return np.where(features[self.line.terms.columns[0]].isna(), np.nan, money)
-
-    def refitted(self, homes: pd.DataFrame) -> "Fit":
-        """The chosen model, learned again from these rows. The kernel's scales are kept."""
-        if self.ensemble:
-            return replace(self, ensemble=self.ensemble.refitted(homes))
-        if isinstance(self._explainer, Linear):
-            return replace(self, **{self.chosen: self._explainer.refitted(homes)})
-        return replace(self, hedonic=Hedonic.fit(homes))
 
     def uses(self, column: str) -> bool:
         if not isinstance(self._explainer, Linear):
@@ -82,8 +85,3 @@ class Fit(Struct):
     @property
     def _explainer(self) -> Linear | Hedonic:
         return {"line": self.line, "linear": self.linear}.get(self.chosen) or self.hedonic
-
-
-def simple_spread(features: pd.DataFrame) -> np.ndarray:
-    """The simple models err alike on all homes, but about twice as much without the area."""
-    return 1 + features["gap:area"].to_numpy() if "gap:area" in features else np.ones(len(features))

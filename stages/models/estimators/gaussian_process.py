@@ -1,10 +1,11 @@
 """A Gaussian process: a home's price as a weighted sum of the prices of homes like it.
 
-It is solved in blocks of neighbouring homes, each with a halo of outsiders, so that time grows
-in step with the market. A known home is left out of its own estimate exactly, by algebra.
+It models what a regression, its prior mean, leaves over. It is solved in overlapping blocks of
+neighbouring homes, so that time grows in step with the market.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,119 +13,156 @@ from msgspec import Struct
 from msgspec.structs import replace
 from scipy.spatial import KDTree
 
+from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.gp_block import Block
 from stages.models.estimators.hedonic import Hedonic
 from stages.models.estimators.kernel import Kernel
-from stages.models.estimators.kernel_inputs import Encoding
-from stages.models.estimators.parallel import MOST_WORKERS, chunks, each
-from stages.models.estimators.tuning import tune
-from stages.models.features.geography import layout, split
-from stages.models.features.table import spread
+from stages.models.estimators.kernel_inputs import KernelEncoding
+from stages.models.estimators.parallel import MOST_WORKERS, chunks, in_parallel
+from stages.models.estimators.tuning import MOST_BLOCKS, tune
+from stages.models.features.geography import block_coordinates, split
+from stages.models.features.table import robust_std
 
+# Above this many homes a block sees too little of the market to learn what holds everywhere, so
+# the prior mean uses every feature.
 LARGE_MARKET = 5000
-# Homes in a block, with its halo. A block costs its size squared, so large markets get small ones.
-SMALLEST_BLOCK, LARGEST_BLOCK, BUDGET = 500, 2000, 1e10
-CORE_SHARE = 0.54
-HOMES_AT_ONCE, BLOCKS_AT_ONCE = 2000, 32
-IN_UNITS = "lift|disbelieved|deviation|_gap|_scatter"
+LEAST_UNIT = 0.02  # in log price, for a market whose prices lie on a line
+
+# The cost is about homes × block size², so larger markets get smaller blocks.
+WORK_BUDGET = 1e10
+SMALLEST_BLOCK, LARGEST_BLOCK = 500, 2000
+CORE_SHARE = 0.54  # of a block's homes; the rest overlap with its neighbours
+HOMES_AT_ONCE, BLOCKS_AT_ONCE = 2000, 32  # limits on memory
+QUICK_TUNING_BLOCKS = 4
+
+GROSS_ERROR_Z = 3  # deviations from the regression beyond which a price gets extra noise
+LEAST_ERROR_STD = 0.03
+
+Answer = TypeVar("Answer")
 
 
-class Process(Struct):
-    base: Hedonic  # the process models what this leaves over
-    unit: float  # the spread of those residuals
+class GaussianProcess(Struct):
+    prior_mean: Hedonic
+    unit: float  # the spread of the residuals in log price; the kernel works in this unit
     kernel: Kernel
-    residuals: np.ndarray  # of each known home, in units
-    distrust: np.ndarray  # the variance added to each known log price for being odd
-    block_of: np.ndarray
-    blocks: list[np.ndarray]
+    outlier_variance: np.ndarray  # the extra noise in each known home's log price
+    block_of: np.ndarray  # the block that values each known home
+    blocks: list[np.ndarray]  # each block's members, as positions among the known homes
 
     @classmethod
-    def fit(cls, known: pd.DataFrame, kernel: Kernel | None = None) -> "Process":
-        base, unit, residuals = _detrended(known, known)
-        kernel = kernel or tune(Encoding.fit(known), known, residuals)
-        return cls(base, unit, kernel, residuals, _distrust(known), *_blocks(layout(known)))
+    def fit(cls, known: pd.DataFrame, quick: bool = False) -> "GaussianProcess":
+        tuning_blocks = QUICK_TUNING_BLOCKS if quick else MOST_BLOCKS
+        parameters = _fit_parameters(KernelEncoding.fit(known), known, tuning_blocks)
+        return cls(*parameters, _outlier_variance(known), *_blocks(known, quick))
 
-    def taught_by(self, teaches: np.ndarray, known: pd.DataFrame) -> "Process":
-        """On the same homes, but with market-wide parameters that have seen only some of them."""
-        base, unit, residuals = _detrended(known, known[teaches])
-        kernel = tune(self.kernel.encoding, known[teaches], residuals[teaches])
-        return replace(self, base=base, unit=unit, kernel=kernel, residuals=residuals)
+    def tuned_on(self, homes: pd.DataFrame) -> "GaussianProcess":
+        """On the same known homes, but with parameters that have seen only these."""
+        prior_mean, unit, kernel = _fit_parameters(self.kernel.encoding, homes, MOST_BLOCKS)
+        return replace(self, prior_mean=prior_mean, unit=unit, kernel=kernel)
 
-    def evidence(self, features: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-        """What `Block` tells of each row, without the known home that has the row's `home`."""
-        own = pd.Index(known["home"]).get_indexer(features["home"])
+    def updated(self, known: pd.DataFrame) -> "GaussianProcess":
+        """On other known homes, with the same kernel."""
+        parameters = _fit_prior_mean(known), self.unit, self.kernel
+        return GaussianProcess(*parameters, _outlier_variance(known), *_blocks(known, quick=True))
+
+    def outputs(
+        self, features: pd.DataFrame, known: pd.DataFrame, is_known_row: np.ndarray
+    ) -> pd.DataFrame:
+        """`Block`'s outputs for each row. Marking the very rows of `known` saves computing them."""
+        own = positions_in(known, features)
         nearest = own.copy()
         if (own < 0).any():
-            tree = KDTree(layout(known), balanced_tree=False)
-            nearest[own < 0] = tree.query(layout(features)[own < 0])[1]
+            tree = KDTree(block_coordinates(known), balanced_tree=False)
+            nearest[own < 0] = tree.query(block_coordinates(features)[own < 0])[1]
+        prior_mean = self.prior_mean.predict(features)
 
-        def solve(batch: list[tuple[int, np.ndarray]]) -> pd.DataFrame:
-            return pd.concat(self._in_blocks(batch, features, known, own))
+        def in_block(block: Block, members: pd.Index, rows: np.ndarray) -> pd.DataFrame:
+            tables = []
+            for some in chunks(rows[is_known_row[rows]], HOMES_AT_ONCE):
+                found = block.predict_members(members.get_indexer(own[some]), prior_mean[some])
+                tables.append(found.set_axis(some))
+            for some in chunks(rows[~is_known_row[rows]], HOMES_AT_ONCE):
+                inputs = self.kernel.encoding.encode(features.iloc[some])
+                found = block.predict(inputs, members.get_indexer(own[some]), prior_mean[some])
+                tables.append(found.set_axis(some))
+            return pd.concat(tables)
 
-        groups = list(pd.Series(own).groupby(self.block_of[nearest]).indices.items())
-        size = int(np.clip(len(groups) // MOST_WORKERS, 1, BLOCKS_AT_ONCE))
-        table = pd.concat(each(solve, chunks(groups, size), "comparing homes")).sort_index()
-        table[table.filter(regex=IN_UNITS).columns] *= self.unit
-        base = self.base.predict(features)
-        estimate = base + table["lift"]
-        prices = table.filter(like="_price").sub(estimate, axis=0)
-        return table.assign(base=base, process=estimate, **prices)
+        return pd.concat(self._by_block(known, nearest, in_block)).sort_index()
 
-    def _in_blocks(
+    def fitted(self, known: pd.DataFrame, homes: np.ndarray, without: np.ndarray) -> np.ndarray:
+        """See `Estimator.fitted`."""
+
+        def in_block(block: Block, members: pd.Index, rows: np.ndarray) -> pd.Series:
+            positions = members.get_indexer(homes[rows]), members.get_indexer(without[rows])
+            return pd.Series(block.fitted(*positions), rows)
+
+        return pd.concat(self._by_block(known, homes, in_block)).sort_index().to_numpy()
+
+    def _by_block(
         self,
-        batch: list[tuple[int, np.ndarray]],
-        features: pd.DataFrame,
         known: pd.DataFrame,
-        own: np.ndarray,
-    ) -> Iterator[pd.DataFrame]:
-        """The evidence on each block's rows. Encoding is slow to start, so blocks share it."""
-        needed = np.unique(np.concatenate([self.blocks[number] for number, _ in batch]))
-        asked = np.sort(np.concatenate([rows for _, rows in batch]))
-        # The very rows that a block is made of need no covariances of their own.
-        is_member = (own[asked] >= 0) & (known.index[own[asked]] == features.index[asked])
-        outsiders = asked[~is_member]
-        theirs = self.kernel.encoding.traits(known.iloc[needed])
-        ours = self.kernel.encoding.traits(features.iloc[outsiders])
-        log_prices = known["log_price"].to_numpy()
+        homes: np.ndarray,
+        answer: Callable[[Block, pd.Index, np.ndarray], Answer],
+    ) -> list[Answer]:
+        """Solve the block of each of these known homes once, and call `answer` on it.
 
-        for number, rows in batch:
-            members = self.blocks[number]
-            prices = self.residuals[members], log_prices[members]
-            traits = theirs.some(np.searchsorted(needed, members))
-            block = Block(self.kernel, traits, *prices, self.distrust[members] / self.unit**2)
-            position = pd.Index(members).get_indexer
-            if len(inside := np.setdiff1d(rows, outsiders)):
-                yield block.of_members(position(own[inside])).set_axis(inside)
-            for some in chunks(np.setdiff1d(rows, inside), HOMES_AT_ONCE):
-                traits = ours.some(np.searchsorted(outsiders, some))
-                yield block.of_others(traits, position(own[some])).set_axis(some)
+        `answer` gets the block, its members, and the positions in `homes` that it serves.
+        """
 
+        def solve(batch: list[tuple[int, np.ndarray]]) -> list[Answer]:
+            # Encoding is slow to start, so the blocks of a batch share it.
+            needed = np.unique(np.concatenate([self.blocks[number] for number, _ in batch]))
+            table = known.iloc[needed]
+            inputs = self.kernel.encoding.encode(table)
+            prices = table[["log_price"]].assign(
+                residual=table["log_price"] - self.prior_mean.predict(table),
+                outlier_variance=self.outlier_variance[needed],
+            )
+            answers = []
+            for number, rows in batch:
+                at = np.searchsorted(needed, self.blocks[number])
+                block = Block(self.kernel, self.unit, inputs.take(at), prices.iloc[at])
+                answers.append(answer(block, pd.Index(self.blocks[number]), rows))
+            return answers
 
-def _detrended(known: pd.DataFrame, teachers: pd.DataFrame) -> tuple[Hedonic, float, np.ndarray]:
-    """A block cannot learn what is true of a whole large market; a small one needs no help."""
-    if len(teachers) > LARGE_MARKET:
-        base = Hedonic.fit(teachers, homes_per_level=40)
-    else:
-        base = Hedonic.fit(teachers.filter(["number:area", "asking", "years", "log_price"]))
-    residuals = known["log_price"].to_numpy() - base.predict(known)
-    unit = max(spread(residuals), 0.02)
-    return base, unit, (residuals / unit).astype(np.float32)
+        rows_by_block = list(pd.Series(homes).groupby(self.block_of[homes]).indices.items())
+        batch_size = int(np.clip(len(rows_by_block) // MOST_WORKERS, 1, BLOCKS_AT_ONCE))
+        batches = in_parallel(solve, chunks(rows_by_block, batch_size), "comparing homes")
+        return [found for answers in batches for found in answers]
 
 
-def _distrust(known: pd.DataFrame) -> np.ndarray:
-    """The variance to add to each price for being odd.
+def _fit_parameters(
+    encoding: KernelEncoding, homes: pd.DataFrame, tuning_blocks: int
+) -> tuple[Hedonic, float, Kernel]:
+    prior_mean = _fit_prior_mean(homes)
+    residuals = homes["log_price"].to_numpy() - prior_mean.predict(homes)
+    unit = max(robust_std(residuals), LEAST_UNIT)
+    target = (residuals / unit).astype(np.float32)
+    return prior_mean, unit, tune(encoding, homes, target, tuning_blocks)
 
-    The market as a whole is the judge. If its neighbours were, each of them would have a say in
-    how much this price counts toward their own estimates.
+
+def _fit_prior_mean(homes: pd.DataFrame) -> Hedonic:
+    if len(homes) > LARGE_MARKET:
+        return Hedonic.fit(homes.drop(columns="cell", errors="ignore"), homes_per_level=40)
+    return Hedonic.fit(homes.filter(["number:area", "asking", "years", "log_price"]))
+
+
+def _outlier_variance(known: pd.DataFrame) -> np.ndarray:
+    """The extra noise for each price that a regression on the whole market finds far off.
+
+    Judging a price by its neighbours would leak: each neighbour's own price would then decide how
+    much this one counts toward that neighbour's estimate.
     """
     errors = known["log_price"].to_numpy() - Hedonic.fit(known, homes_per_level=10).predict(known)
-    beyond = errors**2 - 9 * max(spread(errors), 0.03) ** 2
-    return np.maximum(beyond / 2, 0).astype(np.float32)
+    limit = GROSS_ERROR_Z * max(robust_std(errors), LEAST_ERROR_STD)
+    return np.maximum((errors**2 - limit**2) / 2, 0).astype(np.float32)
 
 
-def _blocks(points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Each home's block, and each block's members: its own homes, then the nearest others."""
-    size = int(np.clip(np.sqrt(BUDGET / len(points)), SMALLEST_BLOCK, LARGEST_BLOCK))
+def _blocks(known: pd.DataFrame, quick: bool) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Each home's block, and each block's members: its core, and the homes nearest to the core."""
+    points = block_coordinates(known)
+    affordable = 0 if quick else np.sqrt(WORK_BUDGET / len(points))
+    size = int(np.clip(affordable, SMALLEST_BLOCK, LARGEST_BLOCK))
     cores = split(points, size if len(points) <= size else int(CORE_SHARE * size))
     tree = KDTree(points, balanced_tree=False)
     block_of, blocks = np.empty(len(points), np.int32), []
@@ -132,7 +170,7 @@ def _blocks(points: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         block_of[core] = number
         inside = points[core]
         around = np.setdiff1d(tree.query(inside.mean(axis=0), min(4 * size, len(points)))[1], core)
-        beyond = points[around] - points[around].clip(inside.min(axis=0), inside.max(axis=0))
-        halo = around[np.argsort(np.square(beyond).sum(axis=1), kind="stable")[: size - len(core)]]
-        blocks.append(np.union1d(core, halo).astype(np.int32))
+        beyond_box = points[around] - points[around].clip(inside.min(axis=0), inside.max(axis=0))
+        nearest_first = around[np.argsort(np.square(beyond_box).sum(axis=1), kind="stable")]
+        blocks.append(np.union1d(core, nearest_first[: size - len(core)]).astype(np.int32))
     return block_of, blocks

@@ -1,16 +1,18 @@
 """Boosted trees from LightGBM, one model a fold, so that every row has one that never saw it."""
 
+from collections.abc import Mapping
 from types import ModuleType
 
 import numpy as np
 from msgspec import Struct
 
-from stages.models.estimators.parallel import each
+from stages.models.estimators.parallel import in_parallel
 from stages.spec.errors import FairAskError
 
-MOST_ROUNDS, PATIENCE = 300, 15
+MOST_ROUNDS = 300
+PATIENCE = 15  # rounds without a better held-out error, after which boosting stops
 
-COMMON = {
+COMMON_SETTINGS = {
     # With more threads, OpenMP spins while another process holds a core: ten times slower.
     "num_threads": 1,
     "force_col_wise": True,  # or LightGBM chooses by timing both ways, which can change the result
@@ -23,24 +25,27 @@ COMMON = {
     "feature_fraction": 0.4,
     "min_data_in_leaf": 10,
     "min_data_per_group": 10,
-    "lambda_l2": 20,  # a leaf of few homes says little, so that one price moves few estimates
+    "lambda_l2": 20,  # shrinks small leaves, so that one price moves few estimates
 }
 
 
-class Trees(Struct):
+class BoostedTrees(Struct):
     models: list[str]  # in LightGBM's text format
 
     @classmethod
     def fit(
-        cls, x: np.ndarray, y: np.ndarray, fold: np.ndarray, settings: dict[str, object]
-    ) -> "Trees":
+        cls, x: np.ndarray, y: np.ndarray, fold: np.ndarray, settings: Mapping[str, object]
+    ) -> "BoostedTrees":
         """All folds stop at the one round that suits them best together."""
         lightgbm = _lightgbm()
-        leaves = int(np.clip(np.sqrt(len(y)) / 3, 6, 40))
-        rate = np.clip(np.sqrt(len(y)) / 600, 0.08, 0.2)  # few rows can afford small steps
+        by_size = {
+            "num_leaves": int(np.clip(np.sqrt(len(y)) / 3, 6, 40)),
+            # A small market can afford the time that small steps take.
+            "learning_rate": np.clip(np.sqrt(len(y)) / 600, 0.08, 0.2),
+        }
         splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
         boosters = lightgbm.cv(
-            COMMON | {"num_leaves": leaves, "learning_rate": rate} | settings,
+            {**COMMON_SETTINGS, **by_size, **settings},
             lightgbm.Dataset(x, y),
             MOST_ROUNDS,
             folds=splits,
@@ -49,20 +54,18 @@ class Trees(Struct):
         )["cvbooster"]
         return cls([b.model_to_string(boosters.best_iteration) for b in boosters.boosters])
 
-    def predict(self, x: np.ndarray, fold: np.ndarray | None = None) -> np.ndarray:
-        """The mean of all the models; or, for rows of a fold, the model that was kept from it."""
+    def predict(self, x: np.ndarray, fold: np.ndarray) -> np.ndarray:
+        """By the model that never saw a row's fold or, for fold -1, by the mean of all models."""
+        count, is_new = len(self.models), fold < 0
 
-        def by_model(number: int) -> np.ndarray:
-            booster = _lightgbm().Booster(model_str=self.models[number])
-            rows = x if fold is None else x[fold == number]
-            return booster.predict(rows, num_threads=1) if len(rows) else np.zeros(0)
+        def share_of(number: int) -> np.ndarray:
+            share, rows = np.zeros(len(x)), is_new | (fold % count == number)
+            if rows.any():
+                booster = _lightgbm().Booster(model_str=self.models[number])
+                share[rows] = booster.predict(x[rows], num_threads=1)
+            return np.where(is_new, share / count, share)
 
-        answers = each(by_model, range(len(self.models)), "consulting the trees")
-        if fold is None:
-            return np.mean(answers, axis=0)
-        estimates = np.empty(len(x))
-        estimates[np.argsort(fold, kind="stable")] = np.concatenate(answers)
-        return estimates
+        return np.sum(in_parallel(share_of, range(count), "running the trees"), axis=0)
 
 
 def _lightgbm() -> ModuleType:

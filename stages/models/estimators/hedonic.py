@@ -10,7 +10,7 @@ from msgspec import Struct
 from scipy.linalg import solve
 
 from stages.models.estimators.design import Design, common_levels
-from stages.models.features.table import FOLDS, matrix, names, sample, spread
+from stages.models.features.table import matrix, names, robust_std, sample
 from stages.models.valuation.breakdown import GROUPS, groups_of
 
 MOST_HOMES = 60_000
@@ -36,7 +36,7 @@ class Hedonic(Struct):
     @classmethod
     def fit(cls, known: pd.DataFrame, homes_per_level: int = 2) -> "Hedonic":
         homes = known.iloc[sample(np.arange(len(known)), MOST_HOMES)]
-        numbers = [*names(homes, "number"), *names(homes, "gap"), "asking"]
+        numbers = [*names(homes, "number"), *names(homes, "missing"), "asking"]
         knots = np.unique(homes["years"].clip(upper=0).quantile(np.linspace(0, 1, 25), "nearest"))
         levels = _levels(homes, homes_per_level)
         model = cls(numbers, _bends(homes), knots, levels, np.zeros(0), np.zeros(len(GROUPS)))
@@ -52,7 +52,7 @@ class Hedonic(Struct):
             self.weights = solve(moments.xx + penalty, moments.xy, assume_a="pos")
             errors = target - design.apply(self.weights)
             # A few homes are fitted too well for their errors to show the noise.
-            self.noise = (len(homes) * spread(errors) + 10 * 0.2) / (len(homes) + 10) + 0.01
+            self.noise = (len(homes) * robust_std(errors) + 10 * 0.2) / (len(homes) + 10) + 0.01
             trust = 1 / np.maximum(np.abs(errors) / (1.3 * self.noise), 1) ** 1.5
         self.average = self._sums(design).mean(axis=0)
         # The typical home is sold, if any is, and on the valuation date.
@@ -97,15 +97,6 @@ class Hedonic(Struct):
         return self.typical + self.parts(features).sum(axis=1)
 
 
-def cross_validate(features: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
-    """Each row's log price as fitted without that row's fold."""
-    estimates = np.empty(len(features))
-    for fold in range(FOLDS):
-        if (rows := features["fold"].to_numpy() == fold).any():
-            estimates[rows] = Hedonic.fit(known[known["fold"] != fold]).predict(features[rows])
-    return estimates
-
-
 def _bends(homes: pd.DataFrame) -> list[tuple[str, float]]:
     bends = []
     for name in names(homes, "number"):
@@ -121,6 +112,6 @@ def _levels(homes: pd.DataFrame, homes_per_level: int) -> dict[str, int]:
     }
     while sum(levels.values()) > min(MOST_LEVELS, len(homes)):
         levels[max(levels, key=levels.__getitem__)] //= 2
-    if "cell" in homes and homes_per_level < 40:
+    if "cell" in homes:
         levels["cell"] = int(homes["cell"].max()) + 1
     return {name: count for name, count in levels.items() if count}

@@ -6,17 +6,19 @@ from operator import add
 import numpy as np
 import pandas as pd
 from msgspec import Struct
-from msgspec.structs import replace
 
 from stages.models.estimators.descent import Descent, Moments, descend
 from stages.models.estimators.design import Design, common_levels
-from stages.models.features.table import FOLDS, main_place, names, sample
+from stages.models.estimators.estimator import folds_in
+from stages.models.features.scaler import Axis
+from stages.models.features.table import FOLDS, Estimates, main_place, names, sample, training_rows
 from stages.models.valuation.breakdown import GROUPS, groups_of
 
 HOMES_PER_WEIGHT = 3
 HOMES_PER_LEVEL = 8
 MOST_WEIGHTS = 200
-STEPS_KEPT = 20_000
+LINE_STEPS_RECORDED = 20_000  # one by one, for the report to play
+LEAST_PRICE = 0.01  # of the typical price: a line runs below zero for a small enough home
 
 
 class Terms(Struct):
@@ -39,7 +41,14 @@ class Terms(Struct):
         """As many columns and levels as the homes can pin down, the most telling first."""
         homes = features.iloc[sample(np.flatnonzero(features["trains"]), 50_000)]
         budget = int(np.clip(len(homes) // HOMES_PER_WEIGHT, 1, MOST_WEIGHTS))
-        offered = [*names(homes, "plain"), *names(homes, "gap"), "years", "asking", "east", "north"]
+        offered = [
+            *names(homes, "plain"),
+            *names(homes, "missing"),
+            "years",
+            "asking",
+            "east",
+            "north",
+        ]
         offered = [name for name in offered if name in homes and homes[name].nunique() > 1]
         strength = homes[offered].fillna(homes[offered].mean()).corrwith(homes["price"]).abs()
         ranked = strength.sort_values(ascending=False, kind="stable").index
@@ -63,13 +72,60 @@ class Terms(Struct):
 
 
 class Linear(Struct):
+    """An `Estimator`."""
+
     terms: Terms
+    price: Axis  # from a scaled price to a multiple of the typical price
     moments: Moments
     descent: Descent
+    fold_weights: np.ndarray  # a row for each fold, as fitted without it
     average: np.ndarray  # what each part adds to the average home
 
-    def predict(self, features: pd.DataFrame) -> np.ndarray:
-        return self.terms.design(features).apply(self.descent.weights)
+    @classmethod
+    def fit(
+        cls,
+        features: pd.DataFrame,
+        terms: Terms,
+        price: Axis,
+        learning_rate: float | None = None,
+        steps: int | None = None,
+    ) -> "Linear":
+        homes = features.loc[features["trains"], [*terms.columns, *terms.levels, "price", "fold"]]
+        folds = (homes[homes["fold"] == number] for number in range(FOLDS))
+        sums = [terms.design(fold).moments(fold["price"].to_numpy()) for fold in folds]
+        moments = reduce(add, sums)
+        is_line = len(moments.xy) == 2
+        descent = descend(moments, learning_rate, steps, LINE_STEPS_RECORDED if is_line else 0)
+
+        fold_weights = []
+        for number in range(FOLDS):
+            others = reduce(add, sums[:number] + sums[number + 1 :])
+            found = descend(others, *_schedule_of(descent)) if others.rows else descent
+            fold_weights.append(found.weights)
+        model = cls(terms, price, moments, descent, np.array(fold_weights), np.zeros(1))
+        model.average = model.parts(homes.iloc[sample(np.arange(len(homes)), 50_000)]).mean(axis=0)
+        return model
+
+    def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
+        design, fold = self.terms.design(features), folds_in(known, features)
+        scaled = design.apply(self.descent.weights)
+        for number in np.unique(fold[fold >= 0]):
+            scaled = np.where(fold == number, design.apply(self.fold_weights[number]), scaled)
+        log_price = np.log(np.maximum(self.price.real(scaled), LEAST_PRICE))
+        # The error is taken as the same for all homes, but twice as large without the area.
+        lacks_area = features.get("missing:area", pd.Series(0.0, features.index))
+        return Estimates(log_price, 1 + lacks_area.to_numpy(float))
+
+    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
+        left_out = np.where(without >= 0, known["home"].to_numpy()[without], -1)
+        return self.predict(known.iloc[rows].assign(home=left_out), known).log_price
+
+    def refit_on(self, features: pd.DataFrame) -> tuple["Linear", Estimates]:
+        model = self.updated(features)
+        return model, model.predict(features, training_rows(features))
+
+    def updated(self, features: pd.DataFrame) -> "Linear":
+        return Linear.fit(features, self.terms, self.price, *_schedule_of(self.descent))
 
     def parts(self, features: pd.DataFrame) -> np.ndarray:
         """What each part of the breakdown adds to the average scaled price."""
@@ -81,38 +137,7 @@ class Linear(Struct):
     def typical(self) -> float:
         return float(self.average.sum() + self.descent.weights[-1])
 
-    def redescend(self, moments: Moments) -> Descent:
-        """The same descent on other rows. One that stopped short is judged as it is."""
-        if self.descent.converged:
-            return descend(moments)
-        return descend(moments, self.descent.learning_rate, self.descent.steps)
 
-    def refitted(self, homes: pd.DataFrame) -> "Linear":
-        moments = self.terms.design(homes).moments(homes["price"].to_numpy())
-        return replace(self, moments=moments, descent=self.redescend(moments))
-
-
-def fit_linear(
-    features: pd.DataFrame,
-    trains: np.ndarray,
-    terms: Terms,
-    learning_rate: float | None = None,
-    steps: int | None = None,
-) -> tuple[Linear, np.ndarray]:
-    """The model, and each row's scaled price as fitted without that row's fold."""
-    needed = features[[*terms.columns, *terms.levels, "price"]]
-    folds = [features["fold"].to_numpy() == fold for fold in range(FOLDS)]
-    learned = (needed.loc[fold & trains] for fold in folds)
-    sums = [terms.design(homes).moments(homes["price"].to_numpy()) for homes in learned]
-
-    moments = reduce(add, sums)
-    kept = STEPS_KEPT if len(moments.xy) == 2 else 0
-    model = Linear(terms, moments, descend(moments, learning_rate, steps, kept), np.zeros(1))
-    model.average = model.parts(needed.iloc[sample(np.flatnonzero(trains), 50_000)]).mean(axis=0)
-
-    estimates = np.empty(len(features))
-    for number, fold in enumerate(folds):
-        others = reduce(add, sums[:number] + sums[number + 1 :])
-        weights = (model.redescend(others) if others.rows else model.descent).weights
-        estimates[fold] = terms.design(needed.loc[fold]).apply(weights)
-    return model, estimates
+def _schedule_of(descent: Descent) -> tuple[float | None, int | None]:
+    """The rate and steps that repeat a descent on other rows. One that stopped short does again."""
+    return (None, None) if descent.converged else (descent.learning_rate, descent.steps)

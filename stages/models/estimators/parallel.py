@@ -20,8 +20,8 @@ def chunks(items: Items, size: int) -> list[Items]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def each(work: Callable[[Job], Result], jobs: Sequence[Job], task: str) -> list[Result]:
-    """Threads are enough: numpy and LightGBM let go of the interpreter while they compute."""
+def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], task: str) -> list[Result]:
+    """Threads are enough: numpy and LightGBM release the GIL while they compute."""
     results = []
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS))
     try:

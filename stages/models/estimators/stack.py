@@ -1,138 +1,162 @@
-"""A Gaussian process, a second opinion from trees, and two referees.
+"""The default model: a Gaussian process (GP) and boosted trees (GBM), stacked.
 
-The process is best at place and at smooth effects, the trees at thresholds and interactions.
-The referees learn from their out-of-sample errors when to lean toward either, or toward the price
-of a near twin. One is trees too and the other is smooth; their mean is better and steadier than
-either. A last set of trees learns how large the error tends to be.
+The GP is best at location and smooth effects, the GBM at thresholds and interactions. A meta-model
+learns from their out-of-sample errors when to move toward either, or toward the price of a nearly
+identical home. An error model learns how large the remaining error tends to be.
 """
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
-from stages.models.estimators.gaussian_process import Process
-from stages.models.estimators.gbm import Trees
-from stages.models.estimators.leaning import Leaning
-from stages.models.features.table import FOLDS, Estimates, names, representatives, sample, spread
+from stages.models.estimators.estimator import folds_in
+from stages.models.estimators.gaussian_process import GaussianProcess
+from stages.models.estimators.gbm import BoostedTrees
+from stages.models.features.table import (
+    FOLDS,
+    POSITION,
+    Estimates,
+    names,
+    representatives,
+    robust_std,
+    sample,
+    training_rows,
+)
 
-FEWEST_HOMES = 20
-FEWEST_FOR_TREES, MOST_FOR_TREES = 150, 80_000
-FEW_HOMES = 1000  # so few that even market-wide parameters would remember each price
+FEWEST_FOR_TREES = 150  # with fewer homes the GP answers alone
+MOST_FOR_TREES = 80_000  # a limit on time
+# Up to this many homes even the kernel's parameters remember each price, so that honest
+# out-of-sample estimates need a kernel for each fold.
+MOST_FOR_FOLD_KERNELS = 1000
+QUICK_FOLDS = 2
 
-SECOND_SHARE = 0.25  # of the blend that the referees start from
-OVERHEARD = "base|nearby"  # all that the second opinion may know of the process's evidence
+GBM_SHARE = 0.25  # of the blend that the meta-model corrects
+LEAST_ERROR_STD = 0.01
+ERROR_SIZE_LIMITS = (0.02, 4)  # in GP deviations: the gamma loss cannot take 0, nor outliers well
 
-SECOND_OPINION = {"objective": "huber", "metric": "l1"}
-REFEREE = SECOND_OPINION | {"extra_trees": True, "feature_fraction": 0.5}
-ERROR_SIZE = {
-    "objective": "gamma",
-    "extra_trees": True,
-    "num_leaves": 8,
-    "min_data_in_leaf": 40,
-}
+# The GP's outputs that the GBM takes as features. It gets none that holds the GP's estimate, so
+# that the two err differently. Those of the nearest homes exist only in a market with coordinates.
+GP_OUTPUTS_FOR_GBM = (
+    "prior_mean", "nearest_3_mean", "nearest_10_mean", "nearest_40_mean", "nearest_10_km",
+    "nearest_10_std",
+)  # fmt: skip
+# The further outputs that the meta-model and the error model take.
+GP_OUTPUTS_FOR_META_MODEL = (
+    "gp", "gp_residual", "gp_std", "discounted",
+    "first_price", "first_distance", "first_gap", "second_price", "second_distance", "second_gap",
+    "top_three_price", "top_three_gap", "similar_distance", "similar_gap", "similar_std",
+    "heaviest_weight", "heaviest_price", "heaviest_gap", "relisting_price", "relisting_mismatches",
+)  # fmt: skip
+
+GBM = {"objective": "huber", "metric": "l1"}
+META_MODEL = GBM | {"extra_trees": True, "feature_fraction": 0.5}
+ERROR_MODEL = {"objective": "gamma", "extra_trees": True, "num_leaves": 8, "min_data_in_leaf": 40}
 
 
-class Panel(Struct):
-    second_opinion: Trees
-    referee: Trees
-    leaning: Leaning
-    error_size: Trees
+class Stack(Struct):
+    """The three sets of trees on top of the GP."""
+
+    gbm: BoostedTrees
+    meta_model: BoostedTrees
+    error_model: BoostedTrees
 
     @classmethod
     def fit(
-        cls, features: pd.DataFrame, evidence: pd.DataFrame, folds: int
-    ) -> tuple["Panel", Estimates]:
+        cls, features: pd.DataFrame, gp: pd.DataFrame, fold: np.ndarray, folds: int
+    ) -> tuple["Stack", Estimates]:
         rows = sample(representatives(features), MOST_FOR_TREES)
-        price, fold = features["log_price"].to_numpy(), features["fold"].to_numpy() % folds
-        base, process, deviation = evidence[["base", "process", "deviation"]].to_numpy().T
-        usual_error = max(spread((price - process)[rows]), 0.01)
+        price, gp_std = features["log_price"].to_numpy(), gp["gp_std"].to_numpy()
+        gp_error = max(robust_std((price - gp["gp"].to_numpy())[rows]), LEAST_ERROR_STD)
 
-        def learn(x: np.ndarray, y: np.ndarray, settings: dict[str, object]) -> Trees:
-            return Trees.fit(x[rows], y[rows], fold[rows], settings)
+        def boost(x: np.ndarray, y: np.ndarray, settings: Mapping[str, object]) -> BoostedTrees:
+            return BoostedTrees.fit(x[rows], y[rows], fold[rows] % folds, settings)
 
-        facts = _facts(features, evidence)
-        second = learn(facts, price - base, SECOND_OPINION | {"alpha": 1.5 * usual_error})
-        start, case = _case(evidence, second.predict(facts, fold))
-        everything = _with(facts, case)
-        # So narrow a Huber loss seeks the median, which is often a twin's very price.
-        referee = learn(everything, price - start, REFEREE | {"alpha": usual_error / 3})
-        leaning = Leaning.fit(case.iloc[rows], (price - start)[rows], fold[rows])
-        estimate = start + (referee.predict(everything, fold) + leaning.predict(case, fold)) / 2
-        sizes = (np.abs(price - estimate) / deviation).clip(0.02, 4)
-        error_size = learn(everything, sizes, ERROR_SIZE)
-        found = Estimates(estimate, deviation * error_size.predict(everything, fold))
-        return cls(second, referee, leaning, error_size), found
+        # `alpha` is where the Huber loss turns from squared to absolute error.
+        x = _gbm_features(features, gp)
+        gbm = boost(x, price - gp["prior_mean"].to_numpy(), GBM | {"alpha": 1.5 * gp_error})
+        blend, x = _blend_and_meta_features(x, gp, gbm.predict(x, fold))
+        # So small an alpha seeks the median, which is often the very price of a relisted home.
+        meta_model = boost(x, price - blend, META_MODEL | {"alpha": gp_error / 3})
+        estimate = blend + meta_model.predict(x, fold)
+        error_sizes = (np.abs(price - estimate) / gp_std).clip(*ERROR_SIZE_LIMITS)
+        error_model = boost(x, error_sizes, ERROR_MODEL)
+        estimates = Estimates(estimate, gp_std * error_model.predict(x, fold))
+        return cls(gbm, meta_model, error_model), estimates
 
-    def predict(self, features: pd.DataFrame, evidence: pd.DataFrame) -> Estimates:
-        facts = _facts(features, evidence)
-        start, case = _case(evidence, self.second_opinion.predict(facts))
-        everything = _with(facts, case)
-        estimate = start + (self.referee.predict(everything) + self.leaning.predict(case)) / 2
-        size = evidence["deviation"].to_numpy() * self.error_size.predict(everything)
-        return Estimates(estimate, size)
+    def predict(self, features: pd.DataFrame, gp: pd.DataFrame, fold: np.ndarray) -> Estimates:
+        x = _gbm_features(features, gp)
+        blend, x = _blend_and_meta_features(x, gp, self.gbm.predict(x, fold))
+        spread = gp["gp_std"].to_numpy() * self.error_model.predict(x, fold)
+        return Estimates(blend + self.meta_model.predict(x, fold), spread)
 
 
 class Ensemble(Struct):
-    process: Process
-    panel: Panel | None  # none where there are too few homes for trees
+    """An `Estimator`."""
+
+    gp: GaussianProcess
+    fold_gps: dict[int, GaussianProcess]  # each tuned without its fold; empty in a large market
+    stack: Stack | None
 
     @classmethod
-    def fit(cls, features: pd.DataFrame) -> tuple["Ensemble", Estimates]:
-        """The model, and each row's estimate without the price of any listing of its home."""
-        known = features.iloc[representatives(features)]
-        process = Process.fit(known)
-        if len(known) > FEW_HOMES:
-            evidence = process.evidence(features, known)
-        else:
-            evidence = _evidence_by_fold(process, features, known)
+    def fit(cls, features: pd.DataFrame, quick: bool = False) -> tuple["Ensemble", Estimates]:
+        """The model, and its out-of-sample estimate of each row."""
+        known = training_rows(features)
+        model = cls(GaussianProcess.fit(known, quick), {}, None)
+        if len(known) <= MOST_FOR_FOLD_KERNELS and not quick:
+            for number in known["fold"].unique().tolist():
+                model.fold_gps[number] = model.gp.tuned_on(known[known["fold"] != number])
+        is_known_row = np.isin(np.arange(len(features)), representatives(features))
+        gp = model._gp_outputs(features, known, is_known_row)
         if len(known) < FEWEST_FOR_TREES:
-            return cls(process, None), _alone(evidence)
-        panel, found = Panel.fit(features, evidence, FOLDS)
-        return cls(process, panel), found
-
-    def refitted(self, features: pd.DataFrame) -> "Ensemble":
-        """Learned again from other rows, quickly: with the same kernel, and two folds."""
-        known = features.iloc[representatives(features)]
-        process = Process.fit(known, kernel=self.process.kernel)
-        if len(known) < FEWEST_FOR_TREES:
-            return Ensemble(process, None)
-        return Ensemble(process, Panel.fit(features, process.evidence(features, known), 2)[0])
+            return model, _gp_alone(gp)
+        fold = folds_in(known, features)
+        model.stack, estimates = Stack.fit(features, gp, fold, QUICK_FOLDS if quick else FOLDS)
+        return model, estimates
 
     def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
-        evidence = self.process.evidence(features.assign(home=-1), known)
-        return self.panel.predict(features, evidence) if self.panel else _alone(evidence)
+        gp = self._gp_outputs(features, known, np.zeros(len(features), bool))
+        if self.stack is None:
+            return _gp_alone(gp)
+        return self.stack.predict(features, gp, folds_in(known, features))
+
+    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
+        return self.gp.fitted(known, rows, without)
+
+    def refit_on(self, features: pd.DataFrame) -> tuple["Ensemble", Estimates]:
+        return Ensemble.fit(features, quick=True)
+
+    def updated(self, features: pd.DataFrame) -> "Ensemble":
+        return replace(self, gp=self.gp.updated(training_rows(features)), fold_gps={})
+
+    def _gp_outputs(
+        self, features: pd.DataFrame, known: pd.DataFrame, is_known_row: np.ndarray
+    ) -> pd.DataFrame:
+        if not self.fold_gps:
+            return self.gp.outputs(features, known, is_known_row)
+        tables = []
+        for fold, rows in features.groupby(folds_in(known, features)).indices.items():
+            gp = self.fold_gps.get(fold, self.gp)
+            tables.append(gp.outputs(features.iloc[rows], known, is_known_row[rows]).set_axis(rows))
+        return pd.concat(tables).sort_index()
 
 
-def _evidence_by_fold(
-    process: Process, features: pd.DataFrame, known: pd.DataFrame
-) -> pd.DataFrame:
-    """Each fold still draws on all the other homes, but by a kernel that was tuned without it."""
-    parts = []
-    for fold, rows in features.groupby("fold").indices.items():
-        blind = process.taught_by(known["fold"].to_numpy() != fold, known)
-        parts.append(blind.evidence(features.iloc[rows], known).set_axis(rows))
-    return pd.concat(parts).sort_index()
+def _gp_alone(gp: pd.DataFrame) -> Estimates:
+    return Estimates(gp["gp"].to_numpy(float), gp["gp_std"].to_numpy(float))
 
 
-def _alone(evidence: pd.DataFrame) -> Estimates:
-    return Estimates(*evidence[["process", "deviation"]].to_numpy().T)
-
-
-def _facts(features: pd.DataFrame, evidence: pd.DataFrame) -> np.ndarray:
+def _gbm_features(features: pd.DataFrame, gp: pd.DataFrame) -> np.ndarray:
     columns = [*names(features, "number"), *names(features, "category"), "years", "asking"]
-    own = features.filter([*columns, "gap:area", "east", "north", "vagueness"])
-    return np.hstack(
-        [table.to_numpy(np.float32) for table in (own, evidence.filter(regex=OVERHEARD))]
-    )
+    own = features.filter([*columns, "missing:area", *POSITION])
+    return np.hstack([own.to_numpy(np.float32), gp.filter(GP_OUTPUTS_FOR_GBM).to_numpy()])
 
 
-def _case(evidence: pd.DataFrame, second: np.ndarray) -> tuple[np.ndarray, pd.DataFrame]:
-    """The blend that the referees start from, and what they may consider besides the facts."""
-    dissent = evidence["base"] + second - evidence["process"]
-    case = evidence.drop(columns=evidence.filter(regex=OVERHEARD).columns)
-    case = case.assign(dissent=dissent, moved=SECOND_SHARE * dissent)
-    return (case["process"] + case["moved"]).to_numpy(), case
-
-
-def _with(facts: np.ndarray, case: pd.DataFrame) -> np.ndarray:
-    return np.hstack([facts, case.drop(columns="moved").to_numpy(np.float32)])
+def _blend_and_meta_features(
+    gbm_features: np.ndarray, gp: pd.DataFrame, gbm_residual: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    gbm_minus_gp = gbm_residual - gp["gp_residual"].to_numpy()
+    meta_features = [gbm_features, gp[list(GP_OUTPUTS_FOR_META_MODEL)], gbm_minus_gp]
+    blend = gp["gp"].to_numpy() + GBM_SHARE * gbm_minus_gp
+    return blend, np.column_stack(meta_features).astype(np.float32)

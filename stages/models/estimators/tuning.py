@@ -1,79 +1,104 @@
-"""Learns the kernel's scales from the market: which features matter, and how far prices carry.
+"""Learns the kernel's parameters from the market: which features matter, and over what distance.
 
-It climbs the posterior by Newton's method, on small blocks of neighbouring homes: first two at a
-time, then all together, so that the result does not hang on which came last.
+It maximises the posterior by Newton's method, summing the likelihood over small blocks of
+neighbouring homes. One pass over pairs of blocks gets close. A few steps on all blocks together
+then keep the result from depending on which came last.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import block_diag
 
-from stages.models.estimators.kernel import LINEAR, PLACE, SMOOTH, TWIN, Kernel
-from stages.models.estimators.kernel_inputs import Encoding
-from stages.models.estimators.likelihood import slope
+from stages.models.estimators.kernel import Kernel
+from stages.models.estimators.kernel_inputs import KernelEncoding
+from stages.models.estimators.likelihood import derivatives
 from stages.models.estimators.parallel import chunks
-from stages.models.features.geography import layout, split, walk
+from stages.models.features.geography import block_coordinates, neighborhood_radius, split
 
-BLOCK, MOST_BLOCKS, FULL_STEPS = 400, 30, 3
-FIRST_NOISE = 0.3
+BLOCK_SIZE = 400  # homes; a step costs the cube of this
+MOST_BLOCKS = 30
+FULL_STEPS = 3
+LARGEST_STEP = 1  # in a log parameter, as Newton's method overshoots far from the optimum
 
-# Prior standard deviations of the logs. That of a scale has three parts: its own, one that it
-# shares with its feature's scales in other terms, and one with other features' in its term.
-AMPLITUDE, NOISE_SLOPE = 2.0, 0.1
-OWN, OF_FEATURE, OF_TERM = 0.55, 0.5, 0.5
+PRIOR_NOISE = 0.3
+# Prior standard deviations of the log parameters.
+AMPLITUDE_STD = 2.0
+NOISE_SLOPE_STD = 0.1
+# That of a scale has three parts, so that related scales move together.
+OWN_STD = 0.55
+SAME_FEATURE_STD = 0.5  # shared with its feature's scales in the other terms
+SAME_TERM_STD = 0.5  # shared with the other dense features' scales in its term
 
 
-def tune(encoding: Encoding, homes: pd.DataFrame, target: np.ndarray) -> Kernel:
-    first = _first_guess(encoding, walk(homes))
-    used = first[:, 0] > 0
-    firmness = np.linalg.inv(_prior_covariance(encoding, used.sum()))
-    moved = np.zeros(len(firmness))  # from the first guess, in logs
+class TermPrior(NamedTuple):
+    """The prior's centre for one term. A scale of 0 stays 0, which keeps a feature out of it."""
+
+    amplitude: float
+    dense: float
+    area: float
+    position: float
+    pairwise: float
+
+
+def tune(
+    encoding: KernelEncoding, homes: pd.DataFrame, target: np.ndarray, most_blocks: int
+) -> Kernel:
+    prior_scales = _prior_scales(encoding, neighborhood_radius(homes))
+    in_use = prior_scales[:, 0] > 0
+    prior_precision = np.linalg.inv(_prior_covariance(encoding, in_use.sum()))
+    offsets = np.zeros(len(prior_precision))  # of the log parameters, from the prior's centre
 
     def kernel() -> Kernel:
-        scales, (of_scales, noise) = first.copy(), np.split(moved.copy(), [first[used].size])
-        scales[used] *= np.exp(of_scales).reshape(used.sum(), -1)
-        noise[0] += np.log(FIRST_NOISE)
-        return Kernel(encoding, scales.astype(np.float32), noise.astype(np.float32))
+        of_scales, noise_weights = np.split(offsets.copy(), [prior_scales[in_use].size])
+        scales = prior_scales.copy()
+        scales[in_use] *= np.exp(of_scales).reshape(in_use.sum(), -1)
+        noise_weights[0] += np.log(PRIOR_NOISE)
+        return Kernel(encoding, scales.astype(np.float32), noise_weights.astype(np.float32))
 
-    regions = split(layout(homes), BLOCK)
-    order = np.random.default_rng(0).permutation(len(regions))[:MOST_BLOCKS]
-    blocks = [(regions[k], encoding.traits(homes.iloc[regions[k]])) for k in order]
-    distrust = np.zeros(len(homes), np.float32)
+    regions = split(block_coordinates(homes), BLOCK_SIZE)
+    chosen = np.random.default_rng(0).permutation(len(regions))[:most_blocks]
+    blocks = [(regions[k], encoding.encode(homes.iloc[regions[k]])) for k in chosen]
+    outlier_variance = np.zeros(len(homes), np.float32)
     for batch in chunks(blocks, 2) + [blocks] * FULL_STEPS:
-        gradient, curvature = np.zeros_like(moved), np.zeros_like(firmness)
-        for rows, traits in batch:
-            found = slope(kernel(), traits, target[rows], distrust[rows])
+        gradient, curvature = np.zeros_like(offsets), np.zeros_like(prior_precision)
+        for rows, inputs in batch:
+            found = derivatives(kernel(), inputs, target[rows], outlier_variance[rows])
             gradient += found.gradient * len(blocks) / len(batch)
             curvature += found.curvature * len(blocks) / len(batch)
-            distrust[rows] = found.distrust
-        # In logs the slope itself adds to the curvature. Without that, the steps overshoot.
-        curvature += firmness + np.diag(np.abs(gradient))
-        moved += np.linalg.solve(curvature, gradient - firmness @ moved).clip(-1, 1)
+            outlier_variance[rows] = found.outlier_variance
+        # For log parameters the gradient adds to the curvature. Without it, the steps overshoot.
+        curvature += prior_precision + np.diag(np.abs(gradient))
+        step = np.linalg.solve(curvature, gradient - prior_precision @ offsets)
+        offsets += step.clip(-LARGEST_STEP, LARGEST_STEP)
     return kernel()
 
 
-def _first_guess(encoding: Encoding, neighbourhood: float) -> np.ndarray:
-    """The prior's centre. A scale of 0 stays 0, which keeps a feature out of a term."""
-    column = 1 / np.sqrt(max(len(encoding.columns), 1))
-    guesses = {  # amplitude, any column, the area, the position, any other layer
-        LINEAR: (0.5, 0.25 * column, 0.7 * column, 0, 0.2),
-        SMOOTH: (0.6, column, 0.5, 0.1 / neighbourhood, 0.3),
-        PLACE: (0.85 * encoding.located, 0, 0, 0.5 / neighbourhood, 0),
-        TWIN: (0.35, column, 1.5, 3 / neighbourhood, 0.6),
-    }
-    kinds = [
-        0,
-        *(2 if name == "number:area" else 1 for name in encoding.columns),
-        *(3 if name == "position" else 4 for name in encoding.layers),
+def _prior_scales(encoding: KernelEncoding, radius_km: float) -> np.ndarray:
+    """The prior's centre, laid out like `Kernel.scales`."""
+    # Dense features share a fixed variance, so that adding columns does not make homes unalike.
+    share = 1 / np.sqrt(max(len(encoding.dense_features), 1))
+    terms = [
+        TermPrior(0.5, 0.25 * share, 0.7 * share, 0, 0.2),
+        TermPrior(0.6, share, 0.5, 0.1 / radius_km, 0.3),
+        TermPrior(0.85 * encoding.has_position, 0, 0, 0.5 / radius_km, 0),
+        TermPrior(0.35, share, 1.5, 3 / radius_km, 0.6),
     ]
-    return np.array(list(guesses.values()))[:, kinds]
+    fields = [
+        "amplitude",
+        *("area" if name == "number:area" else "dense" for name in encoding.dense_features),
+        *("position" if name == "position" else "pairwise" for name in encoding.pairwise_features),
+    ]
+    return np.array([[getattr(term, field) for field in fields] for term in terms])
 
 
-def _prior_covariance(encoding: Encoding, terms: int) -> np.ndarray:
-    columns, layers = len(encoding.columns), len(encoding.layers)
-    is_scale, is_column = np.repeat([[0, 1, 1], [0, 1, 0]], [1, columns, layers], axis=1)
-    within = np.diag(np.where(is_scale, OWN, AMPLITUDE) ** 2)
-    within += OF_TERM**2 * np.outer(is_column, is_column)
-    across = OF_FEATURE**2 * np.diag(is_scale)
-    scales = np.kron(np.eye(terms), within) + np.kron(np.ones((terms, terms)), across)
-    return block_diag(scales, AMPLITUDE**2, NOISE_SLOPE**2 * np.eye(len(encoding.numbers)))
+def _prior_covariance(encoding: KernelEncoding, terms: int) -> np.ndarray:
+    counts = [1, len(encoding.dense_features), len(encoding.pairwise_features)]
+    is_scale, is_dense = np.repeat([0, 1, 1], counts), np.repeat([0, 1, 0], counts)
+    within_term = np.diag(np.where(is_scale, OWN_STD, AMPLITUDE_STD) ** 2)
+    within_term += SAME_TERM_STD**2 * np.outer(is_dense, is_dense)
+    across_terms = SAME_FEATURE_STD**2 * np.diag(is_scale)
+    scales = np.kron(np.eye(terms), within_term) + np.kron(np.ones((terms, terms)), across_terms)
+    noise_slopes = NOISE_SLOPE_STD**2 * np.eye(len(encoding.numbers))
+    return block_diag(scales, AMPLITUDE_STD**2, noise_slopes)

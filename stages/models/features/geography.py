@@ -109,6 +109,8 @@ class Map(Struct):
             "east": east,
             "north": north,
             "vagueness": vagueness,
+            "location_error_km": vagueness,
+            "bad_coordinates": astray,
             "cell": cell,
             "astray": astray,
         }
@@ -132,7 +134,7 @@ def _centres(
     return table.fillna({0: 0, 1: 0, "extent": 2 * radius}).round(3).to_numpy().tolist()
 
 
-def walk(known: pd.DataFrame) -> float:
+def neighborhood_radius(known: pd.DataFrame) -> float:
     """The km within which a typical home has 60 others: the size of a neighbourhood here."""
     if "east" not in known:
         return 1.0
@@ -142,7 +144,7 @@ def walk(known: pd.DataFrame) -> float:
     return float(max(np.median(reach), 0.2))
 
 
-def layout(features: pd.DataFrame) -> np.ndarray:
+def block_coordinates(features: pd.DataFrame) -> np.ndarray:
     """Points by which a market is cut into parts: positions, or else places; within them, sizes."""
     sizes = ["number:area"] if "number:area" in features else names(features, "number")[:1]
     size = matrix(features, sizes or ["years"]).astype(float)
@@ -156,7 +158,7 @@ def some_regions(features: pd.DataFrame, wanted: np.ndarray, most: int) -> pd.Da
     """About `most` of the wanted rows, in whole regions so as to be as dense as the market."""
     rows = np.flatnonzero(wanted)
     if len(rows) > most:
-        regions = split(layout(features)[rows], most // REGIONS)
+        regions = split(block_coordinates(features)[rows], most // REGIONS)
         chosen = np.linspace(0, len(regions), 2 * REGIONS + 1)[1::2].astype(int)
         rows = rows[np.sort(np.concatenate([regions[number] for number in chosen]))]
     return features.iloc[rows]
@@ -175,3 +177,6 @@ def split(points: np.ndarray, most: int) -> list[np.ndarray]:
         cut = len(rows) * (parts // 2) // parts
         waiting += np.split(rows[np.argpartition(along, cut)], [cut])
     return groups
+
+
+walk = neighborhood_radius  # until its callers have switched

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from stages.models.features.table import sample, spread
+from stages.models.features.table import robust_std, sample
 from stages.spec.columns import JUDGEMENTS, PROVENANCE, STANDARD
 from stages.spec.errors import UsageError, suggestion
 from stages.spec.settings import ScaleSettings
@@ -128,7 +128,7 @@ def _is_rate_of_price(values: pd.Series, homes: pd.DataFrame) -> bool:
 
 def _scatter(logs: pd.Series) -> float:
     known = logs.dropna().to_numpy()
-    return spread(known) if len(known) >= FEWEST_ROWS else np.inf
+    return robust_std(known) if len(known) >= FEWEST_ROWS else np.inf
 
 
 def _is_band(values: pd.Series, price: pd.Series) -> bool:

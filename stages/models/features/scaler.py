@@ -198,19 +198,23 @@ class Scaler(Struct):
             features[f"plain:{name}"] = number.plain.scaled(values)
             features[f"number:{name}"] = number.standardised(values).astype(np.float32)
             if number.often_missing or name == "area":
-                features[f"gap:{name}"] = np.isnan(values).astype(np.float32)
+                features[f"missing:{name}"] = np.isnan(values).astype(np.float32)
         if self.area_from:
             hinted = sum(
                 w * np.nan_to_num(features[f"number:{n}"]) for n, w in self.area_from.items()
             )
             features["number:area"] = np.where(
-                features["gap:area"], hinted, features["number:area"]
+                features["missing:area"], hinted, features["number:area"]
             )
         return features
 
     def years(self, dates: pd.Series) -> np.ndarray:
         """Time since the valuation date, which a home with no date is taken to have."""
         return ((pd.to_datetime(dates) - pd.Timestamp(self.date)) / YEAR).fillna(0).to_numpy()
+
+    def dates(self, years: pd.Series) -> pd.Series:
+        """The inverse of `years`."""
+        return (years * YEAR + pd.Timestamp(self.date or 0)).dt.round("D")
 
     def day(self, years: float) -> str:
         return f"{(pd.Timestamp(self.date) + years * YEAR).round('D'):%Y-%m-%d}"

@@ -22,6 +22,7 @@ FOLDS = 5
 
 # From the narrowest to the widest.
 PLACES = ("address", "street", "postal_code", "neighborhood", "postal_district", "city")
+POSITION = ["east", "north", "location_error_km"]
 
 
 class Estimates(NamedTuple):
@@ -65,6 +66,11 @@ def representatives(features: pd.DataFrame) -> np.ndarray:
     return np.sort(rows[order[np.diff(home[order], prepend=-1) != 0]])
 
 
+def training_rows(features: pd.DataFrame) -> pd.DataFrame:
+    """The known homes: the rows at `representatives`."""
+    return features.iloc[representatives(features)]
+
+
 def sample(rows: np.ndarray, most: int) -> np.ndarray:
     """At most so many of the rows, the same ones every time."""
     if len(rows) <= most:
@@ -72,7 +78,7 @@ def sample(rows: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def spread(values: np.ndarray) -> float:
+def robust_std(values: np.ndarray) -> float:
     """The standard deviation that the middle of the values implies, whatever their tails do."""
     return float(1.4826 * np.median(np.abs(values - np.median(values))))
 
@@ -83,3 +89,6 @@ def without_own(
     """A search's results less one for each row: the row's own home if it is there, or the last."""
     kept = np.argsort(neighbours == own[:, None], axis=1, kind="stable")[:, :-1]
     return np.take_along_axis(distances, kept, 1), np.take_along_axis(neighbours, kept, 1)
+
+
+spread = robust_std  # until its callers have switched

@@ -1,0 +1,40 @@
+"""The protocol that every model follows, so that callers need not know which one answers."""
+
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from stages.models.features.table import Estimates
+
+
+class Estimator(Protocol):
+    """`features` are rows of the feature table. `known` is `training_rows` of the model's data."""
+
+    def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
+        """Estimates for the rows. One whose `home` is in `known` does not see that home's price."""
+
+    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
+        """Log prices of known homes, with their own prices in view but not those of `without`.
+
+        Both arrays hold positions in `known`, pair by pair; -1 leaves no home out.
+        """
+
+    def refit_on(self, features: pd.DataFrame) -> tuple["Estimator", Estimates]:
+        """A quick fit of the same kind on other rows, and its out-of-sample estimates of them."""
+
+    def updated(self, features: pd.DataFrame) -> "Estimator":
+        """This model with the prices of other rows, keeping whatever is slow to learn."""
+
+
+def positions_in(known: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:
+    """The position of each row's home among the known ones, or -1 for a new home."""
+    if "home" not in features:
+        return np.full(len(features), -1)
+    return pd.Index(known["home"]).get_indexer(features["home"])
+
+
+def folds_in(known: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:
+    """The fold of each row's home, or -1 for a new home, which any fold's model may value."""
+    positions = positions_in(known, features)
+    return np.where(positions >= 0, known["fold"].to_numpy()[positions], -1)
