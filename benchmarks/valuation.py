@@ -60,7 +60,8 @@ def show_bargains(folder: Path, homes: pd.DataFrame, before: pd.DataFrame) -> No
         f"{moved.mean():+.1f}% on average; {sizes}",
     )
 
-    ranks = verdicts(after.assign(status="active", price_kind="asking"), after)["bargain_rank"]
+    on_offer = after.assign(status="active", price_kind="asking", date=after["date"].max())
+    ranks = verdicts(on_offer, after)["bargain_rank"]
     rankings = ranks, after["price"] / after["area"]
     ours, theirs = (order.nsmallest(2 * len(ids)).index.isin(ids).sum() for order in rankings)
     show(

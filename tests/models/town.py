@@ -5,6 +5,8 @@ import pandas as pd
 
 from stages import api
 from stages.commands.cli import main
+from stages.models.estimators.fit import Fit
+from stages.models.serialize import unpack
 from tests.support import artifact, write_config
 
 QUARTERS = {"Harbour": 0.35, "Old Town": 0.15, "Gärten": 0, "Mill End": -0.1, "Sidings": -0.3}
@@ -62,6 +64,10 @@ class Run:
     @property
     def valued(self):
         return self["remove_outliers/listings.parquet"].join(self["unscale/estimates.parquet"])
+
+    @property
+    def fit(self):
+        return unpack((self.folder / "artifacts/train/fit.msgpack").read_bytes(), Fit)
 
     def load(self):
         return api.load(self.config)

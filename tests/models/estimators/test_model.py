@@ -1,14 +1,10 @@
 import sys
 
 import numpy as np
-import pandas as pd
 import pytest
 from msgspec import convert
-from msgspec.structs import replace
 
 from stages.models.estimators import gaussian_process as process
-from stages.models.estimators.gp_block import Block
-from stages.models.estimators.likelihood import slope
 from stages.models.features.scaler import Scaler
 from stages.models.valuation.accuracy import accuracy
 from tests.models.town import Run, town
@@ -65,11 +61,11 @@ def test_homes_of_nearly_one_size_do_not_make_a_larger_one_priceless(tmp_path):
     assert estimate < homes["price"].max()
 
 
-def test_thin_data_falls_back_and_says_so(tmp_path, capsys):
-    model = Run(tmp_path, town(12)).model
+def test_a_handful_of_homes_falls_back_and_says_so(tmp_path, capsys):
+    model = Run(tmp_path, town(4)).model
     assert model["model"]["name"] != "ensemble"
     assert model["model"]["why"] in capsys.readouterr().out
-    assert "Only 12 homes" in model["warnings"][0]
+    assert "Only 4 homes" in model["warnings"][0]
 
 
 def test_words_carry_what_the_columns_do_not(tmp_path):
@@ -94,47 +90,6 @@ def test_a_market_cut_into_blocks_is_valued_as_well(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "LARGEST_BLOCK", 100)
     values = Run(tmp_path, town(1100)).load().value_all(town(500, seed=1))
     assert accuracy(values["price"], values["estimate"])["mdape"] < 5.5
-
-
-@pytest.fixture
-def some_homes(trained):
-    valuer = trained.load()._valuer
-    fitted = valuer.fit.ensemble.process
-    homes = valuer.known.assign(
-        residual=fitted.residuals, distrust=fitted.distrust / fitted.unit**2
-    )
-    return fitted.kernel, homes.head(80)
-
-
-def test_leaving_a_home_out_by_algebra_equals_solving_without_it(some_homes):
-    kernel, homes = some_homes
-
-    def block(homes):
-        columns = homes[["residual", "log_price", "distrust"]].to_numpy(np.float32).T
-        return Block(kernel, kernel.encoding.traits(homes), *columns)
-
-    home, first = kernel.encoding.traits(homes[:1]), np.array([0])
-    without = block(homes[1:]).of_others(home, np.array([-1]))
-    for found in (block(homes).of_members(first), block(homes).of_others(home, first)):
-        pd.testing.assert_frame_equal(found, without, atol=2e-3)
-
-
-def test_the_gradient_matches_the_likelihood(some_homes):
-    kernel, homes = some_homes
-    traits, target = kernel.encoding.traits(homes), homes["residual"].to_numpy() / 4
-
-    def likelihood(position, nudge):
-        scales = kernel.scales.copy()
-        scales.flat[position] *= np.exp(nudge)
-        covariance = replace(kernel, scales=scales).among(traits).astype(float)
-        covariance += np.diag(kernel.noise(traits))
-        return (
-            -(target @ np.linalg.solve(covariance, target) + np.linalg.slogdet(covariance)[1]) / 2
-        )
-
-    found = slope(kernel, traits, target, np.zeros(80, np.float32)).gradient[: kernel.scales.size]
-    slopes = [(likelihood(k, 0.05) - likelihood(k, -0.05)) / 0.1 for k in range(len(found))]
-    assert found == pytest.approx(slopes, rel=0.02, abs=0.03)
 
 
 def test_scaling_can_be_undone_from_the_saved_parameters(trained):

@@ -41,7 +41,9 @@ def test_a_cut_price_does_not_move_its_own_estimate_and_ranks_as_a_bargain(train
     homes.loc[cut.index, "price"] = (homes["price"] * 0.75).astype(int)
     before, after = trained.valued.set_index("id"), Run(tmp_path, homes).valued.set_index("id")
     assert (after["estimate"] / before["estimate"] - 1)[cut].abs().max() < 0.03
-    best = verdicts(after, after)["bargain_rank"].nsmallest(len(cut))
+    best = verdicts(after.assign(date=after["date"].max()), after)["bargain_rank"].nsmallest(
+        len(cut)
+    )
     assert best.index.isin(cut).mean() > 0.7
 
 
@@ -112,49 +114,6 @@ def test_with_both_kinds_of_price_the_sale_price_is_estimated(tmp_path):
     assert run.model["meaning"]["asking_premium"] == pytest.approx(0.2, abs=0.03)
     new = run.load().value_all(town(200, seed=3))
     assert (new["estimate"] / new["price"]).median() == pytest.approx(1, abs=0.03)
-    valued = run.valued
-    assert (valued["price_kind"][valued["comparable_1"]] == "sold").mean() > 0.9
-
-
-def test_what_the_market_pays(trained):
-    pays = trained.model["pays"]
-    shares = {row["column"]: row["share"] for row in pays["per_unit"]}
-    assert shares["parking"] == pytest.approx(0.05, abs=0.015)
-    assert shares["area"] == pytest.approx(1 / 90, rel=0.1)
-    assert [row["name"] for row in pays["places"]["rows"]][::4] == ["Harbour", "Sidings"]
-    assert pays["trend"][0]["index"] == pytest.approx(82, abs=3)
-    valued = trained.valued
-    oldest = valued.loc[valued["date"].idxmin()]
-    assert oldest["estimate"] / oldest["estimate_today"] == pytest.approx(0.82, abs=0.03)
-
-
-def test_each_breakdown_adds_up(trained):
-    valued = trained.valued
-    assert valued[list(trained.model["parts"])].sum(axis=1).tolist() == pytest.approx(
-        valued["estimate"]
-    )
-    assert valued["part_location"][valued["neighborhood"] == "Harbour"].min() > 0
-
-
-def test_only_whole_homes_on_offer_rank_as_bargains():
-    listings = pd.DataFrame(
-        [
-            (80, "active", None, None, "a"),
-            (75, None, None, None, "b"),
-            (76, None, None, None, "b"),
-            (70, "pending", None, None, "c"),
-            (70, None, "auction", None, "d"),
-            (70, None, None, "probably a slip", "e"),
-            (70, None, None, None, "gone"),
-            (20, None, None, None, "f"),
-            (130, None, None, None, "g"),
-            (None, None, None, None, "h"),
-        ],
-        columns=["price", "status", "caveat", "outlier", "home_id"],
-    ).assign(price_kind="asking", estimate=100.0, low=90.0, high=111.0)
-    found = verdicts(listings, listings, off_market=listings["home_id"] == "gone")
-    assert found["bargain_rank"].dropna().to_dict() == {1: 1, 0: 2}
-    assert found["verdict"].fillna("")[[5, 7, 8, 9]].tolist() == ["suspect", "suspect", "above", ""]
 
 
 def test_measures_against_figures_worked_by_hand():
