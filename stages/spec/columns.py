@@ -29,6 +29,7 @@ JUDGEMENTS = (
     "caveat",  # wording which shows that the price does not buy the whole home
     "outlier",  # why this row must not shape the fit
     "suspect",  # why this row's figures cannot be trusted; such a row never ranks
+    "corrected",  # the fields that the user's corrections set, as in "area, price"
     "hide_estimate",  # true where a feed forbids showing an automated valuation
 )
 
