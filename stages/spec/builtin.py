@@ -89,6 +89,7 @@ _STAGES = (
             "cost_history": "train/cost_history.csv",
             "market": "clean/market.json",
             "rejected": "clean/rejected.csv",
+            "blanked": "clean/blanked.csv",
             "sources": "scrape/sources.json",
             "changes": "clean/changes.parquet",
             "spells": "clean/spells.parquet",
@@ -96,6 +97,7 @@ _STAGES = (
             "health": "scrape/health.json",
         },
         outputs=("valuations.csv", "report.html", "metrics.json", "changes.csv", "news.json"),
+        settings={"watch": None},
     ),
 )
 

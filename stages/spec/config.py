@@ -66,7 +66,9 @@ def _build(path: Path, data: Any) -> Config:
     sections = convert(data or {}, Sections, "")
     market = _market(sections.market or Market())
     sources = _sources(sections.sources)
-    stages = [_stage(entry, market, sources) for entry in sections.stages or BUILT_IN]
+    stages = [
+        _stage(entry, market, sources, sections.watch) for entry in sections.stages or BUILT_IN
+    ]
     _check_wiring(stages, path.parent)
     suffix = _state_suffix(path)
     return Config(
@@ -154,7 +156,7 @@ def check_url(url: str, where: str) -> None:
         raise UsageError(f"{where}: a password here would reach the report. Use `headers:`.")
 
 
-def _stage(entry: Any, market: Market, sources: list[Source]) -> Stage:
+def _stage(entry: Any, market: Market, sources: list[Source], watch: Watch | None) -> Stage:
     if isinstance(entry, str):
         entry = {entry: None}
     if not isinstance(entry, dict) or len(entry) != 1:
@@ -171,7 +173,7 @@ def _stage(entry: Any, market: Market, sources: list[Source]) -> Stage:
     for parameter in inputs:
         _require(parameter, list(stage.inputs), "one of its inputs", f"{where}.inputs: ")
     own = convert(options, type(stage.settings.get("settings", Settings())), where)
-    given = {"settings": own, "market": market, "sources": sources}
+    given = {"settings": own, "market": market, "sources": sources, "watch": watch}
     stage = replace(
         stage, inputs=stage.inputs | inputs, settings={key: given[key] for key in stage.settings}
     )
