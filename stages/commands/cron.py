@@ -5,13 +5,15 @@ example:
 """
 
 import argparse
+import os
 import shlex
 import sys
 from datetime import datetime
 from pathlib import Path
 
-from stages.spec.config import load_config
+from stages.spec.config import Config, load_config
 from stages.spec.errors import UsageError
+from stages.spec.settings import SiteSource
 from stages.spec.user_files import INSTALL_ROOT
 
 
@@ -21,16 +23,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    load_config(args.config)
+    config = load_config(args.config)
     try:
         time = datetime.strptime(args.at, "%H:%M")
     except ValueError:
         raise UsageError(f"--at: write '{args.at}' as hours and minutes, like 06:30.") from None
-    config = str(Path(args.config).absolute())
-    # From there `stages` is found, whether it was installed or is only checked out.
-    command = f"cd {_quoted(str(INSTALL_ROOT))} && {_quoted(sys.executable)} -m stages.run"
-    print(f"{time.minute} {time.hour} * * * {command} {_quoted(config)} --refresh --quiet")
+    config_path = _quoted(str(Path(args.config).absolute()))
+    run = f"{_quoted(sys.executable)} -m stages.run {config_path} --refresh --quiet"
+    if _needs_browser(config):
+        run = f"PATH={_quoted(_path_with_browser())} {run}"
+    # In that folder Python finds `stages`, whether it was installed or is only checked out.
+    print(f"{time.minute} {time.hour} * * * cd {_quoted(str(INSTALL_ROOT))} && {run}")
     return 0
+
+
+def _needs_browser(config: Config) -> bool:
+    sources = [source for stage in config.stages for source in stage.settings.get("sources", [])]
+    return any(isinstance(source, SiteSource) and source.render for source in sources)
+
+
+def _path_with_browser() -> str:
+    """Cron's PATH is only /usr/bin:/bin, which misses a Chromium from Snap or Homebrew."""
+    from stages.crawl.browser import NO_BROWSER, find_chromium  # slow to import
+
+    if not (program := find_chromium()):
+        raise UsageError(f"{NO_BROWSER}. Install it, and run this again.")
+    return os.pathsep.join([str(Path(program).absolute().parent), os.defpath])
 
 
 def _quoted(path: str) -> str:

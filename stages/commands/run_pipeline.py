@@ -10,13 +10,15 @@ its last good listings were used; 75 another run holds the lock.
 import argparse
 import json
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from stages.commands.digest import announce
+from stages.commands.notify import announce, announce_failure
 from stages.commands.terminal import aligned, held_notes, plain, progress_bars
 from stages.runner.lock import only_run
 from stages.runner.pipeline import Outcome, forecast, run
 from stages.spec.config import Config, load_config
-from stages.spec.errors import UsageError
+from stages.spec.errors import BusyError, FairAskError, UsageError
 
 SOURCE_FAILED = 3
 
@@ -47,7 +49,12 @@ def execute(args: argparse.Namespace) -> int:
         return 0
 
     level = logging.ERROR if args.quiet else logging.INFO
-    with only_run(config.artifacts), held_notes(level) as notes, progress_bars(not args.quiet):
+    with (
+        held_notes(level) as notes,
+        _notifying_of_failure(config),
+        only_run(config.artifacts),
+        progress_bars(not args.quiet),
+    ):
         for outcome in run(config, stages, forced):
             if not args.quiet:
                 print(f"{outcome.stage:<{width}}  {_describe(outcome)}", flush=True)
@@ -57,6 +64,19 @@ def execute(args: argparse.Namespace) -> int:
         if "report" in names and not args.quiet:
             _print_headline(config)
         return SOURCE_FAILED if "scrape" in names and _any_source_failed(config) else 0
+
+
+@contextmanager
+def _notifying_of_failure(config: Config) -> Iterator[None]:
+    try:
+        yield
+    except (BusyError, BrokenPipeError):  # another run does the work, or the reader has left
+        raise
+    except Exception as error:
+        # The text of an unexpected error could hold anything, so only its type is sent.
+        is_explained = isinstance(error, FairAskError | OSError)
+        announce_failure(config, str(error) if is_explained else type(error).__name__)
+        raise
 
 
 def _describe(outcome: Outcome) -> str:

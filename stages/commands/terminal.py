@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 
 # Escape sequences and direction overrides would let a listing's text rewrite the screen.
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
+MAX_COLUMN_WIDTH = 40  # half of a standard terminal
 
 
 def plain(text: object) -> str:
-    """Somebody else's text, made safe to print on one line."""
+    """Text from a site or a file, made safe to print on one line."""
     return CONTROLS.sub(" ", str(text))
 
 
@@ -30,14 +31,14 @@ def shortened(text: str, width: int) -> str:
 
 
 def aligned(rows: Sequence[Sequence[object]], indent: str = "") -> str:
-    """A table in columns. A cell far wider than the rest pushes only its own row aside."""
+    """A table in columns. A cell wider than MAX_COLUMN_WIDTH shifts only its own row."""
     cells = [[plain(cell) for cell in row] for row in rows]
-    widths = [min(40, max(map(len, column))) for column in zip(*cells, strict=True)]
+    widths = [min(MAX_COLUMN_WIDTH, max(map(len, column))) for column in zip(*cells, strict=True)]
     return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 class Notes(logging.Handler):
-    """Holds what a stage says, so that it can be shown under the stage's own line."""
+    """Holds a stage's log messages, so that it can be shown under the stage's own line."""
 
     def __init__(self, level: int) -> None:
         super().__init__(level)
@@ -81,7 +82,7 @@ def progress_bars(wanted: bool = True) -> Iterator[None]:
 
 
 class Bars:
-    """A bar for each task under way. They show only while there is one."""
+    """A progress bar for each running task. The display closes when the last one ends."""
 
     def __init__(self) -> None:
         self.display: Progress | None = None

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Page, Route
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+NO_BROWSER = "`render: true` needs Chromium or Chrome on the PATH"
 NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -217,7 +218,7 @@ def open_browser(client: Client) -> Iterator[Browser]:
     except ImportError:
         raise SourceError("`render: true` needs Playwright: pip install playwright") from None
     if not (program := find_chromium()):
-        raise SourceError("`render: true` needs Chromium or Chrome on the PATH")
+        raise SourceError(NO_BROWSER)
     try:
         with ExitStack() as stack:
             chromium = stack.enter_context(sync_playwright()).chromium
