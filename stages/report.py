@@ -46,7 +46,6 @@ def report(
     today = health["checked_on"]
     valuations = _valuations(listings, estimates, _standing(listings, spells, seen, today))
     recent = recent_changes(changes, valuations, today)
-    last_event = int(changes["event"].to_numpy().max(initial=0))
 
     figures, scores = _market_figures(valuations), _scores(valuations)
     by_source = _by_source(valuations, rejected, sources, health)
@@ -68,7 +67,7 @@ def report(
         ),
         "metrics.json": metrics,
         "changes.csv": changes.drop(columns="event"),
-        "news.json": news(recent, valuations, last_event, by_source, formats),
+        "news.json": news(changes, valuations, today, by_source, watch, formats),
     }
 
 
