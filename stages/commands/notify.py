@@ -34,11 +34,6 @@ def announce(config: Config) -> None:
     news = msgspec.json.decode((config.artifacts / "report/news.json").read_bytes(), type=News)
     for warning in news.watch_warnings:
         log.warning("watch: %s.", warning)
-
-    def versions_since(event: int) -> list[str]:
-        fresh = [item for item in news.items if item.event > event]
-        return list(digests(fresh, has_watch=config.watch is not None))
-
     with open_history(config.history) as db:
         told = dict(db.execute("SELECT channel, last_event FROM announced"))
         last_printed = told.get(TERMINAL, 0)
@@ -49,7 +44,7 @@ def announce(config: Config) -> None:
             told[channel] = last_printed
 
         if news.last_event > last_printed:
-            if versions := versions_since(last_printed):
+            if versions := _digests_since(last_printed, news, config):
                 print(versions[0], flush=True)
             _mark_told(db, TERMINAL, news.last_event)
         for number, (channel, url) in enumerate(channels.items(), 1):
@@ -58,13 +53,18 @@ def announce(config: Config) -> None:
             alarms = {key: plain(text) for key, text in alarms.items() if key not in told}
             if news.last_event <= told[channel] and not alarms:
                 continue
-            versions = versions_since(told[channel]) or [""]
+            versions = _digests_since(told[channel], news, config) or [""]
             versions = ["\n\n".join([*alarms.values(), text]).strip() for text in versions]
             if versions[0] and (failure := send(url, "FairAsk: what changed", versions)):
                 log.error("notify[%d]: %s. The next run tries again.", number, failure)
                 continue
             for key in (channel, *alarms):
                 _mark_told(db, key, news.last_event)
+
+
+def _digests_since(event: int, news: News, config: Config) -> list[str]:
+    fresh = [item for item in news.items if item.event > event]
+    return list(digests(fresh, has_watch=config.watch is not None))
 
 
 def announce_failure(config: Config, cause: str) -> None:
@@ -80,6 +80,7 @@ def send(url: str, title: str, versions: list[str]) -> str | None:
     """Send the first version that fits the service. Returns why the delivery failed, if it did."""
     try:
         from apprise import Apprise, NotifyFormat, OverflowMode
+        from apprise.conversion import convert_between
     except ImportError:
         return "it needs Apprise: pip install apprise"
     url = os.path.expandvars(url)
@@ -88,12 +89,14 @@ def send(url: str, title: str, versions: list[str]) -> str | None:
     service = Apprise.instantiate(url)
     if service is None:
         return "Apprise does not know such a URL"
-    # Counted in bytes, as some services do. That is never less than the characters.
     room = service.body_maxlen - len(title) - TITLE_MARGIN
-    texts = [_without_markup(version) for version in versions]
-    text = next((text for text in texts if len(text.encode()) <= room), texts[-1])
+    service_format = service.resolve_format(NotifyFormat.TEXT)
+    for text in map(_without_markup, versions):
+        # Measured as Apprise will escape it, and in bytes, which some services count.
+        if len(convert_between(NotifyFormat.TEXT, service_format, text).encode()) <= room:
+            break
     if service.overflow_mode == OverflowMode.UPSTREAM:  # the default, which ignores the limit
-        service.overflow_mode = OverflowMode.SPLIT  # Apprise's escapes may still take it over
+        service.overflow_mode = OverflowMode.SPLIT  # in case even the shortest is too long
     sent = Apprise(service).notify(text, title=title, body_format=NotifyFormat.TEXT)
     return None if sent else "the message was not delivered"
 

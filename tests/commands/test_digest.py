@@ -1,13 +1,12 @@
-"""What a refresh announces, to whom, and how often; and the crontab line that drives it."""
+"""What the digest shows, what it only counts, and what a `watch` lets through."""
 
-import json
-import os
-import subprocess
+import pandas as pd
 
-import pytest
-
-from tests.broker import Handler, make_home
-from tests.support import fairask, write_config
+from stages.commands.digest import digests
+from stages.render.digest_items import watch_matches
+from stages.spec.news import Item
+from stages.spec.settings import Range, Watch
+from tests.broker import make_home
 
 
 def bargain(number, **facts):
@@ -21,7 +20,13 @@ def test_quiet_prints_each_event_once_and_else_nothing(market, broker):
     broker.homes += [bargain(70), make_home(71, place="Nordend", area=80, rooms=3, price=320_000)]
     digest = market.next_day("--quiet")
     headings = [line for line in digest.splitlines() if line[:1].isalpha()]
-    assert headings == ["New bargains (1)", "Price cuts (1)", "Gone (1)"]
+    assert headings == [
+        "New bargains (1)",
+        "Price cuts (1)",
+        "Gone (1)",
+        "Also: New listings (1).",
+        "The report lists every change.",
+    ]
     assert "100\xa0m²: 290.000\xa0€; estimate" in digest
     assert [line.rpartition("/")[2] for line in digest.splitlines() if "http" in line] == [
         "70",
@@ -40,64 +45,51 @@ def test_a_watch_gets_every_matching_home_and_no_other(market, broker):
     assert "within its range" in digest and "/71" in digest and "/70" not in digest
 
 
-def test_a_watch_that_nothing_can_meet_is_a_warning(market, broker):
+def test_a_watch_on_an_unstated_field_warns_and_shows_possible_matches(market, broker):
     watch = {"bedrooms": 2, "rooms": {"min": 2}, "neighborhood": ["Nordende", "Altstadt"]}
     market.configure(broker.stock(12).url, watch=watch).run()
     assert [line for line in market.err.splitlines() if "watch" in line] == [
-        "  warning: watch: no listing states bedrooms, so none will match. They state price, area, rooms.",
+        "  warning: watch: no listing states bedrooms, so every match is only a possible one.",
         "  warning: watch: no listing so far has the neighborhood 'Nordende'. It may be spelled 'Nordend'.",
     ]
+    broker.homes += [bargain(70, place="Altstadt"), bargain(71, place="Altstadt", rooms=1)]
+    digest = market.next_day("--quiet")
+    assert "(possible match: bedrooms not stated)" in digest
+    assert "/70" in digest and "/71" not in digest
 
 
-def test_a_failed_delivery_is_tried_again_and_then_never(market, broker, other_broker, monkeypatch):
-    delivered, statuses = [], [500]
+def test_a_busy_day_shows_the_best_few_and_counts_the_rest():
+    items = [Item(n, "price_cut", f"cut {n}", discount=n / 100) for n in range(30)]
+    items[2].bargain = True
+    others = ["new", "gone", "gone", "sold", "reserved", "back_on_offer", "price_rise"]
+    items += [Item(30, change, change) for change in others]
+    items.append(Item(31, "back_on_offer", "a find", bargain=True))
+    longest, *_, shortest = digests(items, has_watch=False)
+    assert longest.splitlines() == [
+        "New bargains (1)", "- a find", "",
+        "Price cuts (30)", "- cut 2", "- cut 29", "- cut 28", "- cut 27", "and 26 more", "",
+        "Also: New listings (1), Back on offer (1), Reserved (1), Sold (1), Gone (2), Price rises (1).",
+        "The report lists every change.",
+    ]  # fmt: skip
+    assert shortest.startswith("New bargains (1), New listings (1), Price cuts (30), ")
 
-    def hook(request):
-        body = json.loads(request.rfile.read(int(request.headers["Content-Length"])))
-        delivered.extend([body["message"]] * (statuses[0] == 200))
-        return statuses[0], {}, ""
 
-    monkeypatch.setattr(Handler, "do_POST", Handler.do_GET, raising=False)
-    monkeypatch.setenv("HOOK", other_broker.origin.replace("http", "json") + "/s3cret")
-    other_broker.routes["*"] = hook
-    market.configure(broker.stock(20).url, notify="${HOOK}").run()
-    assert other_broker.visits == []
-
-    broker.homes[0]["price"] -= 20_000
-    assert "Price cuts (1)" in market.next_day("--quiet")
-    assert "notify[1]: the digest was not delivered" in market.err
-    assert "s3cret" not in market.err
-    statuses[0] = 200
-    assert market.run("--quiet") == ""
-    market.next_day()
-    assert len(delivered) == 1 and "Price cuts (1)" in delivered[0]
-    broker.routes["*"] = 503, {}, ""
-    for _ in range(3):
-        market.next_day(days=3, status=3)
-    assert len(delivered) == 2 and "failing for 6 days" in delivered[1]
-    assert not any(
-        b"s3cret" in path.read_bytes() for path in market.folder.rglob("*") if path.is_file()
+def test_ordinary_new_listings_alone_are_news_only_to_a_watch():
+    items = [Item(1, "new", "maybe", unstated=["net_yield"]), Item(2, "new", "surely")]
+    assert list(digests(items, has_watch=False)) == []
+    assert next(digests(items, has_watch=True)) == (
+        "New listings (2)\n- surely\n- maybe (possible match: net yield not stated)"
     )
 
 
-@pytest.mark.skipif(os.name == "nt", reason="cron's shell is /bin/sh")
-def test_the_crontab_line_works_in_crons_bare_environment(tmp_path, broker):
-    folder = tmp_path / "Jo's 100% homes"
-    folder.mkdir()
-    write_config(
-        folder, sources=[{"url": broker.stock(12).url, "delay": 0}], market={"country": "DE"}
-    )
-    *schedule, command = fairask("cron", "--at", "7:05", cwd=folder).stdout.split(" ", 5)
-    assert schedule == ["5", "7", "*", "*", "*"]
-    assert "%" not in command.replace("\\%", "")
+def test_a_home_fails_a_watch_only_on_what_it_states():
+    places = pd.array(["Old Town", "old-town", None, "Docks", "Old Town"], "str")
+    homes = pd.DataFrame({"neighborhood": places, "gross_yield": [0.06, None, 0.07, None, 0.03]})
+    watch = Watch(neighborhood="Old Town", gross_yield=Range(min=0.05))
 
-    def cron(text):
-        done = subprocess.run(["env", "-i", "/bin/sh", "-c", text], cwd="/", capture_output=True)
-        return done.returncode, done.stdout.decode(), done.stderr.decode()
+    def matches(homes):
+        return list(watch_matches(homes, watch).fillna("no"))
 
-    assert cron(command) == (0, "", "")
-    assert (folder / "artifacts/report/report.html").exists()
-    broker.homes[0]["price"] -= 5000
-    status, printed, _ = cron(command.replace("\\%", "%").replace(" --quiet", ""))
-    assert status == 0 and "Price cuts (1)" in printed and "m²" in printed
-    assert "\x1b" not in printed and "\r" not in printed
+    assert matches(homes) == ["match", "possible", "possible", "no", "no"]
+    assert matches(homes[["neighborhood"]]) == ["possible"] * 3 + ["no", "possible"]
+    assert matches(homes[:0]) == []
