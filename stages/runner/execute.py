@@ -1,15 +1,18 @@
 """Runs one stage: loads its inputs, calls its body, and puts its outputs in place."""
 
+import logging
 import shutil
 import time
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_type_hints
 
 import msgspec
 import pandas as pd
-from pyarrow.parquet import read_schema
+from msgspec.structs import replace
+from pyarrow.parquet import read_metadata, read_schema
 
 from stages.runner.artifacts import TABLES, load, load_users_table, save
 from stages.runner.code_files import code_files
@@ -19,8 +22,10 @@ from stages.spec.builtin import BUILT_IN
 from stages.spec.columns import RESERVED
 from stages.spec.config import Config
 from stages.spec.errors import FairAskError, SourceError
-from stages.spec.stage import EXPIRES, Outputs, RunContext, Stage
+from stages.spec.stage import EXPIRES, RENT_PREFIX, Outputs, RunContext, Stage
 from stages.spec.user_files import load_function
+
+log = logging.getLogger(__name__)
 
 
 def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> None:
@@ -47,6 +52,8 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
         )
     outputs = _call(stage, inputs, config.folder)
     record.expires = outputs.pop(EXPIRES, None)
+    if stage.rent_pass:
+        outputs |= _run_on_rents(replace(stage.rent_pass, settings=stage.settings), config)
     _publish(stage, outputs, config.artifacts)
 
     record.rows_out = _row_count(outputs[name] for name in stage.outputs)
@@ -55,6 +62,39 @@ def execute(stage: Stage, config: Config, manifest: Manifest, forced: bool) -> N
     # If an input was edited meanwhile, nobody knows which version the stage saw.
     record.finished = record.inputs == input_digests(stage, config, manifest)
     write_manifest(manifest, config.artifacts)
+
+
+def _run_on_rents(stage: Stage, config: Config) -> Outputs:
+    """A failure here is only a warning, since the sales can be valued without the rents."""
+    if not all((config.artifacts / name).exists() for name in stage.inputs.values()):
+        return {}
+    first_input = config.artifacts / next(iter(stage.inputs.values()))
+    if not read_metadata(first_input).num_rows:
+        return {}
+    inputs = {key: _load_input(stage, key, config) for key in stage.inputs}
+    try:
+        with _log_prefix("rents: "):
+            outputs = _call(stage, inputs, config.folder)
+    except FairAskError as error:
+        log.warning("There are no rent estimates or yields. %s", error)
+        return {}
+    return {RENT_PREFIX + name: value for name, value in outputs.items()}
+
+
+@contextmanager
+def _log_prefix(prefix: str) -> Iterator[None]:
+    make_record = logging.getLogRecordFactory()
+
+    def make_prefixed_record(*args: Any, **kwargs: Any) -> logging.LogRecord:
+        record = make_record(*args, **kwargs)
+        record.msg = f"{prefix}{record.msg}"
+        return record
+
+    logging.setLogRecordFactory(make_prefixed_record)
+    try:
+        yield
+    finally:
+        logging.setLogRecordFactory(make_record)
 
 
 def _current_code_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
@@ -69,6 +109,8 @@ def _load_input(stage: Stage, parameter: str, config: Config) -> Any:
     name = stage.inputs[parameter]
     path = config.root_of(name) / name
     is_artifact = path.is_relative_to(config.artifacts)
+    if is_artifact and path.name.startswith(RENT_PREFIX) and not path.exists():
+        return None
     try:
         value = load(path) if is_artifact or path.suffix not in TABLES else load_users_table(path)
     except (SourceError, ValueError) as error:
@@ -135,6 +177,9 @@ def _publish(stage: Stage, outputs: Outputs, artifacts: Path) -> None:
         folder.mkdir(exist_ok=True)
         for name in outputs:
             (drafts / name).replace(folder / name)
+        for name in stage.all_outputs():
+            if name not in outputs:  # The market no longer has rents.
+                (folder / name).unlink(missing_ok=True)
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
 

@@ -31,14 +31,15 @@ def code_digests(files: Iterable[str], config: Config, manifest: Manifest) -> Di
 
 
 def input_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
-    roots = {name: config.root_of(name) for name in stage.inputs.values()}
+    roots = {name: config.root_of(name) for name in stage.all_inputs()}
     for pattern in stage.watches:
         roots |= dict.fromkeys(matching_files(pattern, config.folder), config.folder)
     return {name: manifest.digest(root, name) for name, root in roots.items()}
 
 
 def output_digests(stage: Stage, config: Config, manifest: Manifest) -> Digests:
-    digests = {name: manifest.digest(config.artifacts / stage.name, name) for name in stage.outputs}
+    folder = config.artifacts / stage.name
+    digests = {name: manifest.digest(folder, name) for name in stage.all_outputs()}
     if stage.collects:
         digests[config.history.name] = newest_event(config.history)
     return digests

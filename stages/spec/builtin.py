@@ -1,5 +1,9 @@
 """The seven stages, in their default order: what each reads, writes and can be told."""
 
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
 from stages.spec.settings import (
     CleanSettings,
     Market,
@@ -8,7 +12,7 @@ from stages.spec.settings import (
     ScrapeSettings,
     TrainSettings,
 )
-from stages.spec.stage import Stage
+from stages.spec.stage import RENT_PREFIX, Stage
 
 _STAGES = (
     Stage(
@@ -101,4 +105,25 @@ _STAGES = (
     ),
 )
 
-BUILT_IN = {stage.name: stage for stage in _STAGES}
+# These stages run a second time on the rents that `clean` finds in a market of sales.
+_ALSO_FOR_RENTS = ("remove_outliers", "scale", "train", "unscale")
+
+
+def _with_rent_passes(stages: tuple[Stage, ...]) -> Iterator[Stage]:
+    """In a rent pass, each input is replaced by its counterpart for rents, where it has one."""
+    written: set[str] = set()
+
+    def for_rents(artifact: str) -> str:
+        counterpart = artifact.replace("/", f"/{RENT_PREFIX}")
+        return counterpart if counterpart in written else artifact
+
+    for stage in stages:
+        if stage.name in _ALSO_FOR_RENTS:
+            rent_pass = stage.rent_pass or stage
+            inputs = {name: for_rents(artifact) for name, artifact in rent_pass.inputs.items()}
+            stage = replace(stage, rent_pass=replace(rent_pass, inputs=inputs))
+        written.update(f"{stage.name}/{name}" for name in stage.all_outputs())
+        yield stage
+
+
+BUILT_IN = {stage.name: stage for stage in _with_rent_passes(_STAGES)}

@@ -215,7 +215,7 @@ def _check_wiring(stages: list[Stage], folder: Path) -> None:
                 raise UsageError(f"{where}: it reads {artifact}, so list `- {writer}` before it.")
             if writer in names or not (folder / artifact).is_file():
                 _require(artifact, written, "a file or an artifact", f"{where}.inputs: ")
-        written += [f"{stage.name}/{output}" for output in stage.outputs]
+        written += [f"{stage.name}/{output}" for output in stage.all_outputs()]
 
 
 def _check_function(function: str, folder: Path, where: str) -> None:

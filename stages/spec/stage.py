@@ -12,6 +12,9 @@ Outputs = dict[str, Any]
 # Under this key, a stage that collects may return the time at which its outputs go out of date.
 EXPIRES = "expires"
 
+# The prefix of the artifacts that are about the rents in a market of sales.
+RENT_PREFIX = "rent_"
+
 
 class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A part of pipeline.yaml."""
@@ -26,6 +29,17 @@ class Stage(Struct, frozen=True, kw_only=True):
     collects: bool = False  # whether it gets a `RunContext`, with the clock and the history
     watches: tuple[str, ...] = ()  # globs of the user's files that it reads
     calls: tuple[str, ...] = ()  # functions of the user's that it calls
+    # A second call, on the rents, which is skipped if there are none. It gets the same settings,
+    # and its outputs are saved under RENT_PREFIX.
+    rent_pass: "Stage | None" = None
+
+    def all_inputs(self) -> list[str]:
+        rent_inputs = self.rent_pass.inputs.values() if self.rent_pass else ()
+        return [*self.inputs.values(), *rent_inputs]
+
+    def all_outputs(self) -> list[str]:
+        rent_outputs = self.rent_pass.outputs if self.rent_pass else ()
+        return [*self.outputs, *(RENT_PREFIX + name for name in rent_outputs)]
 
 
 class RunContext(Struct, frozen=True, kw_only=True):
