@@ -4,7 +4,7 @@ import codecs
 import json
 import os
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -12,6 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+
+if TYPE_CHECKING:
+    from stages.files.grid import Grid
 
 TEXT_SUFFIXES = (".html", ".md", ".txt")
 TABLES = (".csv", ".ods", ".tsv", ".xls", ".xlsx")
@@ -38,6 +41,13 @@ def load_users_table(path: Path) -> pd.DataFrame:
     typed = [pd.to_numeric(c) if c.dropna().str.fullmatch(PLAIN_NUMBER).all() else c for c in cells]
     table = pd.concat(typed, axis=1).set_axis(grid.headers, axis=1)
     return table.dropna(how="all", ignore_index=True)
+
+
+def load_corrections(path: Path, country: str | None) -> "Grid":
+    """Every cell stays text, so that a reference or `1.250` is not taken for a plain number."""
+    from stages.files.file_types import read_grid
+
+    return read_grid(path, ["listing", "field", "value"], country)
 
 
 def save(value: Any, path: Path) -> None:

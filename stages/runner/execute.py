@@ -14,11 +14,11 @@ import pandas as pd
 from msgspec.structs import replace
 from pyarrow.parquet import read_metadata, read_schema
 
-from stages.runner.artifacts import TABLES, load, load_users_table, save
+from stages.runner.artifacts import TABLES, load, load_corrections, load_users_table, save
 from stages.runner.code_files import code_files
 from stages.runner.manifest import Digests, Manifest, Record, digest_of, write_manifest
 from stages.runner.staleness import code_digests, input_digests, output_digests, settings_digests
-from stages.spec.builtin import BUILT_IN
+from stages.spec.builtin import BUILT_IN, CORRECTIONS
 from stages.spec.columns import RESERVED
 from stages.spec.config import Config
 from stages.spec.errors import FairAskError, SourceError
@@ -112,6 +112,8 @@ def _load_input(stage: Stage, parameter: str, config: Config) -> Any:
     if is_artifact and path.name.startswith(RENT_PREFIX) and not path.exists():
         return None
     try:
+        if stage.name in BUILT_IN and parameter == CORRECTIONS:
+            return load_corrections(path, config.market.country)
         value = load(path) if is_artifact or path.suffix not in TABLES else load_users_table(path)
     except (SourceError, ValueError) as error:
         raise FairAskError(f"{stage.name}: {name} cannot be read: {error}") from None

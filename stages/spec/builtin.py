@@ -14,6 +14,8 @@ from stages.spec.settings import (
 )
 from stages.spec.stage import RENT_PREFIX, Stage
 
+CORRECTIONS = "corrections"  # a further input of `clean`, if the configuration names the file
+
 _STAGES = (
     Stage(
         name="scrape",
@@ -46,14 +48,17 @@ _STAGES = (
             "market.json",
             "changes.parquet",
             "spells.parquet",
+            "corrections.csv",
+            "rent_listings.parquet",
+            "rent_market.json",
         ),
         settings={"settings": CleanSettings(), "market": Market()},
     ),
     Stage(
         name="remove_outliers",
         function="stages.remove_outliers:remove_outliers",
-        inputs={"listings": "clean/listings.parquet"},
-        outputs=("listings.parquet", "outliers.csv"),
+        inputs={"listings": "clean/listings.parquet", "market": "clean/market.json"},
+        outputs=("listings.parquet", "outliers.csv", "sources.json"),
         settings={"settings": OutlierSettings()},
     ),
     Stage(

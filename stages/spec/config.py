@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stages.spec.builtin import BUILT_IN
+from stages.spec.builtin import BUILT_IN, CORRECTIONS
 from stages.spec.columns import RESERVED, STANDARD
 from stages.spec.errors import TYPO_SIMILARITY, UsageError, likeliest, suggestion
 from stages.spec.settings import (
@@ -31,6 +31,7 @@ class Sections(Settings, frozen=True, kw_only=True):
     stages: list[Any] | None = None
     watch: Watch | None = None
     notify: str | list[str] | None = None
+    corrections: str | None = None
 
 
 class Config(Struct, frozen=True, kw_only=True):
@@ -69,6 +70,8 @@ def _build(path: Path, data: Any) -> Config:
     stages = [
         _stage(entry, market, sources, sections.watch) for entry in sections.stages or BUILT_IN
     ]
+    if sections.corrections:
+        stages = [_with_corrections(stage, sections.corrections, path.parent) for stage in stages]
     _check_wiring(stages, path.parent)
     suffix = _state_suffix(path)
     return Config(
@@ -184,6 +187,17 @@ def _stage(entry: Any, market: Market, sources: list[Source], watch: Watch | Non
         watches=tuple(source.file for source in sources if isinstance(source, FileSource)),
         calls=tuple(source.parser for source in sources if source.parser),
     )
+
+
+def _with_corrections(stage: Stage, file: str, folder: Path) -> Stage:
+    """The file is an input of `clean` alone, so that editing it crawls no site again."""
+    if stage.name != "clean":
+        return stage
+    if not (folder / file).is_file():
+        raise UsageError(
+            f"corrections: {file} does not exist. Create it with the header listing,field,value."
+        )
+    return replace(stage, inputs=stage.inputs | {CORRECTIONS: file})
 
 
 def _own_stage(name: str, own: OwnStage) -> Stage:
