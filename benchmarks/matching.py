@@ -20,6 +20,7 @@ from stages.history.timeline import NO_EVENTS
 from stages.spec.columns import PROVENANCE, STANDARD
 from stages.spec.layout import SourceLayout
 from stages.spec.settings import CleanSettings, Market
+from stages.spec.stage import Outputs
 
 MARKETS = Path(__file__).parents[2] / "shared" / "markets"
 SHARE = 0.15  # of homes that get a twin; as many get a neighbour
@@ -70,12 +71,16 @@ def planted(homes: pd.DataFrame) -> pd.DataFrame:
     return listings.assign(id="ref" + listings.index.astype(str), source_row=listings.index + 1)
 
 
-def home_ids(listings: pd.DataFrame, extras: Iterable[str] = ()) -> pd.DataFrame:
+def cleaned(listings: pd.DataFrame, extras: Iterable[str]) -> Outputs:
     columns = list(dict.fromkeys([*STANDARD, *PROVENANCE, "street", *extras]))
     raw = listings.reindex(columns=columns).astype("str").assign(source_row=listings["source_row"])
-    layouts = {name: SourceLayout() for name in "ab"}
-    kept = clean(raw, layouts, raw[:0], NO_EVENTS, CleanSettings(), Market())["listings.parquet"]
-    return kept[["source_row", "home_id"]].merge(listings[["source_row", "home"]])
+    layouts = {name: SourceLayout() for name in listings["source"].unique()}
+    return clean(raw, layouts, raw[:0], NO_EVENTS, CleanSettings(), Market(area_unit="m2"))
+
+
+def home_ids(listings: pd.DataFrame, extras: Iterable[str] = ()) -> pd.DataFrame:
+    kept = cleaned(listings, extras)["listings.parquet"]
+    return kept[["source_row", "home_id", "home_group"]].merge(listings[["source_row", "home"]])
 
 
 def pairs(table: pd.DataFrame, by: str) -> set[tuple[int, int]]:
@@ -92,15 +97,17 @@ def main() -> None:
     markets = [pd.read_csv(file, dtype={"postal_code": str}) for file in files]
     markets = [homes.rename(columns={"condo_fee": "monthly_fee"}) for homes in markets]
     for columns in ("all columns", "standard columns only"):
-        totals, unplanted = np.zeros(3), 0
+        totals, unplanted, grouped = np.zeros(3), 0, 0
         for file, homes in zip(files, markets, strict=True):
             table = home_ids(planted(homes), homes.columns if columns == "all columns" else ())
             found, true = pairs(table, "home_id"), pairs(table, "home")
             totals += (counts := (len(found & true), len(found), len(true)))
+            grouped += len(pairs(table, "home_group") & true)
             real = set(table["source_row"][table["home"] >= 0])
             unplanted += sum(real.issuperset(pair) for pair in found - true)
             show(f"{file.parent.name}, {len(true):,} twins, {columns}", scores(*counts))
         show(f"all markets, {columns}", scores(*totals))
+        show("twins that share at least a home_group", f"{grouped / totals[2]:.3f}")
         show("wrong pairs of two real listings", f"{unplanted} of {totals[1] - totals[0]:.0f}")
     for copies in (1, 10):  # of the last market, each copy in a town of its own
         towns = [homes.assign(longitude=homes["longitude"] + n) for n in range(copies)]

@@ -5,42 +5,56 @@ to `remove_outliers`, which judges it against this market.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-import msgspec
 import pandas as pd
 from msgspec.structs import replace
 
+from stages.checks.contradictions import with_page_figures
+from stages.checks.corrections import Corrections, read_corrections
 from stages.dedupe.duplicates import find_repeats
-from stages.dedupe.linkage import home_ids
-from stages.files.headers import plain_name
-from stages.history.timeline import timeline, with_prices
+from stages.dedupe.linkage import link_homes
+from stages.files.grid import Grid
+from stages.history.timeline import Timeline, timeline, with_prices
 from stages.normalize import market as markets
-from stages.normalize.amounts import AMBIGUOUS
 from stages.normalize.junk_rows import not_listings
-from stages.normalize.listings import (
-    Typed,
-    extra_kinds,
-    in_area_unit,
-    type_source,
-    without_working_columns,
-)
+from stages.normalize.listings import extra_kinds, in_area_unit, without_working_columns
+from stages.normalize.sources import known_headers, type_sources
 from stages.parse.meanings import HOMES
 from stages.parse.vectorized import map_distinct
 from stages.parse.vocabulary import squeeze
-from stages.spec.columns import HISTORY_DATES, KEY, LAPSED, RESERVED
-from stages.spec.errors import FairAskError, UsageError
+from stages.spec.columns import KEY, LAPSED, RESERVED
+from stages.spec.errors import FairAskError
 from stages.spec.layout import SourceLayout
-from stages.spec.market_profile import KnownHeader, MarketProfile
+from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
 
 log = logging.getLogger(__name__)
 
-_MANY_FILES = 10
-_MANY_BLANKED = 0.2  # of a source's prices or areas
+FEWEST_RENTALS = 20  # homes with a rent; a rent model fitted to fewer would mislead
 
-Rule = tuple[pd.Series, str | pd.Series]  # which rows go, and why
+Rule = tuple[pd.Series, str | pd.Series]  # which rows are rejected, and why
+
+
+class Rows(NamedTuple):
+    """Every scraped row, typed and corrected, before it is known which market it belongs to."""
+
+    table: pd.DataFrame
+    rejection: pd.Series  # why a row belongs to no market
+    is_lapsed: pd.Series
+    events: pd.DataFrame
+    sources: dict[str, SourceLayout]
+    corrections: Corrections
+
+
+class Prepared(NamedTuple):
+    """The listings of one deal."""
+
+    listings: pd.DataFrame
+    rejection: pd.Series  # for each scraped row, why it is not among them
+    history: Timeline
 
 
 def clean(
@@ -50,99 +64,108 @@ def clean(
     events: pd.DataFrame,
     settings: CleanSettings,
     market: Market,
+    corrections: Grid | None = None,
 ) -> Outputs:
     raw = listings.reset_index(drop=True)
     is_lapsed = raw.pop(LAPSED).notna() if LAPSED in raw else pd.Series(False, raw.index)
     if raw.empty:
         raise FairAskError("There are no listings to clean: the sources gave none.")
     extras = extra_kinds(raw, market.country)
-    table, blanked, conventions, warnings = _type(raw, sources, market, extras)
+    table, blanked, conventions, warnings = type_sources(raw, sources, market, extras)
+    profile = markets.settle(_first_listings(table, first_read, sources, market), market)
+    profile = replace(profile, extras=extras, headers=known_headers(sources))
+    table = with_page_figures(in_area_unit(table, profile.area_unit), raw, sources, profile)
+    corrected = read_corrections(corrections, table, profile)
+    table = corrected.applied_to(table)
 
-    # Judged by the first day's listings, so that a refresh never turns the market into another.
-    founding = table[table["first_seen"].isna()]
-    if len(first_read):
-        first = _type(first_read.reset_index(drop=True), sources, market, {}).listings
-        founding = pd.concat([founding, first], ignore_index=True)
-    terms = markets.settle(founding if len(founding) else table, market)
-    table = in_area_unit(table, terms.area_unit)
-    table["price"] = markets.in_rent_period(table, terms.rent_period)
-    events = with_prices(events, table, sources, terms)
+    rules = [(corrected.ignores(table), "ignored by a correction"), *not_listings(raw, table)]
+    rejection = _with_rules(pd.Series(None, table.index, "str"), rules)
+    rows = Rows(table, rejection, is_lapsed, events, sources, corrected)
+    kept, rejection, history = _prepare(rows, profile, settings)
+    _log_rejections(rejection)
 
-    reason = pd.Series(None, table.index, "str")
-    for rejects, why in (*not_listings(raw, table), *_other_markets(table, terms)):
-        reason = reason.mask(rejects & reason.isna(), why)
-    reason = reason.fillna(find_repeats(table, reason.isna()))
-    for rejects, why in _filters(table, settings):
-        reason = reason.mask(rejects & reason.isna(), why)
-
-    kept = table[reason.isna()].assign(currency=terms.currency, deal=terms.deal)
-    kept = kept.astype({"currency": "str", "deal": "str"}).copy()  # or pandas warns of fragments
-    kept["home_id"] = home_ids(kept, events)
-    # Lapsed listings go only now, since their events are told as those of their homes.
-    changes, spells = timeline(kept, events)
-    reason = reason.mask(is_lapsed & reason.isna(), "not seen for a year")
-    _tell_rejections(reason)
-    kept = kept[~is_lapsed[kept.index]]
-    kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
-    blanked = blanked[reason.isna().to_numpy()[blanked["row"].to_numpy(int)]]
+    warnings += corrected.warnings()
     for warning in warnings:
         log.warning(warning)
-    kept = without_working_columns(kept).reset_index(drop=True)
     extras = {name: extras.get(name, "number") for name in kept if name not in RESERVED}
-    profile = replace(
-        terms, warnings=warnings, extras=extras, headers=_headers(sources), conventions=conventions
-    )
+    profile = replace(profile, extras=extras, conventions=conventions)
+    rentals, rent_profile = _rentals(rows, profile, settings)
     return {
         "listings.parquet": kept,
-        "rejected.csv": _rejected(raw, reason.dropna()),
-        "blanked.csv": _traced(blanked, raw),
-        "market.json": profile,
-        "changes.parquet": changes,
-        "spells.parquet": spells,
+        "rejected.csv": _rejected(raw, rejection.dropna()),
+        "blanked.csv": _blanked_in_kept_rows(blanked, raw, rejection),
+        "market.json": replace(profile, warnings=warnings),
+        "changes.parquet": history.changes,
+        "spells.parquet": history.spells,
+        "corrections.csv": corrected.log,
+        "rent_listings.parquet": kept[:0] if rentals is None else rentals,
+        "rent_market.json": rent_profile,
     }
 
 
-def _type(
-    raw: pd.DataFrame, sources: dict[str, SourceLayout], market: Market, extras: dict[str, str]
-) -> Typed:
-    """Each source is read by itself, since each has its own way to write numbers and dates."""
-    tables, blanked, warnings = [], [], []
-    conventions: dict[str, str | bool] = {}
-    for _, rows in raw.groupby(_writers(raw["source"], sources), sort=True):
-        name, *others = sorted(rows["source"].unique())
-        layout = sources.get(name, SourceLayout())
-        typed = type_source(rows, layout, MarketProfile(country=market.country, extras=extras))
-        tables.append(markets.with_implied_terms(typed.listings, rows["source"], market))
-        blanked.append(typed.blanked)
-        conventions |= typed.conventions
-        name += f" and {len(others):,} more" if others else ""
-        doubts = *layout.notes, *typed.doubts, *_unread(typed, name)
-        warnings += [f"{name}: {doubt}" for doubt in doubts]
-    table = pd.concat(tables).sort_index()
-    table[KEY] = raw[KEY]
-    for name in HISTORY_DATES:
-        table[name] = map_distinct(raw[name], str, "datetime64[us]")
-    table["date"] = table["date"].fillna(table["priced_on"])
-    return Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
+def _first_listings(
+    table: pd.DataFrame, first_read: pd.DataFrame, sources: dict[str, SourceLayout], market: Market
+) -> pd.DataFrame:
+    """The listings as first read. They set the currency and the deal, so no refresh can."""
+    first = table[table["first_seen"].isna()]
+    if len(first_read):
+        from_sites = type_sources(first_read.reset_index(drop=True), sources, market, {}).listings
+        first = pd.concat([first, from_sites], ignore_index=True)
+    return first if len(first) else table
 
 
-def _writers(source: pd.Series, layouts: dict[str, SourceLayout]) -> pd.Series:
-    """Many files with one layout are one program's, and are read together under one name."""
-    alike: dict[bytes, list[str]] = {}
-    for name, layout in sorted(layouts.items()):
-        if layout.columns:
-            alike.setdefault(msgspec.json.encode(layout, order="sorted"), []).append(name)
-    first = {
-        name: names[0] for names in alike.values() if len(names) > _MANY_FILES for name in names
-    }
-    return map_distinct(source, lambda name: first.get(name, name))
+def _prepare(rows: Rows, market: MarketProfile, settings: CleanSettings) -> Prepared:
+    """Select the listings of one deal and currency, drop repeats, and link the rest into homes."""
+    table = rows.table.assign(price=markets.in_rent_period(rows.table, market.rent_period))
+    events = with_prices(rows.events, table, rows.sources, market)
+    events = rows.corrections.applied_to_events(events, table)
+
+    rejection = _with_rules(rows.rejection, _other_markets(table, market))
+    may_be_repeat = rejection.isna() & ~rows.corrections.keeps_apart(table)
+    rejection = rejection.fillna(find_repeats(table, may_be_repeat))
+    rejection = _with_rules(rejection, _filters(table, settings))
+
+    kept = table[rejection.isna()].assign(currency=market.currency, deal=market.deal)
+    kept = kept.astype({"currency": "str", "deal": "str"}).copy()  # or pandas warns of fragments
+    kept["home_id"], kept["home_group"] = link_homes(kept, events, *rows.corrections.links(kept))
+    # Lapsed listings are dropped only now, because their events belong to their homes' history.
+    history = timeline(kept, events)
+    rejection = _with_rules(rejection, [(rows.is_lapsed, "not seen for a year")])
+    kept = kept[~rows.is_lapsed[kept.index]]
+    kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
+    return Prepared(without_working_columns(kept).reset_index(drop=True), rejection, history)
 
 
-def _other_markets(table: pd.DataFrame, terms: MarketProfile) -> Iterator[Rule]:
+def _rentals(
+    rows: Rows, market: MarketProfile, settings: CleanSettings
+) -> tuple[pd.DataFrame | None, MarketProfile]:
+    """The monthly rents found in a market of sales, if there are enough to learn from."""
+    rent_market = replace(market, deal="rent", rent_period="month")
+    is_rent = rows.table["deal"] == "rent"
+    if market.deal == "rent" or is_rent.sum() < FEWEST_RENTALS:
+        return None, rent_market
+    rows = rows._replace(table=rows.table[is_rent], rejection=rows.rejection[is_rent])
+    any_price = replace(settings, price=CleanSettings().price)  # the bounds are for sale prices
+    rentals = _prepare(rows, rent_market, any_price).listings
+    usable = rentals[rentals["price"].notna() & rentals["caveat"].isna()]
+    if usable["home_group"].nunique() < FEWEST_RENTALS:
+        return None, rent_market
+    log.info(f"{len(rentals):,} of the rents are kept in rent_listings.parquet, for yields")
+    return rentals, rent_market
+
+
+def _with_rules(rejection: pd.Series, rules: Iterable[Rule]) -> pd.Series:
+    """Give each row that has no reason yet that of the first rule which rejects it."""
+    for rejects, why in rules:
+        rejection = rejection.mask(rejection.isna() & rejects, why)
+    return rejection
+
+
+def _other_markets(table: pd.DataFrame, market: MarketProfile) -> Iterator[Rule]:
     kind, deal, currency = table["_kind"], table["deal"], table["currency"]
     yield kind.notna() & ~kind.isin(HOMES), "not a home: " + kind
-    yield deal.notna() & (deal != terms.deal), "other deal: " + deal
-    is_foreign = currency.notna() & (currency != terms.currency) & table["price"].notna()
+    yield deal.notna() & (deal != market.deal), "other deal: " + deal
+    is_foreign = currency.notna() & (currency != market.currency) & table["price"].notna()
     yield is_foreign, "other currency: " + currency
 
 
@@ -170,43 +193,15 @@ def _sold_since(kept: pd.DataFrame) -> pd.Series:
     return is_offer & (kept["date"] <= last_sale)
 
 
-def _tell_rejections(reason: pd.Series) -> None:
-    counts = reason.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+def _log_rejections(rejection: pd.Series) -> None:
+    counts = rejection.value_counts().sort_index().sort_values(ascending=False, kind="stable")
     summary = "; ".join(f"{count:,} {why}" for why, count in counts.items())
-    if reason.notna().all():
+    if rejection.notna().all():
         raise FairAskError(
             f"Every listing was set aside ({summary}). Check `market:` and the settings of `clean`."
         )
     if summary:
         log.info("set aside: %s", summary)
-
-
-def _unread(typed: Typed, source: str) -> Iterator[str]:
-    """Warnings of what was blanked for doubt. Many prices or areas in doubt stop the run."""
-    for (column, reason), rows in typed.blanked.groupby(["column", "reason"]):
-        is_grave = column in ("price", "area") and len(rows) > _MANY_BLANKED * len(typed.listings)
-        example = rows["text"].iloc[0][:40]
-        if reason == AMBIGUOUS:
-            doubt = f"{column} '{example}' {AMBIGUOUS}"
-            fix = "Set market.country, or write numbers as 1250 and dates as 2024-12-31."
-            if is_grave:
-                raise UsageError(f"{source}: {doubt}. {fix}")
-            yield f"{doubt}, so {len(rows):,} such values were left blank. {fix}"
-        elif reason == "unreadable" and is_grave:
-            yield (
-                f"{len(rows):,} values of {column} could not be read, such as '{example}'. "
-                "They are listed in clean/blanked.csv."
-            )
-
-
-def _headers(sources: dict[str, SourceLayout]) -> dict[str, KnownHeader]:
-    """What each header of the market's files stood for, so that `predict` accepts it too."""
-    return {
-        plain_name(header): KnownHeader(name, layout.units_of(name))
-        for _, layout in sorted(sources.items())
-        for name, header in {**layout.extras, **layout.columns}.items()
-        if [*layout.columns.values()].count(header) < 2  # not a title that also gives the area
-    }
 
 
 def _rejected(raw: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
@@ -215,7 +210,10 @@ def _rejected(raw: pd.DataFrame, reason: pd.Series) -> pd.DataFrame:
     return pd.concat([origin, reason.rename("reason"), shown.astype("str")], axis=1)
 
 
-def _traced(blanked: pd.DataFrame, raw: pd.DataFrame) -> pd.DataFrame:
-    ordered = blanked.sort_values("row", kind="stable").reset_index(drop=True)
+def _blanked_in_kept_rows(
+    blanked: pd.DataFrame, raw: pd.DataFrame, rejection: pd.Series
+) -> pd.DataFrame:
+    is_kept = rejection.isna().to_numpy()[blanked["row"].to_numpy(int)]
+    ordered = blanked[is_kept].sort_values("row", kind="stable").reset_index(drop=True)
     origin = raw[KEY].take(ordered["row"].to_numpy(int))
     return origin.reset_index(drop=True).join(ordered[["column", "text", "reason"]].astype("str"))

@@ -1,119 +1,124 @@
-"""Finds the pairs of listings that nothing sets apart.
+"""Blocking: finds the pairs of listings that are worth comparing, and that no fact sets apart.
 
-Rows are compared only with their nearest neighbours in a few sorted orders, so the work grows
-with the rows and not with their square.
+Rows are compared only with their nearest neighbours in a few sorted orders (the sorted
+neighbourhood method), so the work grows with the rows and not with their square.
+The tolerances here and in `match_rules` were chosen on `benchmarks/matching.py`.
 """
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from stages.normalize.codes import Pairs, address_keys, codes, combined, name_codes
+from stages.dedupe.pairs import Pairs
+from stages.normalize.codes import codes, combined
+from stages.parse.addresses import address_keys, name_codes
 from stages.spec.columns import RESERVED
 
 COUNTS = ("rooms", "bedrooms", "bathrooms", "parking", "floor", "year_built")
-NEARBY = 150  # metres; brokers blur a home's place on their maps
-_WINDOW = 6  # neighbours in each order
-_AREA_TOLERANCE = 0.005
+NEARBY_METRES = 150  # brokers blur a home's position on their maps by up to this much
+_METRES_PER_DEGREE = 111_200
+_WINDOW = 6  # neighbours compared in each order
+_AREA_TOLERANCE = 0.005  # or one unit, as two brokers may round one area differently
 _TOLERANCES = {"lot_area": 0.03, "monthly_fee": 0.15}
+_MOST_SHARING_A_TEXT = 3  # a title or description that more listings share is a template
+_SMALL_COUNTS = range(15)  # the values of a column such as lift, pool or grade
 
 
-class Facts:
-    """A table's columns as arrays. A missing value is NaN, which equals nothing."""
+class MatchFields:
+    """The columns that matching compares, as arrays. A missing value is NaN, which equals none."""
 
-    def __init__(self, table: pd.DataFrame, asked: np.ndarray) -> None:
-        self.asked = asked
+    def __init__(self, table: pd.DataFrame, prices: np.ndarray) -> None:
+        self.prices = prices  # for each listing, its price and then its earlier ones
         self.source = codes(table["source"])
         self.address = address_keys(table["address"])
-        self.has_history = table["first_seen"].notna().any()
-        self.may_have_twins = self.has_history or self.source.max(initial=0) > 0
+        self.is_one_file = table["first_seen"].isna().all() and not self.source.any()
+        self.keys = self._keys(table)
         numbers = ("area", "latitude", "longitude", *COUNTS, *_TOLERANCES)
         self.values = {name: table[name].to_numpy() for name in numbers}
+        self.values |= {name: np.where(key < 0, np.nan, key) for name, key in self.keys.items()}
+
+        self.extras = table[[name for name in table if name not in RESERVED and name[0] != "_"]]
+        self.details = [table[name] for name in (*self.extras, "date", *_TOLERANCES)]
+        self.amenities = [
+            column.to_numpy()
+            for _, column in self.extras.select_dtypes("float").items()
+            if column.dropna().isin(_SMALL_COUNTS).all()
+        ]
+        self.is_house = (table["_kind"] == "house").to_numpy()
+        self.is_sale = (table["price_kind"] == "sold").to_numpy()
+        self.sold_on = table["date"].where(self.is_sale).to_numpy()
+        self.first_seen, self.gone_on = table["first_seen"].to_numpy(), table["gone_on"].to_numpy()
+
+    def _keys(self, table: pd.DataFrame) -> dict[str, np.ndarray]:
         keys = {name: name_codes(table[name]) for name in ("neighborhood", "city", "postal_code")}
         keys |= {"kind": codes(table["_kind"]), "street": self.address.any}
         keys |= {"address": self.address.numbered, "number": self.address.number}
+        keys["direction"] = self.address.direction
         for name in ("title", "description"):
-            key = codes(table[name]) if self.may_have_twins else np.full(len(table), -1)
-            # A text that many listings share is a template.
-            keys[name] = np.where(np.bincount(key + 1)[key + 1] <= 3, key, -1)
-        self.keys = keys
-        self.values |= {name: np.where(key < 0, np.nan, key) for name, key in keys.items()}
-        own = table.drop(columns=list(RESERVED), errors="ignore")
-        names = [*own.columns[~own.columns.str.startswith("_")], "date", *_TOLERANCES]
-        self.details = [table[name] for name in names]
-        # The user's flags and small counts: a lift, a pool, a grade.
-        self.traits = [
-            column.to_numpy()
-            for _, column in own.select_dtypes("float").items()
-            if _is_trait(column)
-        ]
-        self.is_house = (table["_kind"] == "house").to_numpy()
-        self.sold_on = table["date"].where(table["price_kind"] == "sold").to_numpy()
-        self.first_seen, self.gone_on = table["first_seen"].to_numpy(), table["gone_on"].to_numpy()
-
-    def candidates(self) -> Pairs:
-        count = len(self.source)
-        found = [np.zeros(0, np.int64)]
-        area = self.values["area"]
-        for rows, block, position in self._orders():
-            usable = np.flatnonzero((block >= 0) & ~np.isnan(position[rows]))
-            usable = usable[np.bincount(block[usable])[block[usable]] > 1]
-            usable = usable[np.lexsort((position[rows[usable]], block[usable]))]
-            rows, blocks, areas = rows[usable], block[usable], area[rows[usable]]
-            for step in range(1, _WINDOW + 1):
-                is_near = (blocks[:-step] == blocks[step:]) & _alike(areas[:-step], areas[step:])
-                a, b = rows[:-step][is_near], rows[step:][is_near]
-                a, b = self._compatible(a, b)
-                found.append(np.minimum(a, b) * count + np.maximum(a, b))
-        return np.stack(np.divmod(np.unique(np.concatenate(found)), max(count, 1)))
-
-    def _orders(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Rows, the block that each falls in, and the column that orders a block."""
-        area, latitude = self.values["area"], self.values["latitude"]
-        every = np.arange(len(area))
-        yield every, self.keys["address"], area
-        if self.may_have_twins:
-            priced, nth = np.nonzero(self.asked > 0)
-            price = codes(pd.Series(self.asked[priced, nth]))
-            for name in ("neighborhood", "postal_code", "street"):
-                yield priced, combined(price, self.keys[name][priced]), area
-            yield priced, price, latitude
-            yield every, codes(pd.Series(area.round())), latitude
-            yield every, self.keys["title"], area
-            yield every, self.keys["description"], area
-
-    def _compatible(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        for name in (*COUNTS, "kind", "number", "city"):
-            differs = np.abs(self.values[name][a] - self.values[name][b]) > 0.5
-            a, b = a[~differs], b[~differs]
-        for name, tolerance in _TOLERANCES.items():
-            some, others = self.values[name][a], self.values[name][b]
-            differs = np.abs(some - others) > tolerance * np.maximum(some, others)
-            a, b = a[~differs], b[~differs]
-        quarrels = sum(np.abs(trait[a] - trait[b]) > 0 for trait in self.traits)
-        is_apart = (self.metres(a, b) > NEARBY) | (quarrels > 1)  # one may be a slip
-        return a[~is_apart], b[~is_apart]
-
-    def price_ratio(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Of b's price to a's, where the two came closest."""
-        closest = np.full(len(a), np.nan)
-        for some, others in product(self.asked[a].T, self.asked[b].T):
-            is_closer = np.isnan(closest) | (np.abs(others / some - 1) < np.abs(closest - 1))
-            closest = np.where(is_closer, others / some, closest)
-        return closest
+            key = codes(table[name])
+            sharing = np.bincount(key + 1)[key + 1]
+            keys[name] = np.where(sharing <= _MOST_SHARING_A_TEXT, key, -1)
+        return keys
 
     def metres(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         latitude, longitude = self.values["latitude"], self.values["longitude"]
         east = (longitude[a] - longitude[b]) * np.cos(np.radians(latitude[a]))
-        return 111_200 * np.hypot(latitude[a] - latitude[b], east)
+        return _METRES_PER_DEGREE * np.hypot(latitude[a] - latitude[b], east)
 
 
-def _is_trait(column: pd.Series) -> bool:
-    return bool(column.dropna().isin(range(15)).all())
+def candidate_pairs(fields: MatchFields) -> Pairs:
+    count = len(fields.source)
+    found = [np.zeros(0, np.int64)]  # each pair as one number, so that repeats are easily dropped
+    for rows, block, sort_key in _orders(fields):
+        usable = np.flatnonzero((block >= 0) & ~np.isnan(sort_key[rows]))
+        usable = usable[np.bincount(block[usable])[block[usable]] > 1]
+        usable = usable[np.lexsort((sort_key[rows[usable]], block[usable]))]
+        rows, block = rows[usable], block[usable]
+        area = np.nan_to_num(fields.values["area"][rows])
+        latitude = fields.values["latitude"][rows]
+        for step in range(1, _WINDOW + 1):
+            is_close = block[:-step] == block[step:]
+            tolerance = np.maximum(_AREA_TOLERANCE * area[:-step], 1)
+            is_close &= np.abs(area[:-step] - area[step:]) < tolerance
+            north = _METRES_PER_DEGREE * np.abs(latitude[:-step] - latitude[step:])
+            is_close &= ~(north > NEARBY_METRES)
+            a, b = _without_conflicts(fields, rows[:-step][is_close], rows[step:][is_close])
+            found.append(np.minimum(a, b) * count + np.maximum(a, b))
+    return np.stack(np.divmod(np.unique(np.concatenate(found)), max(count, 1)))
 
 
-def _alike(some: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """As two brokers might round one area."""
-    return np.abs(some - others) < np.maximum(_AREA_TOLERANCE * some, 1)
+def _orders(fields: MatchFields) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each order: its rows, the block of each, and the column that sorts a block."""
+    area, latitude = fields.values["area"], fields.values["latitude"]
+    every = np.arange(len(area))
+    # Some registers state no areas. Listings without one are compared only at one address.
+    yield every, fields.keys["address"], np.nan_to_num(area)
+    for name in ("title", "description"):
+        yield every, fields.keys[name], area
+    yield every, codes(pd.Series(area.round())), latitude
+    priced, nth = np.nonzero((fields.prices > 0) & (area > 0)[:, None])
+    price = codes(pd.Series(fields.prices[priced, nth]))
+    for name in ("neighborhood", "postal_code", "street"):
+        yield priced, combined(price, fields.keys[name][priced]), area
+    if not fields.is_one_file:
+        yield priced, price, latitude
+
+
+def _without_conflicts(
+    fields: MatchFields, a: np.ndarray, b: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    is_far = fields.metres(a, b) > NEARBY_METRES
+    a, b = a[~is_far], b[~is_far]
+    for name in (*COUNTS, "kind", "number", "direction"):
+        # Brokers disagree on whether half a bathroom counts.
+        differs = np.abs(fields.values[name][a] - fields.values[name][b]) > 0.5
+        a, b = a[~differs], b[~differs]
+    for name, tolerance in _TOLERANCES.items():
+        some, others = fields.values[name][a], fields.values[name][b]
+        differs = np.abs(some - others) > tolerance * np.maximum(some, others)
+        a, b = a[~differs], b[~differs]
+    differences = np.zeros(len(a), int)
+    for amenity in fields.amenities:
+        differences += np.abs(amenity[a] - amenity[b]) > 0
+    return a[differences <= 1], b[differences <= 1]  # one difference may be a typing error

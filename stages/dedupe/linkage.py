@@ -1,73 +1,109 @@
-"""Decides which listings are one home. When in doubt, they stay apart."""
+"""Record linkage: decides which listings are one home, and which only may be."""
 
 import hashlib
 
 import numpy as np
 import pandas as pd
 
-from stages.dedupe.blocking import Facts
-from stages.dedupe.duplicates import listing_groups, own_links
+from stages.dedupe.blocking import MatchFields, candidate_pairs
+from stages.dedupe.duplicates import advertisement_groups, own_links
 from stages.dedupe.match_rules import Comparison
-from stages.normalize.codes import (
-    Pairs,
-    codes,
-    combined,
-    groups,
-    same_key_pairs,
-)
+from stages.dedupe.pairs import Pairs, connected_groups, same_key_pairs
+from stages.normalize.codes import codes, combined
 from stages.parse.vectorized import map_distinct
 from stages.spec.columns import KEY
 
-_MOST_PRICES = 8  # of a listing's earlier ones
+_MOST_EARLIER_PRICES = 8  # of one listing; the work grows with the square of this
+_SAMPLE, _NEARLY_ALL = 50_000, 0.8  # rows, and the share of them with a value of their own
+_LARGEST_GROUP = 4  # homes; a longer chain of possible matches is a building of similar flats
 
 
-def home_ids(table: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
-    """An id that stays the same from run to run: it is made from the home's earliest listing."""
-    home = _homes(table, _asked(table, events))
-    source = codes(table["source"], sort=True)
-    order = np.lexsort((table["source_row"], source, table["first_seen"].to_numpy().view("int64")))
-    earliest = np.zeros(len(table), np.int64)
-    earliest[home[order[::-1]]] = order[::-1]
-    digest = map_distinct(table["source"], lambda s: hashlib.sha256(s.encode()).hexdigest()[:8])
-    number = table["source_row"].astype("int64[pyarrow]").astype("string[pyarrow]").astype("str")
-    return ("h" + digest + "-" + number).take(earliest[home]).set_axis(table.index)
+def link_homes(
+    table: pd.DataFrame, events: pd.DataFrame, same: Pairs, not_same: Pairs
+) -> tuple[pd.Series, pd.Series]:
+    """Each listing's `home_id` and `home_group`. The user's own pairs overrule every rule."""
+    count = len(table)
+    fields = MatchFields(table, _prices_asked(table, events))
+    found = Comparison(fields, candidate_pairs(fields))
+
+    links = [same, *_certain_links(table, fields), found.pairs[:, found.is_same_dwelling()]]
+    for is_match in (found.is_relisting(), found.is_cross_listing()):
+        home = connected_groups(count, links, not_same)
+        links.append(_best_matches(found.pairs[:, is_match], found.score[is_match], home, fields))
+    home = connected_groups(count, links, not_same)
+
+    links.append(found.pairs[:, found.is_probable_match()])
+    possible = found.pairs[:, found.is_possible_match()]
+    chain = connected_groups(count, [*links, possible], not_same)
+    homes_in_chain = np.bincount(chain[np.unique(home, return_index=True)[1]], minlength=count)
+    links.append(possible[:, homes_in_chain[chain[possible[0]]] <= _LARGEST_GROUP])
+    return _stable_ids(table, home, connected_groups(count, links, not_same))
 
 
-def _asked(table: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
+def _certain_links(table: pd.DataFrame, fields: MatchFields) -> list[Pairs]:
+    link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
+    # A link that one source has under two references is that of a whole development.
+    is_first = ~pd.Series(combined(link, fields.source)).duplicated().to_numpy()
+    keys = [advertisement_groups(table), np.where(is_first, link, -1)]
+    if fields.is_sale.any():
+        keys += _repeated_sale_keys(table, fields)
+    return [same_key_pairs(key) for key in keys]
+
+
+def _repeated_sale_keys(table: pd.DataFrame, fields: MatchFields) -> list[np.ndarray]:
+    """Registers repeat a sale: for each parcel of a house, or under a second date."""
+    sale = combined(codes(table["price"].where(fields.is_sale)), codes(table["area"]))
+    house = np.where(fields.is_house, fields.keys["address"], -1)
+    keys = [combined(sale, house, fields.keys["direction"] + 1, codes(table["date"]))]
+    # A column of the user's whose values are nearly all distinct is a parcel or deed number.
+    numbers = [
+        codes(column)
+        for _, column in fields.extras.items()
+        if column[:_SAMPLE].nunique() > _NEARLY_ALL * len(column[:_SAMPLE])
+    ]
+    return [*keys, combined(sale, *numbers)] if numbers else keys
+
+
+def _prices_asked(table: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
     """Each listing's price, then its earlier ones: a cut at one broker must not split a home."""
     tracked = table[[*KEY, "price"]].reset_index(drop=True)[table["first_seen"].notna().to_numpy()]
     earlier = events.merge(tracked.reset_index(names="row"), on=KEY, suffixes=("", "_now"))
     earlier = earlier[earlier["price"].notna() & (earlier["price"] != earlier["price_now"])]
-    earlier = earlier.drop_duplicates(["row", "price"]).groupby("row").head(_MOST_PRICES)
+    earlier = earlier.drop_duplicates(["row", "price"]).groupby("row").head(_MOST_EARLIER_PRICES)
     columns = earlier.groupby("row").cumcount().to_numpy() + 1
-    asked = np.full((len(table), columns.max(initial=0) + 1), np.nan)
-    asked[:, 0] = table["price"]
-    asked[earlier["row"], columns] = earlier["price"]
-    return asked
+    prices = np.full((len(table), columns.max(initial=0) + 1), np.nan)
+    prices[:, 0] = table["price"]
+    prices[earlier["row"], columns] = earlier["price"]
+    return prices
 
 
-def _homes(table: pd.DataFrame, asked: np.ndarray) -> np.ndarray:
-    facts = Facts(table, asked)
-    link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
-    # Twice in one source under different references, a link is that of a whole development.
-    is_first = ~pd.Series(combined(link, facts.source)).duplicated().to_numpy()
-    links = [same_key_pairs(listing_groups(table)), same_key_pairs(np.where(is_first, link, -1))]
-    found = Comparison(facts, facts.candidates())
-    links.append(found.pairs[:, found.is_same_dwelling()])
-    for is_match in (found.is_relisting(), found.is_twin()):
-        home = groups(len(table), links)
-        links.append(_unrivalled(found.pairs[:, is_match], found.strength[is_match], home, facts))
-    return groups(len(table), links)
-
-
-def _unrivalled(pairs: Pairs, strength: np.ndarray, home: np.ndarray, facts: Facts) -> Pairs:
-    """The pairs in which each row is the other's one best match within its source."""
-    own, other = np.hstack([pairs, pairs[::-1]])
-    is_later = facts.first_seen[other] > facts.first_seen[own]
+def _best_matches(pairs: Pairs, score: np.ndarray, home: np.ndarray, fields: MatchFields) -> Pairs:
+    """The pairs in which each row is the other's single best match within its source."""
+    own, other = np.hstack([pairs, pairs[::-1]])  # each pair, seen from both of its rows
+    is_later = fields.first_seen[other] > fields.first_seen[own]
     # A listing may have both a predecessor and a successor in its own source.
-    side = np.where(facts.source[own] == facts.source[other], is_later, 0)
-    claims = pd.DataFrame({"strength": np.tile(strength, 2), "home": home[other]})
-    contest = combined(own, facts.source[other], side)
-    is_best = claims["strength"] == claims.groupby(contest)["strength"].transform("max")
-    winners = claims["home"].where(is_best).groupby(contest).transform("nunique")
-    return pairs[:, (is_best & (winners == 1)).to_numpy().reshape(2, -1).all(axis=0)]
+    side = np.where(fields.source[own] == fields.source[other], is_later, 0)
+    rivals = combined(own, fields.source[other], side)
+    scores = pd.Series(np.tile(score, 2))
+    is_best = scores == scores.groupby(rivals).transform("max")
+    best_homes = pd.Series(home[other]).where(is_best).groupby(rivals).transform("nunique")
+    is_single_best = (is_best & (best_homes == 1)).to_numpy()
+    return pairs[:, is_single_best.reshape(2, -1).all(axis=0)]
+
+
+def _stable_ids(
+    table: pd.DataFrame, home: np.ndarray, group: np.ndarray
+) -> tuple[pd.Series, pd.Series]:
+    """Name each home and group after its earliest listing, so that no later one renames it."""
+    digest = map_distinct(table["source"], lambda s: hashlib.sha256(s.encode()).hexdigest()[:8])
+    number = table["source_row"].astype("int64[pyarrow]").astype("string[pyarrow]").astype("str")
+    names = "h" + digest + "-" + number
+    first_seen = table["first_seen"].to_numpy().view("int64")
+    latest_first = np.lexsort((table["source_row"], codes(table["source"], True), first_seen))[::-1]
+
+    def named(groups: np.ndarray) -> pd.Series:
+        earliest = np.zeros(len(table), np.int64)
+        earliest[groups[latest_first]] = latest_first  # the last assignment to a group stays
+        return names.take(earliest[groups]).set_axis(table.index)
+
+    return named(home), named(group)

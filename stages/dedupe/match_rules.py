@@ -1,97 +1,138 @@
-"""Weighs what two listings have in common: one front door, a relisting, or a twin."""
+"""The rules by which two listings are one home, or may be."""
+
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from stages.dedupe.blocking import COUNTS, NEARBY, Facts
-from stages.normalize.codes import Pairs, codes
+from stages.dedupe.blocking import COUNTS, NEARBY_METRES, MatchFields
+from stages.dedupe.pairs import Pairs
+from stages.normalize.codes import codes
 
-_SAME_SPOT = 30  # metres
+_SAME_BUILDING_METRES = 30
+_PRICE_TOLERANCE = 0.03  # between two brokers of one home, whose commissions may differ
+_POSSIBLE_PRICE_TOLERANCE = 0.05
+_RESOLD_AFTER = np.timedelta64(60, "D")  # dates nearer than this may be those of one sale
 _RELISTED_WITHIN = np.timedelta64(180, "D")
-_PRICE_TOLERANCE = 0.03
-_SLIPS = 0.1  # of twins may differ in a detail that belongs to the home
-_OUTWEIGH_A_SLIP = 3  # details that agree
+_RELISTING_OVERLAP = np.timedelta64(7, "D")  # the old advertisement may linger this long
+_RELISTED_PRICE = (0.75, 1.1)  # times the old price
+# A column describes the home, not the advertisement, if fewer matched pairs differ in it.
+_TYPO_RATE = 0.1
+_DETAILS_TO_EXCUSE_A_TYPO = 3
 
 
 class Comparison:
-    """What the two rows of each pair have in common. Nothing that both state sets them apart."""
+    """What the two rows of each candidate pair have in common. Every array has a value a pair."""
 
-    def __init__(self, facts: Facts, pairs: Pairs) -> None:
-        self.facts, self.pairs = facts, pairs
+    def __init__(self, fields: MatchFields, pairs: Pairs) -> None:
+        self.fields, self.pairs = fields, pairs
         a, b = pairs
-        self.same = same = {name: values[a] == values[b] for name, values in facts.values.items()}
-        metres = facts.metres(a, b)
-        self.in_one_source = facts.source[a] == facts.source[b]
-        self.same_words = same["title"] | same["description"]
-        self.same_building = same["address"] | (metres < _SAME_SPOT)
-        self.same_district = same["neighborhood"] | same["postal_code"] | same["street"]
-        self.same_district |= metres < NEARBY
+        self.same = same = {name: values[a] == values[b] for name, values in fields.values.items()}
+        metres = fields.metres(a, b)
+        is_nearby = metres < NEARBY_METRES
+        self.same_text = same["title"] | same["description"]
+        self.same_building = same["address"] | (metres < _SAME_BUILDING_METRES)
+        self.same_district = same["neighborhood"] | same["postal_code"] | same["street"] | is_nearby
+        self.price_ratio = _closest_price_ratio(fields.prices[a], fields.prices[b])
+        self.same_price = self.price_ratio == 1
         self.other_district = self._differs("postal_code") | self._differs("neighborhood")
-        self.other_district &= ~(metres < NEARBY)
-        has_units = facts.address.has_unit[a] & facts.address.has_unit[b]
+        self.other_district = (self.other_district & ~is_nearby) | self._differs("city")
+        # Brokers may put one address in different places, such as a suburb and its city.
+        self.other_district &= ~(same["address"] & self.same_price)
+        has_units = fields.address.has_unit[a] & fields.address.has_unit[b]
         self.same_unit, self.other_unit = has_units & same["address"], has_units & ~same["address"]
-        is_house = facts.is_house[a] & facts.is_house[b]
-        # The number tells a house from its neighbours, and with the floor nearly so a flat.
-        self.same_place = same["address"] & (is_house | same["floor"])
-        self.sold_apart = np.abs(facts.sold_on[a] - facts.sold_on[b]) > np.timedelta64(60, "D")
-        self.price_ratio = facts.price_ratio(a, b)
-        same["price"] = self.price_ratio == 1
+        # An address identifies a house. With the floor and the area, it nearly identifies a flat.
+        is_house = fields.is_house[a] & fields.is_house[b]
+        self.same_door = same["address"] & (is_house | same["floor"])
+        lot = fields.values["lot_area"]
+        self.same_lot = self.same_building & (np.abs(lot[a] - lot[b]) < 1)
+        self.is_resale = np.abs(fields.sold_on[a] - fields.sold_on[b]) > _RESOLD_AFTER
         self.shared_counts = sum(same[name].astype(int) for name in COUNTS)
-        self.strength = (
-            self.shared_counts + 2 * same["price"] + self.same_building + self.same_words
-        )
+        # Decides between rival matches of one listing.
+        self.score = self.shared_counts + 2 * self.same_price + self.same_building + self.same_text
 
     def _differs(self, name: str) -> np.ndarray:
-        a, b = self.facts.values[name][self.pairs]
+        a, b = self.fields.values[name][self.pairs]
         return np.abs(a - b) > 0
 
+    def _priced_within(self, tolerance: float) -> np.ndarray:
+        return np.abs(np.log(self.price_ratio)) < tolerance
+
     def is_same_dwelling(self) -> np.ndarray:
-        """One front door, whatever the prices and dates."""
-        is_resold = self.sold_apart & self.same_place
-        return (self.same_unit | is_resold) & ~self._differs("postal_code")
+        """The address proves it, whatever the prices."""
+        is_sold_twice = self.is_resale & self.same_door
+        is_elsewhere = self._differs("postal_code") | self._differs("city")
+        return (self.same_unit | is_sold_twice) & ~is_elsewhere
 
     def is_relisting(self) -> np.ndarray:
-        """One advertisement ends and another like it begins, seldom dearer."""
-        first_seen, gone_on = self.facts.first_seen, self.facts.gone_on
+        """One advertisement ends and another like it begins, seldom at a higher price."""
+        first_seen, gone_on = self.fields.first_seen, self.fields.gone_on
         a, b = self.pairs
         is_b_later = first_seen[b] > first_seen[a]
         old, new = np.where(is_b_later, a, b), np.where(is_b_later, b, a)
         gap = first_seen[new] - gone_on[old]
-        follows = (first_seen[new] > first_seen[old]) & (gap >= -np.timedelta64(7, "D"))
-        follows &= ~(gone_on[new] < gone_on[old])
+        follows = (first_seen[new] > first_seen[old]) & ~(gone_on[new] < gone_on[old])
+        follows &= (gap >= -_RELISTING_OVERLAP) & (gap <= _RELISTED_WITHIN)
         change = np.where(is_b_later, self.price_ratio, 1 / self.price_ratio)
-        is_same = (self.same_building | self.same_words) & self.same["area"] & ~self.other_unit
-        is_match = follows & (gap <= _RELISTED_WITHIN) & is_same & ~self.other_district
-        is_match &= (change > 0.75) & (change < 1.1)
-        # Of a home listed three times, the third follows the second and is no rival to it.
+        is_match = follows & (self.same_building | self.same_text) & self.same["area"]
+        is_match &= ~self.other_unit & ~self.other_district
+        is_match &= (change > _RELISTED_PRICE[0]) & (change < _RELISTED_PRICE[1])
+        # Of a home listed three times, the third listing is matched with the second only.
         next_ends = pd.Series(gone_on[new]).where(is_match).groupby(old).transform("min").to_numpy()
         return is_match & ~(first_seen[new] >= next_ends)
 
-    def is_twin(self) -> np.ndarray:
-        """The same home at another broker. At another price, more must agree."""
-        is_same_lot = np.abs(np.subtract(*self.facts.values["lot_area"][self.pairs])) < 1
-        # A map pin and a floor are not enough: flats of one plan lie side by side.
-        is_sure = self.same_place | self.same_words | (self.same_building & is_same_lot)
+    def is_cross_listing(self) -> np.ndarray:
+        """The same home at another broker. If the prices differ, more must agree."""
+        a, b = self.pairs
+        # A map pin and a floor are not sure evidence: flats of one plan lie side by side.
+        is_sure = self.same_door | self.same_text | self.same_lot
         is_likely = is_sure | self.same_building | (self.same_district & (self.shared_counts > 0))
-        is_priced_alike = np.abs(np.log(self.price_ratio)) < _PRICE_TOLERANCE
-        is_apart = self.in_one_source | self.other_unit | self.other_district | self.sold_apart
-        is_twin = ((is_likely & self.same["price"]) | (is_sure & is_priced_alike)) & ~is_apart
-        agreed, differed = _tally(self.facts.details, self.pairs[:, is_twin])
-        is_slip = (differed == 1) & (agreed >= _OUTWEIGH_A_SLIP) & self.same["price"][is_twin]
-        is_twin[is_twin] = (differed == 0) | is_slip
-        return is_twin
+        is_match = (is_likely & self.same_price) | (is_sure & self._priced_within(_PRICE_TOLERANCE))
+        is_match &= self.fields.source[a] != self.fields.source[b]
+        is_match &= ~(self.other_unit | self.other_district | self.is_resale)
+        agreed, differed = _count_details(self.fields.details, self.pairs[:, is_match])
+        is_typo = (differed == 1) & (agreed >= _DETAILS_TO_EXCUSE_A_TYPO)
+        is_match[is_match] = (differed == 0) | (is_typo & self.same_price[is_match])
+        return is_match
+
+    def is_probable_match(self) -> np.ndarray:
+        """One size and one price in one building: one flat at many agents, or identical flats."""
+        is_same_place = self.same_building | self.same_text
+        return is_same_place & self.same_price & ~self.other_unit & ~self.other_district
+
+    def is_possible_match(self) -> np.ndarray:
+        """Too little to merge two listings, but enough that neither should price the other."""
+        a, b = self.pairs
+        is_close = self.same_building | self.same_text
+        is_close &= self._priced_within(_POSSIBLE_PRICE_TOLERANCE)
+        is_close |= self.same_district & self.same_price & (self.shared_counts > 0)
+        # A register has each sale once, so two sales at about one price are those of neighbours.
+        is_close &= ~(self.fields.is_sale[a] & self.fields.is_sale[b])
+        is_same_plot = self.same_door | (self.same_lot & self.same["area"])
+        return (is_close | is_same_plot) & ~self.other_unit & ~self.other_district
 
 
-def _tally(details: list[pd.Series], twins: Pairs) -> np.ndarray:
-    """In how many details each pair agrees and differs, of those that such pairs nearly all share.
+def _closest_price_ratio(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The second listing's price over the first's, of all their prices the two that are nearest."""
+    closest = np.full(len(some), np.nan)
+    for price, other_price in product(some.T, others.T):
+        ratio = other_price / price
+        is_closer = np.isnan(closest) | (np.abs(ratio - 1) < np.abs(closest - 1))
+        closest = np.where(is_closer, ratio, closest)
+    return closest
 
-    So a building's height counts, and a listing's views do not.
+
+def _count_details(details: list[pd.Series], matches: Pairs) -> np.ndarray:
+    """In how many further columns each pair agrees, and in how many it differs.
+
+    A column counts only if nearly all the pairs agree in it. So a building's height counts, and
+    an advertisement's number of views does not.
     """
-    tally = np.zeros((2, twins.shape[1]), int)
+    counts = np.zeros((2, matches.shape[1]), int)
     for column in details:
-        a, b = codes(column.take(twins.ravel())).reshape(2, -1)
+        a, b = codes(column.take(matches.ravel())).reshape(2, -1)
         is_stated = (a >= 0) & (b >= 0)
         differs = is_stated & (a != b)
-        if differs.sum() + 2 < _SLIPS * is_stated.sum():  # a few pairs prove nothing
-            tally += [is_stated & ~differs, differs]
-    return tally
+        if differs.sum() + 2 < _TYPO_RATE * is_stated.sum():  # with the 2, few pairs prove nothing
+            counts += [is_stated & ~differs, differs]
+    return counts

@@ -1,0 +1,140 @@
+"""How many planted errors reach the best buys, and how many sound rows and sources are accused.
+
+Each real market is dealt out among brokers, one of which has only the dearest homes per area and
+one only the cheapest. It is checked once as it is, and then valued with these errors planted:
+
+    doubled area   the area is twice the true one
+    plot as area   the plot's area is given as the floor area, in markets that state plots
+    misread source every listing of one broker has its plot, or else square feet, as its area
+    true cut       the price is 25% lower, which is no error and should be found as a bargain
+
+A wrong area counts as exposed by the data if the listing's text states the true area, if its whole
+source is misread, or if it exceeds the area of 99% of the homes with its rooms and bathrooms.
+"""
+
+import logging
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.matching import MARKETS, cleaned
+from benchmarks.timing import show
+from stages.models.valuation.verdicts import verdicts
+from stages.remove_outliers import remove_outliers
+from stages.scale import scale
+from stages.spec.settings import OutlierSettings, ScaleSettings, TrainSettings
+from stages.spec.stage import Outputs
+from stages.train import train
+from stages.unscale import unscale
+
+MOST_HOMES = 3000
+SHARE = 0.01  # of the homes get each kind of error in a single row
+TOP = 20
+SQFT_PER_M2 = 10.764
+
+
+def dealt_out(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    homes = homes.sample(min(len(homes), MOST_HOMES), random_state=random, ignore_index=True)
+    rank = (homes["price"] / homes["area"]).rank(pct=True)
+    source = pd.Series(random.choice(["a", "b", "c"], len(homes), p=[0.5, 0.35, 0.15]))
+    source = source.mask(rank > 0.95, "dear").mask(rank < 0.05, "cheap")
+    return homes.assign(source=source, source_row=homes.index + 1)
+
+
+def planted(homes: pd.DataFrame, random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The homes with errors, and for each its `error` and whether the data has it `exposed`."""
+    kinds = ["doubled area", "plot as area", "true cut", "none"]
+    error = pd.Series(random.choice(kinds, len(homes), p=[SHARE] * 3 + [1 - 3 * SHARE]))
+    plot = homes.get("lot_area", pd.Series(np.nan, homes.index))
+    error = error.mask((error == "plot as area") & ~(plot > homes["area"]), "none")
+    error = error.mask(homes["source"] == "c", "misread source")
+    area = homes["area"].mask(error == "doubled area", 2 * homes["area"])
+    area = area.mask(error == "plot as area", plot)
+    area = area.mask(error == "misread source", plot.fillna(SQFT_PER_M2 * homes["area"]))
+    price = homes["price"].mask(error == "true cut", 0.75 * homes["price"])
+
+    counts = [homes[name] for name in ("rooms", "bedrooms", "bathrooms") if name in homes]
+    largest = homes["area"].groupby(counts).transform("quantile", 0.99)
+    texts = homes.reindex(columns=["title", "description"]).fillna("").astype(str).sum(axis=1)
+    in_text = [f"{true:.0f} m" in text for true, text in zip(homes["area"], texts, strict=True)]
+    exposed = (error == "misread source") | (area > largest) | pd.Series(in_text)
+    truth = pd.DataFrame({"error": error, "exposed": exposed}).set_axis(homes["source_row"])
+    return homes.assign(area=area, price=price), truth
+
+
+def checked(homes: pd.DataFrame) -> Outputs:
+    clean = cleaned(homes, homes.columns)
+    found = remove_outliers(clean["listings.parquet"], clean["market.json"], OutlierSettings())
+    return clean | found
+
+
+def judged(outputs: Outputs) -> pd.DataFrame:
+    listings = outputs["listings.parquet"]
+    features, scaler = scale(listings, ScaleSettings()).values()
+    fitted = train(features, scaler, TrainSettings())
+    fit = fitted["estimates.parquet"], fitted["fit.msgpack"]
+    estimates = unscale(listings, outputs["market.json"], features, scaler, *fit)
+    # These markets hold past offers and sales. Without dates, all count as on offer.
+    on_offer = listings.assign(date=pd.NaT)
+    return listings.join(verdicts(on_offer, estimates["estimates.parquet"]))
+
+
+def measure(homes: pd.DataFrame, seed: int) -> Counter[str]:
+    random = np.random.default_rng(seed)
+    homes = dealt_out(homes, random)
+    sound = checked(homes)
+    homes, truth = planted(homes, random)
+    outputs = checked(homes)
+    rows = judged(outputs).join(truth, on="source_row")
+    is_cut, is_wrong = rows["error"] == "true cut", ~rows["error"].isin(["true cut", "none"])
+    is_top = rows["bargain_rank"].le(TOP).fillna(False)
+    warnings = outputs["sources.json"].warnings
+    found = sum(warning.startswith("c is far off") for warning in warnings)
+    counts = {
+        "errors": is_wrong.sum(),
+        "errors in the top": (is_wrong & is_top).sum(),
+        "exposed errors in the top": (is_wrong & is_top & rows["exposed"]).sum(),
+        "cuts": is_cut.sum(),
+        "cuts found": (is_cut & rows["bargain_rank"].notna()).sum(),
+        "cuts accused": (is_cut & rows["suspect"].notna()).sum(),
+        "sound rows": len(sound["listings.parquet"]),
+        "sound rows accused": sound["listings.parquet"]["suspect"].count(),
+        "misread sources found": found,
+        "false warnings": len(sound["sources.json"].warnings) + len(warnings) - found,
+    }
+    return Counter({name: int(count) for name, count in counts.items()})
+
+
+def report(name: str, counts: Counter[str]) -> None:
+    show(name, "")
+    top = f"{counts['errors in the top']}, {counts['exposed errors in the top']} of them exposed"
+    show(f"  of {counts['errors']:,} wrong areas, in the top {TOP}", top)
+    cuts = f"{counts['cuts found']}; accused {counts['cuts accused']}"
+    show(f"  of {counts['cuts']} true cuts, ranked as bargains", cuts)
+    accused = counts["sound rows accused"] / counts["sound rows"]
+    show(f"  of {counts['sound rows']:,} sound rows, accused", f"{accused:.2%}")
+    sources = f"{counts['misread sources found']}; {counts['false warnings']}"
+    show("  misread sources found; sound sources or types accused", sources)
+
+
+def main() -> None:
+    files = [Path(arg) for arg in sys.argv[1:] if arg.endswith(".csv")]
+    files = files or sorted(MARKETS.glob("*/train.csv"))
+    if not files:
+        show("planted errors", "skipped: name a CSV of real homes under the standard headers")
+        return
+    logging.getLogger("stages").setLevel(logging.ERROR)
+    totals: Counter[str] = Counter()
+    for seed, file in enumerate(files):
+        homes = pd.read_csv(file, dtype={"postal_code": str})
+        counts = measure(homes.rename(columns={"condo_fee": "monthly_fee"}), seed)
+        report(file.parent.name, counts)
+        totals += counts
+    report("all markets", totals)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+"""Checks each listing against itself: its own page, its words, and its other facts.
+
+Weak evidence, such as an unlabelled area that may be a room's, counts only if the price fits the
+other figure much better. The thresholds were chosen on `benchmarks/planted_errors.py`.
+"""
+
+import numpy as np
+import pandas as pd
+
+from stages.checks.outliers import PriceGaps
+from stages.models.features.table import sample, spread
+from stages.normalize.listings import in_area_unit, type_source
+from stages.normalize.market import in_rent_period
+from stages.parse.countries import convert_area
+from stages.parse.figures import Quantity
+from stages.parse.scanner import scan
+from stages.parse.vectorized import first_mention
+from stages.spec.columns import PAGE_FIGURES, RESERVED
+from stages.spec.layout import SourceLayout
+from stages.spec.market_profile import MarketProfile
+
+# Two figures further apart than this, in logs, contradict each other. Gross and net areas differ
+# by less, and so do prices with and without a commission.
+_TOLERANCE = {"area": np.log(1.2), "price": np.log(1.1)}
+_UNIT_WORDS = {"area": "area_unit", "price": "currency"}  # sections of the word lists
+_LONGEST_TEXT = 5000  # characters that are read
+_ODD_AREA, _ODD_AREA_DEVIATIONS = np.log(1.5), 2.5  # over what the other facts suggest
+_ROWS_PER_COEFFICIENT = 10
+
+
+def with_page_figures(
+    table: pd.DataFrame, raw: pd.DataFrame, sources: dict[str, SourceLayout], market: MarketProfile
+) -> pd.DataFrame:
+    """Add the price and area from each listing's own page, typed as those of its card were."""
+    names = {page: name for name, page in PAGE_FIGURES.items() if page in raw}
+    stated = raw[list(names)].dropna(how="all").rename(columns=names)
+    figures = []
+    for source, rows in stated.groupby(raw["source"]):
+        typed = type_source(rows, sources[str(source)], MarketProfile(country=market.country))
+        own = in_area_unit(typed.listings, market.area_unit)
+        is_foreign = own["currency"].notna() & (own["currency"] != market.currency)
+        own["price"] = in_rent_period(own, market.rent_period).mask(is_foreign)
+        figures.append(own[list(PAGE_FIGURES)].rename(columns=PAGE_FIGURES))
+    return table.join(pd.concat(figures)) if figures else table
+
+
+def contradictions(homes: pd.DataFrame, gaps: PriceGaps, market: MarketProfile) -> pd.Series:
+    """A reason, with both figures, for each home whose area or price is contradicted."""
+    reasons: dict[int, str] = {}
+    for name in ("area", "price"):
+        is_corrected = homes["corrected"].str.contains(rf"\b{name}\b")
+        checked = homes[homes[name].notna() & ~is_corrected]
+        found = {
+            "its other facts suggest about": _by_other_facts(checked, name, gaps),
+            "its description says": _by_text(checked, name, "description", gaps, market),
+            "its title says": _by_text(checked, name, "title", gaps, market),
+            "its own page says": _by_page(checked, name),
+        }
+        for evidence, figures in found.items():  # the later, stronger evidence is the one shown
+            for row, figure in figures.items():
+                reasons[row] = f"{name} is {homes[name][row]:,.0f}, but {evidence} {figure:,.0f}"
+    return pd.Series(reasons, dtype="str")
+
+
+def _by_page(homes: pd.DataFrame, name: str) -> dict[int, float]:
+    on_page = homes.get(PAGE_FIGURES[name], homes[name])
+    return dict(on_page[np.abs(np.log(on_page / homes[name])) > _TOLERANCE[name]])
+
+
+def _by_text(
+    homes: pd.DataFrame, name: str, column: str, gaps: PriceGaps, market: MarketProfile
+) -> dict[int, float]:
+    has_unit = first_mention(homes[column], _UNIT_WORDS[name], market.country).notna()
+    rows = homes[[name, column]].assign(gap=gaps.gap)[has_unit]
+    found = {}
+    for row, value, text, gap in rows.itertuples():
+        # Scanning is slow, so it is skipped where the text has the figure and the price is usual.
+        if abs(gap) < gaps.noise and f"{value:.0f}" in text.replace(",", "").replace(".", ""):
+            continue
+        stated = _stated(scan(text[:_LONGEST_TEXT], market.country), name, market)
+        differences = [(np.log(figure / value), role) for figure, role in stated]
+        agreeing = [role for change, role in differences if abs(change) <= _TOLERANCE[name]]
+        is_confirmed = any(role != "other" for role in agreeing)
+        for change, role in differences:
+            if abs(change) <= _TOLERANCE[name] or role == "other":
+                continue
+            is_labelled = role == "own" or column == "title"
+            # Under a third of the figure is more often that of a part, such as a garage.
+            is_strong = is_labelled and not is_confirmed and abs(change) < np.log(3)
+            # If the text also has the listing's figure, only a labelled area can outweigh it.
+            is_weak = not is_confirmed or (name == "area" and role == "own")
+            if is_strong or (is_weak and _explains_price(change, gap, name, gaps)):
+                found[row] = value * np.exp(change)
+                break
+    return found
+
+
+def _stated(
+    quantities: list[Quantity], name: str, market: MarketProfile
+) -> list[tuple[float, str]]:
+    """Each area or amount, and whose it is said to be: the home's "own", "other" or "unsaid"."""
+    own_roles = ("floor", "rent" if market.deal == "rent" else "price")
+    stated = []
+    for quantity in quantities:
+        role = "own" if quantity.role in own_roles else "other" if quantity.role else "unsaid"
+        value = abs(quantity.value)  # a dash before it is a bullet
+        if name == "area" and quantity.kind == "area" and quantity.unit:
+            stated.append((convert_area(value, quantity.unit, market.area_unit), role))
+        elif name == "price" and quantity.kind == "money":
+            is_same_currency = not market.currency or quantity.unit in (None, market.currency)
+            if is_same_currency and quantity.period in (None, market.rent_period):
+                stated.append((value, role))
+    return [(value, role) for value, role in stated if value > 0]
+
+
+def _explains_price(change: float, gap: float, name: str, gaps: PriceGaps) -> bool:
+    """Whether an unusual price would be much more usual with the figure changed by this log."""
+    gap_then = gap + change if name == "price" else gap - gaps.elasticity * change
+    return abs(gap) > 1.5 * gaps.noise and abs(gap_then) < abs(gap) / 2
+
+
+def _by_other_facts(homes: pd.DataFrame, name: str, gaps: PriceGaps) -> dict[int, float]:
+    """Cheap homes that are far larger than their rooms, fees and other numbers suggest."""
+    extras = [column for column in homes.select_dtypes("float") if column not in RESERVED]
+    facts = homes[["rooms", "bedrooms", "bathrooms", "parking", "monthly_fee", *extras]]
+    facts = facts.loc[:, facts.notna().mean() > 0.5]
+    if name != "area" or facts.empty or len(homes) < _ROWS_PER_COEFFICIENT * (facts.shape[1] + 1):
+        return {}
+    fitted = homes.index[sample(np.arange(len(homes)), 20_000)]
+    cheap = homes.index[gaps.gap[homes.index] < -1.5 * gaps.noise]
+    facts = facts.loc[fitted.union(cheap)]
+    logs = np.arcsinh(facts.fillna(facts.median()))  # like the log, but defined at zero
+    design = pd.concat([logs.assign(_intercept=1), facts.isna()], axis=1)
+    log_area = np.log(homes["area"][facts.index])
+    for _ in range(2):  # the second fit leaves out the rows that the first finds far off
+        weights = np.linalg.lstsq(design.loc[fitted].to_numpy(float), log_area[fitted])[0]
+        excess = log_area - design.to_numpy(float) @ weights
+        noise = spread(excess[fitted].to_numpy())
+        fitted = fitted[excess[fitted].abs() <= 3 * noise]
+    odd = excess[cheap][excess[cheap] > max(_ODD_AREA, _ODD_AREA_DEVIATIONS * noise)]
+    return {
+        row: np.exp(log_area[row] - change)
+        for row, change in odd.items()
+        if _explains_price(-change, gaps.gap[row], name, gaps)
+    }

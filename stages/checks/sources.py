@@ -1,0 +1,230 @@
+"""Checks sets of listings against the rest: each source, and each unknown property type.
+
+The thresholds were chosen on `benchmarks/planted_errors.py`, whose sound sources include brokers
+of only the dearest and only the cheapest homes.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from stages.checks.outliers import map_cells
+from stages.models.features.table import sample, spread
+from stages.normalize.listings import unknown_types
+from stages.parse.countries import convert_area
+from stages.parse.vectorized import map_distinct
+from stages.parse.vocabulary import squeeze
+from stages.spec.market_profile import MarketProfile
+
+_FEWEST = 5  # priced listings; a smaller source is judged row by row
+_SAMPLE = 2000  # listings of a source, which are plenty for a median
+_USUAL_AREA_M2 = (15, 400)  # a source's median lies between these
+_LEAST_SPLIT = 6  # times; the two halves of a source that is plainly two lie further apart
+_UNLIKE_TYPE, _NO_HOME_TYPE = 1.7, 3  # times off: a type does not rank; nor shapes the fit
+
+
+class Limits(NamedTuple):
+    """How many times off a sound source can be."""
+
+    price: float
+    area: float
+
+
+# The less is known of the homes' places, the more of a difference their places may explain.
+_SAME_DISTRICT, _SAME_CITY, _ELSEWHERE = Limits(3, 1.7), Limits(6, 2.5), Limits(30, 5)
+
+
+class Finding(NamedTuple):
+    rows: pd.Index
+    reason: str  # shown with each row
+    warning: str  # shown once, with the fix
+    shapes_fit: bool = False
+
+
+def check_sets(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) -> list[Finding]:
+    """The sets of listings that are unlike the rest. No listing is in two of them."""
+    findings = _odd_sources(priced, market, trust)
+    for finding in findings:
+        priced = priced.drop(finding.rows)
+    return [*findings, *_odd_types(priced, market, trust)]
+
+
+def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) -> list[Finding]:
+    """Find the sources that hold two markets, and then those that are far off the others."""
+    findings, parts = [], {}
+    for name, homes in _figures(priced).groupby(priced["source"]):
+        if name not in trust and (halves := _two_markets(homes, market.deal)):
+            odd, usual = halves
+            subject = f"{name} holds two markets: {len(odd):,} of its {len(homes):,} listings"
+            if finding := _compare(odd, usual, str(name), subject, market):
+                findings.append(finding)
+                homes = usual
+        if len(homes) >= _FEWEST:
+            parts[str(name)] = homes
+
+    sound = None
+    for name in _most_credible_first(parts, market, trust):
+        homes, subject = parts[name], f"{name} is far off the other sources: its listings"
+        if sound is None:
+            sound = _sampled(homes, 10 * _SAMPLE)
+        elif name not in trust and (finding := _compare(homes, sound, name, subject, market)):
+            findings.append(finding)
+        else:
+            sound = _sampled(pd.concat([sound, _sampled(homes, _SAMPLE)]), 10 * _SAMPLE)
+    return findings
+
+
+def _odd_types(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) -> Iterator[Finding]:
+    """Find the types that no word list has and that are priced unlike the rest, as land is."""
+    labels = unknown_types(priced, market.country)
+    labels = labels[~labels.isin([*trust, *priced["property_type"].mode()])].dropna()
+    if labels.empty:
+        return
+    homes = _figures(priced)
+    odd, usual = homes.loc[labels.index], homes.drop(labels.index)
+    gaps = _gaps(odd, usual, "rate", ["district", "cell", "city"])
+    gaps = gaps.fillna(_gaps(odd, usual, "price", ["district", "cell", "city"]))
+    for label, own in gaps.groupby(labels):
+        if _is_beyond(own, _UNLIKE_TYPE, noise=spread(gaps.dropna().to_numpy())):
+            reason = f"the type '{label}' is unknown, and costs {_times(own)} as much as the rest"
+            warning = (
+                f"{len(own):,} listings do not rank: {reason}. They may be land, shops or parking "
+                f"spaces. Name the types that you want in `clean: {{property_type: [...]}}` or, "
+                f"if these are homes, set `remove_outliers: {{trust: ['{label}']}}`."
+            )
+            yield Finding(own.index, reason, warning, not _is_beyond(own, _NO_HOME_TYPE))
+
+
+def _figures(priced: pd.DataFrame) -> pd.DataFrame:
+    """The logs of the price, the area and their ratio, and the keys that make homes alike."""
+    price, area = np.log(priced["price"]), np.log(priced["area"])
+    district = priced["neighborhood"].fillna(priced["postal_code"])
+    figures = {"price": price, "area": area, "rate": price - area, "cell": map_cells(priced, 0.02)}
+    places = {"district": district, "city": priced["city"]}
+    places = {name: map_distinct(texts, squeeze) for name, texts in places.items()}
+    counts = {name: priced[name] for name in ("bedrooms", "rooms")}
+    return pd.DataFrame(figures | places | counts | {"region": map_cells(priced, 0.5)})
+
+
+def _sampled(homes: pd.DataFrame, most: int) -> pd.DataFrame:
+    return homes.iloc[sample(np.arange(len(homes)), most)]
+
+
+def _two_markets(homes: pd.DataFrame, deal: str | None) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+    """The odd and the usual listings, if their prices per area form two separate clusters."""
+    rate = homes["rate"].fillna(homes["price"] - np.nan_to_num(homes["area"].median()))
+    # A few wrong prices at either end are left to the check of single rows.
+    fewest = max(_FEWEST, len(rate) // 20)
+    if len(rate) < 2 * fewest:
+        return None
+    ordered = np.sort(rate)
+    is_cheap = rate < (ordered[fewest - 1] + ordered[-fewest]) / 2
+    cheap, dear = rate[is_cheap].to_numpy(), rate[~is_cheap].to_numpy()
+    if min(len(cheap), len(dear)) < fewest:
+        return None
+    distance = np.median(dear) - np.median(cheap)
+    if distance < max(np.log(_LEAST_SPLIT), 2.5 * (spread(cheap) + spread(dear))):
+        return None
+    # A small minority is the odd part. Otherwise the cheap part is, unless the market is of rents.
+    is_lopsided = abs(is_cheap.mean() - 0.5) > 0.25
+    cheap_is_odd = is_cheap.mean() < 0.5 if is_lopsided else deal != "rent"
+    return homes[is_cheap == cheap_is_odd], homes[is_cheap != cheap_is_odd]
+
+
+def _most_credible_first(
+    parts: dict[str, pd.DataFrame], market: MarketProfile, trust: list[str]
+) -> list[str]:
+    """Of two sources that disagree, the later one in this order is taken to be wrong."""
+    if len(parts) < 2:
+        return list(parts)
+    medians = pd.DataFrame({n: homes[["price", "area"]].median() for n, homes in parts.items()}).T
+    level = medians["price"] - medians["area"].fillna(medians["area"].median()).fillna(0)
+    least = convert_area(_USUAL_AREA_M2[0], "m2", market.area_unit)
+    most = convert_area(_USUAL_AREA_M2[1], "m2", market.area_unit or "sqft")
+    has_odd_area = (medians["area"] < np.log(least)) | (medians["area"] > np.log(most))
+    # Each source votes for its level, a small one with half a vote. Most misreadings make homes
+    # look cheap, so a tie goes to the dearer source; but among rents the dearer one holds sales.
+    sizes = pd.Series({name: len(homes) for name, homes in parts.items()})
+    votes = (sizes >= sizes.max() / 4).map({True: 1, False: 0.5}).mask(has_odd_area, 0.01)
+    votes = votes[level.sort_values(ascending=market.deal == "rent").index]
+    middle = (votes.cumsum() >= votes.sum() / 2).idxmax()
+    distance = (level - level[middle]).abs()
+    return sorted(parts, key=lambda name: (distance[name], name not in trust))
+
+
+def _compare(
+    homes: pd.DataFrame, sound: pd.DataFrame, source: str, subject: str, market: MarketProfile
+) -> Finding | None:
+    """Compare homes with sound ones in the same places, and name the likely cause of a gap."""
+    some = _sampled(homes, _SAMPLE)
+    limits = _limits(some, sound)
+    rate = _gaps(some, sound, "rate", ["district", "cell", "city"]).dropna()
+    area = _gaps(some, sound, "area", ["bedrooms", "rooms"]).dropna()
+    if len(rate) < _FEWEST:  # without areas, size may explain a difference too
+        rate, limits = _gaps(some, sound, "price", ["district", "cell", "city"]), _ELSEWHERE
+    # Large homes that are dear, or small ones that are cheap, are just a broker's speciality.
+    is_area_wrong = len(area) >= _FEWEST and area.median() * rate.median() < 0
+    is_area_wrong = is_area_wrong and all(_is_beyond(gap, limits.area) for gap in (area, rate))
+    if is_area_wrong:
+        reason = f"have {_times(area)} the area of like homes at {_times(rate)} the price per area"
+        cause = "the plot's area, or another unit" if area.median() > 0 else "in another unit"
+        cause = f"the area is {cause}"
+        fix = "Name the floor area under the source's `columns:` or `selectors:`"
+    elif _is_beyond(rate, limits.price):
+        reason = f"cost {_times(rate)} as much as like homes"
+        cause, fix = _price_cause(float(np.exp(rate.median())), market.deal)
+    else:
+        return None
+    warning = (
+        f"{subject} {reason}. Probably {cause}. They neither shape the fit nor rank. {fix} or, "
+        f"if the figures are right, set `remove_outliers: {{trust: ['{source}']}}`."
+    )
+    return Finding(
+        homes.index, f"it is one of many listings that {reason}: probably {cause}", warning
+    )
+
+
+def _price_cause(ratio: float, deal: str | None) -> tuple[str, str]:
+    """A monthly rent is between about 1/600 and 1/60 of a home's price."""
+    separate = "Give each deal a source of its own with `deal:`, or limit `clean: {price: ...}`,"
+    if 1 / 600 < ratio < 1 / 60 and deal != "rent":
+        return "these are rents among sales", separate
+    if 60 < ratio < 600:
+        return "these are sales among rents", separate
+    if not 1 / 60 < ratio < 60:
+        multiplier = 10.0 ** round(-np.log10(ratio))
+        return "the prices are on another scale", f"Set `price_multiplier: {multiplier:g}`"
+    cause = "the price is another figure, or in another currency or period"
+    return cause, "Name the price under the source's `columns:` or `selectors:`"
+
+
+def _limits(homes: pd.DataFrame, sound: pd.DataFrame) -> Limits:
+    def overlaps(place: str) -> bool:
+        return homes[place].isin(sound[place].dropna()).mean() >= 0.5
+
+    if overlaps("district") or overlaps("cell"):
+        return _SAME_DISTRICT
+    stated = [p for p in ("city", "region") if homes[p].notna().any() and sound[p].notna().any()]
+    return _ELSEWHERE if stated and not any(map(overlaps, stated)) else _SAME_CITY
+
+
+def _gaps(homes: pd.DataFrame, sound: pd.DataFrame, figure: str, keys: list[str]) -> pd.Series:
+    """Each home's figure less the median of the sound homes that share its first matching key."""
+    usual = pd.Series(np.nan, homes.index)
+    for key in keys:
+        usual = usual.fillna(homes[key].map(sound.groupby(key)[figure].median()).astype(float))
+    return homes[figure] - usual.fillna(sound[figure].median())
+
+
+def _is_beyond(gaps: pd.Series, times: float, noise: float = 0) -> bool:
+    """Whether the median gap is over so many times, and over two of its standard errors."""
+    standard_error = 1.25 * max(noise, spread(gaps.to_numpy())) / np.sqrt(len(gaps))
+    return abs(gaps.median()) > max(np.log(times), 2 * standard_error)
+
+
+def _times(gaps: pd.Series) -> str:
+    ratio = np.exp(abs(gaps.median()))
+    size = f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.1f}"
+    return f"{size} times" if gaps.median() > 0 else f"1/{size}"

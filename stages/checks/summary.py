@@ -1,0 +1,47 @@
+"""Each source's count, fill rates and medians, in which a misread column shows at a glance."""
+
+import pandas as pd
+
+from stages.spec.source_summary import SourceSummary
+
+_FILLED = ["price", "area", "rooms", "bedrooms", "property_type", "neighborhood", "latitude"]
+
+
+def summarize_sources(listings: pd.DataFrame) -> list[SourceSummary]:
+    source = listings["source"]
+    filled = listings[_FILLED].notna().groupby(source).mean().round(3)
+    figures = listings[["price", "area"]].assign(rate=listings["price"] / listings["area"])
+    medians = figures.groupby(source).median().round(2)
+    medians = medians.astype(object).where(medians.notna(), None)
+    counts = listings["suspect"].groupby(source).agg(["size", "count"])
+    return [
+        SourceSummary(
+            source=name,
+            listings=int(counts["size"][name]),
+            filled=filled.loc[name].to_dict(),
+            median_price=medians["price"][name],
+            median_area=medians["area"][name],
+            median_price_per_area=medians["rate"][name],
+            suspect=int(counts["count"][name]),
+        )
+        for name in counts.index
+    ]
+
+
+def describe_source(source: SourceSummary) -> str:
+    """One line, such as "a.csv: 80 listings; median price 310,000, ...; has price 100%, ..."."""
+    figures = {
+        "price": source.median_price,
+        "area": source.median_area,
+        "price per area": source.median_price_per_area,
+    }
+    medians = [f"{name} {_figure(value)}" for name, value in figures.items() if value is not None]
+    filled = [f"{name} {share:.0%}" for name, share in source.filled.items() if share]
+    return (
+        f"{source.source}: {source.listings:,} listings; median {', '.join(medians) or 'unknown'}; "
+        f"filled: {', '.join(filled) or 'nothing'}"
+    )
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
