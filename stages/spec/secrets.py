@@ -15,8 +15,8 @@ QUERY_IN_TEXT = re.compile(r"(https?://[^\s?]+)\?[^\s`]*[^\s`.,:;)]", re.IGNOREC
 KEY_PARAMETER = re.compile(
     r"(\w+_|api|access|auth)?(key|token|secret|password|signature)", re.IGNORECASE
 )
-# A plain word, a number or a very short value could also be a town or a price on the page.
-ORDINARY_TEXT = re.compile(r".{0,5}|[\d.,]{0,11}|[^\d_]{0,15}")
+# A very short value, a number or date, or a plain word could also be a price or a town on the page.
+ORDINARY_TEXT = re.compile(r".{0,5}|[\d.,/-]{0,11}|[^\d_]{0,15}")
 
 
 def source_name(url: str) -> str:

@@ -83,7 +83,7 @@ def test_a_site_cannot_ask_for_a_value_that_it_was_not_given(broker, other_broke
     assert unquote(other_broker.paths()[1]) == "/kaufen?a=${FEED_KEY}&b=${OTHER}"
 
 
-@pytest.mark.parametrize("value", ["Amsterdam", "350000", "2"])
+@pytest.mark.parametrize("value", ["Amsterdam", "350000", "2027-03-01", "2"])
 def test_a_value_like_ordinary_text_is_hidden_only_in_addresses(monkeypatch, value):
     monkeypatch.setenv("X", value)
     for url in ("https://a.example/homes?q=${X}", "https://a.example/homes/${X}"):
