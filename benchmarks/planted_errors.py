@@ -58,7 +58,7 @@ def planted(homes: pd.DataFrame, random: np.random.Generator) -> tuple[pd.DataFr
 
     counts = [homes[name] for name in ("rooms", "bedrooms", "bathrooms") if name in homes]
     largest = homes["area"].groupby(counts).transform("quantile", 0.99)
-    texts = homes.reindex(columns=["title", "description"]).fillna("").astype(str).sum(axis=1)
+    texts = homes.reindex(columns=["title", "description"]).astype("str").fillna("").sum(axis=1)
     in_text = [f"{true:.0f} m" in text for true, text in zip(homes["area"], texts, strict=True)]
     exposed = (error == "misread source") | (area > largest) | pd.Series(in_text)
     truth = pd.DataFrame({"error": error, "exposed": exposed}).set_axis(homes["source_row"])
