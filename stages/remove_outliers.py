@@ -7,7 +7,7 @@ import logging
 
 import pandas as pd
 
-from stages.checks.contradictions import contradictions
+from stages.checks.contradictions import contradictions, unlikely_areas
 from stages.checks.outliers import far_from_the_mean, implausible_prices, price_gaps
 from stages.checks.sources import check_sets
 from stages.checks.summary import describe_source, summarize_sources
@@ -47,7 +47,8 @@ def remove_outliers(
     wrong = contradictions(priced, gaps, market)
     if settings.method == "robust":
         wrong = wrong.combine_first(implausible_prices(priced, gaps, settings.threshold or 4))
-    suspect = suspect.fillna(wrong)
+    # An area that is merely unlikely still shapes the fit: many such homes are old, large and real.
+    suspect = suspect.fillna(wrong).fillna(unlikely_areas(priced, gaps))
     if len(wrong) < len(priced) / 2:  # otherwise too little would be left to learn from
         outlier = outlier.fillna(wrong)
     if settings.method == "zscore":

@@ -24,7 +24,10 @@ from stages.spec.market_profile import MarketProfile
 _TOLERANCE = {"area": np.log(1.2), "price": np.log(1.1)}
 _UNIT_WORDS = {"area": "area_unit", "price": "currency"}  # sections of the word lists
 _LONGEST_TEXT = 5000  # characters that are read
-_ODD_AREA, _ODD_AREA_DEVIATIONS = np.log(1.5), 2.5  # over what the other facts suggest
+# An area is unlikely if it exceeds what the other facts suggest by this factor and by this many
+# deviations, and if those deviations and the price's add up to the last figure.
+_ODD_AREA, _ODD_AREA_DEVIATIONS, _JOINT_DEVIATIONS = np.log(1.5), 1.5, 6
+_LEAST_NOISE = 0.02  # in logs; keeps a deviation meaningful where a fit is exact
 _ROWS_PER_COEFFICIENT = 10
 
 
@@ -48,10 +51,8 @@ def contradictions(homes: pd.DataFrame, gaps: PriceGaps, market: MarketProfile) 
     """A reason, with both figures, for each home whose area or price is contradicted."""
     reasons: dict[int, str] = {}
     for name in ("area", "price"):
-        is_corrected = homes["corrected"].str.contains(rf"\b{name}\b")
-        checked = homes[homes[name].notna() & ~is_corrected]
+        checked = homes[homes[name].notna() & ~_is_corrected(homes, name)]
         found = {
-            "its other facts suggest about": _by_other_facts(checked, name, gaps),
             "its description says": _by_text(checked, name, "description", gaps, market),
             "its title says": _by_text(checked, name, "title", gaps, market),
             "its own page says": _by_page(checked, name),
@@ -119,27 +120,43 @@ def _explains_price(change: float, gap: float, name: str, gaps: PriceGaps) -> bo
     return abs(gap) > 1.5 * gaps.noise and abs(gap_then) < abs(gap) / 2
 
 
-def _by_other_facts(homes: pd.DataFrame, name: str, gaps: PriceGaps) -> dict[int, float]:
-    """Cheap homes that are far larger than their rooms, fees and other numbers suggest."""
-    extras = [column for column in homes.select_dtypes("float") if column not in RESERVED]
-    facts = homes[["rooms", "bedrooms", "bathrooms", "parking", "monthly_fee", *extras]]
-    facts = facts.loc[:, facts.notna().mean() > 0.5]
-    if name != "area" or facts.empty or len(homes) < _ROWS_PER_COEFFICIENT * (facts.shape[1] + 1):
-        return {}
-    fitted = homes.index[sample(np.arange(len(homes)), 20_000)]
-    cheap = homes.index[gaps.gap[homes.index] < -1.5 * gaps.noise]
-    facts = facts.loc[fitted.union(cheap)]
-    logs = np.arcsinh(facts.fillna(facts.median()))  # like the log, but defined at zero
-    design = pd.concat([logs.assign(_intercept=1), facts.isna()], axis=1)
-    log_area = np.log(homes["area"][facts.index])
-    for _ in range(2):  # the second fit leaves out the rows that the first finds far off
-        weights = np.linalg.lstsq(design.loc[fitted].to_numpy(float), log_area[fitted])[0]
-        excess = log_area - design.to_numpy(float) @ weights
-        noise = spread(excess[fitted].to_numpy())
-        fitted = fitted[excess[fitted].abs() <= 3 * noise]
-    odd = excess[cheap][excess[cheap] > max(_ODD_AREA, _ODD_AREA_DEVIATIONS * noise)]
-    return {
-        row: np.exp(log_area[row] - change)
-        for row, change in odd.items()
-        if _explains_price(-change, gaps.gap[row], name, gaps)
+def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
+    """A reason for each home that is too large both for its other facts and for its price."""
+    homes = homes[homes["area"].notna() & ~_is_corrected(homes, "area")]
+    if homes.empty:
+        return pd.Series(dtype="str")
+    cheapness = -gaps.gap[homes.index] / max(gaps.noise, _LEAST_NOISE)
+    excess = _excess_area(homes)
+    largeness = excess / max(spread(excess.to_numpy()), _LEAST_NOISE)
+    is_odd = (excess > _ODD_AREA) & (largeness > _ODD_AREA_DEVIATIONS) & (cheapness > 0)
+    is_odd &= largeness + cheapness > _JOINT_DEVIATIONS
+    reasons = {
+        row: f"area is {area:,.0f}, but its other facts suggest about "
+        f"{area / np.exp(excess[row]):,.0f}, and its price is low for so large a home"
+        for row, area in homes["area"][is_odd].items()
     }
+    return pd.Series(reasons, dtype="str")
+
+
+def _excess_area(homes: pd.DataFrame) -> pd.Series:
+    """The residuals of a regression of log area on the rooms, the fee and the other numbers."""
+    extras = [name for name in homes.select_dtypes("float") if name not in RESERVED]
+    facts = homes[["rooms", "bedrooms", "bathrooms", "parking", "year_built", *extras]]
+    facts = facts.assign(fee=homes["monthly_fee"].replace(0, np.nan))  # 0 often means unknown
+    facts = facts.loc[:, facts.notna().mean() > 0.5]
+    if facts.empty or len(homes) < _ROWS_PER_COEFFICIENT * (facts.shape[1] + 1):
+        return pd.Series(0.0, homes.index)
+    logs = np.arcsinh(facts.fillna(facts.median()))  # like the log, but defined at zero
+    gaps = facts.isna().loc[:, facts.isna().any()]
+    design = np.column_stack([logs, gaps, np.ones(len(homes))])
+    log_area = np.log(homes["area"].to_numpy())
+    fitted = sample(np.arange(len(homes)), 20_000)
+    for _ in range(2):  # the second fit leaves out the rows that the first finds far off
+        excess = log_area - design @ np.linalg.lstsq(design[fitted], log_area[fitted])[0]
+        fitted = fitted[np.abs(excess[fitted]) <= 3 * max(spread(excess[fitted]), _LEAST_NOISE)]
+    return pd.Series(excess, homes.index)
+
+
+def _is_corrected(homes: pd.DataFrame, name: str) -> pd.Series:
+    """A figure that the user has set is settled."""
+    return homes["corrected"].str.contains(f"(?:^|, ){name}(?:,|$)")

@@ -25,7 +25,9 @@ class PriceGaps(NamedTuple):
 def price_gaps(homes: pd.DataFrame) -> PriceGaps:
     """A median polish of log price: each grouping's medians are subtracted in turn."""
     log_price, log_area = np.log(homes["price"]), np.log(_likely_area(homes))
-    elasticity = _elasticity(log_price, log_area)
+    has_names = homes["neighborhood"].notna().any()
+    district = homes["neighborhood"] if has_names else map_cells(homes, 0.02)
+    elasticity = _elasticity(log_price, log_area, district)
     gap = log_price - elasticity * log_area
     gap -= gap.median()
     for groups in _groupings(homes):
@@ -88,12 +90,18 @@ def _likely_area(homes: pd.DataFrame) -> pd.Series:
     return area.fillna(area.median()).fillna(1)
 
 
-def _elasticity(log_price: pd.Series, log_area: pd.Series) -> float:
-    """The power of the area that leaves the least scatter. With few homes, simply 1."""
+def _elasticity(log_price: pd.Series, log_area: pd.Series, district: pd.Series) -> float:
+    """The power of the area that leaves the least scatter. With few homes, simply 1.
+
+    It is measured within districts, or the large homes of dear districts would inflate it.
+    """
     if len(log_price) < _FEWEST_FOR_ELASTICITY:
         return 1.0
-    rows = sample(np.arange(len(log_price)), 10_000)
-    price, area = log_price.to_numpy()[rows], log_area.to_numpy()[rows]
+    logs = pd.concat([log_price, log_area], axis=1, keys=["price", "area"])
+    members = logs.groupby(district, sort=False)
+    is_local = members["price"].transform("size") >= _FEWEST_TO_JUDGE
+    logs -= members.transform("median")[is_local].reindex(logs.index).fillna(logs.median())
+    price, area = logs.to_numpy()[sample(np.arange(len(logs)), 10_000)].T
     return min(np.linspace(0.5, 1.2, 8), key=lambda power: spread(price - power * area))
 
 

@@ -18,7 +18,7 @@ def test_bad_data_is_marked_with_its_cause_and_the_mansion_is_kept(tmp_path):
     homes.loc[5, ["area", "price"]] = 700, 700 * 3000 * 2.5
     valued = Run(tmp_path, homes, train=LINE).valued.set_index("id")
     reasons = valued["outlier"].dropna()
-    causes = ["a slip", "monthly rent", "placeholder", "placeholder", "other facts suggest"]
+    causes = ["a slip", "monthly rent", "placeholder", "placeholder", "wrong area"]
     assert sorted(reasons.index) == homes["id"][:5].tolist()
     for home, cause in zip(homes["id"], causes, strict=False):
         assert cause in reasons[home]
