@@ -4,11 +4,13 @@ Weak evidence, such as an unlabelled area that may be a room's, counts only if t
 other figure much better. The thresholds were chosen on `benchmarks/planted_errors.py`.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
 from stages.checks.outliers import PriceGaps
-from stages.models.features.table import sample, spread
+from stages.models.features.table import robust_std, sample
 from stages.normalize.listings import in_area_unit, type_source
 from stages.normalize.market import in_rent_period
 from stages.parse.countries import convert_area
@@ -79,21 +81,29 @@ def _by_text(
         if abs(gap) < gaps.noise and f"{value:.0f}" in text.replace(",", "").replace(".", ""):
             continue
         stated = _stated(scan(text[:_LONGEST_TEXT], market.country), name, market)
-        differences = [(np.log(figure / value), role) for figure, role in stated]
-        agreeing = [role for change, role in differences if abs(change) <= _TOLERANCE[name]]
-        is_confirmed = any(role != "other" for role in agreeing)
-        for change, role in differences:
-            if abs(change) <= _TOLERANCE[name] or role == "other":
-                continue
-            is_labelled = role == "own" or column == "title"
-            # Under a third of the figure is more often that of a part, such as a garage.
-            is_strong = is_labelled and not is_confirmed and abs(change) < np.log(3)
-            # If the text also has the listing's figure, only a labelled area can outweigh it.
-            is_weak = not is_confirmed or (name == "area" and role == "own")
-            if is_strong or (is_weak and _explains_price(change, gap, name, gaps)):
+        changes = [(np.log(figure / value), role) for figure, role in stated]
+        for change, is_strong in _rival_figures(changes, name, is_title=column == "title"):
+            if is_strong or _explains_price(change, gap, name, gaps):
                 found[row] = value * np.exp(change)
                 break
     return found
+
+
+def _rival_figures(
+    changes: list[tuple[float, str]], name: str, is_title: bool
+) -> Iterator[tuple[float, bool]]:
+    """The figures that may be the true one, in logs of the listing's, and whether each is sure."""
+    changes = [(change, role) for change, role in changes if role != "other"]
+    is_confirmed = any(abs(change) <= _TOLERANCE[name] for change, _ in changes)
+    for change, role in changes:
+        if abs(change) <= _TOLERANCE[name]:
+            continue
+        if not is_confirmed:
+            # A figure over three times off is more often that of a garage or a whole building.
+            yield change, (role == "own" or is_title) and abs(change) < np.log(3)
+        elif name == "area" and (role == "own" or -np.log(2) < change < 0):
+            # As in "total 423 m², built 244 m²". No single room is over half of a home.
+            yield change, False
 
 
 def _stated(
@@ -127,7 +137,7 @@ def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
         return pd.Series(dtype="str")
     cheapness = -gaps.gap[homes.index] / max(gaps.noise, _LEAST_NOISE)
     excess = _excess_area(homes)
-    largeness = excess / max(spread(excess.to_numpy()), _LEAST_NOISE)
+    largeness = excess / max(robust_std(excess.to_numpy()), _LEAST_NOISE)
     is_odd = (excess > _ODD_AREA) & (largeness > _ODD_AREA_DEVIATIONS) & (cheapness > 0)
     is_odd &= largeness + cheapness > _JOINT_DEVIATIONS
     reasons = {
@@ -153,7 +163,7 @@ def _excess_area(homes: pd.DataFrame) -> pd.Series:
     fitted = sample(np.arange(len(homes)), 20_000)
     for _ in range(2):  # the second fit leaves out the rows that the first finds far off
         excess = log_area - design @ np.linalg.lstsq(design[fitted], log_area[fitted])[0]
-        fitted = fitted[np.abs(excess[fitted]) <= 3 * max(spread(excess[fitted]), _LEAST_NOISE)]
+        fitted = fitted[np.abs(excess[fitted]) <= 3 * max(robust_std(excess[fitted]), _LEAST_NOISE)]
     return pd.Series(excess, homes.index)
 
 

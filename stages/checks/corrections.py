@@ -86,7 +86,7 @@ class Corrections:
         return positions(self.same), positions(self.not_same)
 
     def warnings(self) -> list[str]:
-        failed = self.log[self.log["problem"].notna()].fillna("")
+        failed = self.log[self.log["problem"].notna()]
         lines = [
             f"The correction '{line.listing},{line.field},{line.value}' was not applied: "
             f"{line.problem}"
@@ -111,6 +111,8 @@ def read_corrections(grid: Grid | None, table: pd.DataFrame, market: MarketProfi
             rows = _named_rows(line["listing"], rows_by_name, table)
             column = _column(line["field"], table, market)
             if column == "ignore":
+                if line["value"].lower() in ("no", "false", "0"):
+                    continue
                 corrections.ignored += rows
             elif column in ACTIONS:
                 others = _named_rows(line["value"], rows_by_name, table)

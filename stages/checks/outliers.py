@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stages.models.features.table import sample, spread
+from stages.models.features.table import robust_std, sample
+from stages.normalize.codes import codes
 
 _FEWEST_TO_JUDGE = 5  # priced homes, in the market or in one group of it
 _FEWEST_IN_CITY = 3  # enough to outvote one typo; another city can be many times dearer
@@ -34,7 +35,7 @@ def price_gaps(homes: pd.DataFrame) -> PriceGaps:
         members = gap.groupby(groups, sort=False)
         fewest = _FEWEST_IN_CITY if groups.name == "city" else _FEWEST_TO_JUDGE
         gap -= members.transform("median").where(members.transform("size") >= fewest, 0)
-    return PriceGaps(gap, spread(gap.to_numpy()), elasticity)
+    return PriceGaps(gap, robust_std(gap.to_numpy()), elasticity)
 
 
 def implausible_prices(homes: pd.DataFrame, gaps: PriceGaps, threshold: float) -> pd.Series:
@@ -98,11 +99,11 @@ def _elasticity(log_price: pd.Series, log_area: pd.Series, district: pd.Series) 
     if len(log_price) < _FEWEST_FOR_ELASTICITY:
         return 1.0
     logs = pd.concat([log_price, log_area], axis=1, keys=["price", "area"])
-    members = logs.groupby(district, sort=False)
-    is_local = members["price"].transform("size") >= _FEWEST_TO_JUDGE
-    logs -= members.transform("median")[is_local].reindex(logs.index).fillna(logs.median())
-    price, area = logs.to_numpy()[sample(np.arange(len(logs)), 10_000)].T
-    return min(np.linspace(0.5, 1.2, 8), key=lambda power: spread(price - power * area))
+    rows = sample(np.arange(len(logs)), 10_000)
+    logs, group = logs.iloc[rows], codes(district.iloc[rows]) + 1
+    group[np.bincount(group)[group] < _FEWEST_TO_JUDGE] = 0  # small ones are pooled
+    price, area = (logs - logs.groupby(group).transform("median")).to_numpy().T
+    return min(np.linspace(0.5, 1.2, 8), key=lambda power: robust_std(price - power * area))
 
 
 def _groupings(homes: pd.DataFrame) -> list[pd.Series]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stages.checks.outliers import map_cells
-from stages.models.features.table import sample, spread
+from stages.models.features.table import robust_std, sample
 from stages.normalize.listings import unknown_types
 from stages.parse.countries import convert_area
 from stages.parse.vectorized import map_distinct
@@ -21,6 +21,7 @@ from stages.spec.market_profile import MarketProfile
 _FEWEST = 5  # priced listings; a smaller source is judged row by row
 _SAMPLE = 2000  # listings of a source, which are plenty for a median
 _USUAL_AREA_M2 = (15, 400)  # a source's median lies between these
+_PLACES = ["district", "cell", "city"]  # homes are compared within the first that they share
 _LEAST_SPLIT = 6  # times; the two halves of a source that is plainly two lie further apart
 _UNLIKE_TYPE, _NO_HOME_TYPE = 1.7, 3  # times off: a type does not rank; nor shapes the fit
 
@@ -79,15 +80,17 @@ def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) 
 def _odd_types(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) -> Iterator[Finding]:
     """Find the types that no word list has and that are priced unlike the rest, as land is."""
     labels = unknown_types(priced, market.country)
-    labels = labels[~labels.isin([*trust, *priced["property_type"].mode()])].dropna()
+    # The commonest label is that of ordinary homes, whether or not it is known.
+    commonest = labels.fillna("").mode()[0]
+    labels = labels[~labels.isin([commonest, *trust])].dropna()
     if labels.empty:
         return
     homes = _figures(priced)
-    odd, usual = homes.loc[labels.index], homes.drop(labels.index)
-    gaps = _gaps(odd, usual, "rate", ["district", "cell", "city"])
-    gaps = gaps.fillna(_gaps(odd, usual, "price", ["district", "cell", "city"]))
-    for label, own in gaps.groupby(labels):
-        if _is_beyond(own, _UNLIKE_TYPE, noise=spread(gaps.dropna().to_numpy())):
+    usual = homes.drop(labels.index)
+    gaps = _gaps(homes, usual, "rate", _PLACES).fillna(_gaps(homes, usual, "price", _PLACES))
+    noise = robust_std(gaps[usual.index].to_numpy())
+    for label, own in gaps[labels.index].groupby(labels):
+        if _is_beyond(own, _UNLIKE_TYPE, noise):
             reason = f"the type '{label}' is unknown, and costs {_times(own)} as much as the rest"
             warning = (
                 f"{len(own):,} listings do not rank: {reason}. They may be land, shops or parking "
@@ -125,7 +128,7 @@ def _two_markets(homes: pd.DataFrame, deal: str | None) -> tuple[pd.DataFrame, p
     if min(len(cheap), len(dear)) < fewest:
         return None
     distance = np.median(dear) - np.median(cheap)
-    if distance < max(np.log(_LEAST_SPLIT), 2.5 * (spread(cheap) + spread(dear))):
+    if distance < max(np.log(_LEAST_SPLIT), 2.5 * (robust_std(cheap) + robust_std(dear))):
         return None
     # A small minority is the odd part. Otherwise the cheap part is, unless the market is of rents.
     is_lopsided = abs(is_cheap.mean() - 0.5) > 0.25
@@ -160,10 +163,10 @@ def _compare(
     """Compare homes with sound ones in the same places, and name the likely cause of a gap."""
     some = _sampled(homes, _SAMPLE)
     limits = _limits(some, sound)
-    rate = _gaps(some, sound, "rate", ["district", "cell", "city"]).dropna()
+    rate = _gaps(some, sound, "rate", _PLACES).dropna()
     area = _gaps(some, sound, "area", ["bedrooms", "rooms"]).dropna()
     if len(rate) < _FEWEST:  # without areas, size may explain a difference too
-        rate, limits = _gaps(some, sound, "price", ["district", "cell", "city"]), _ELSEWHERE
+        rate, limits = _gaps(some, sound, "price", _PLACES), _ELSEWHERE
     # Large homes that are dear, or small ones that are cheap, are just a broker's speciality.
     is_area_wrong = len(area) >= _FEWEST and area.median() * rate.median() < 0
     is_area_wrong = is_area_wrong and all(_is_beyond(gap, limits.area) for gap in (area, rate))
@@ -220,7 +223,7 @@ def _gaps(homes: pd.DataFrame, sound: pd.DataFrame, figure: str, keys: list[str]
 
 def _is_beyond(gaps: pd.Series, times: float, noise: float = 0) -> bool:
     """Whether the median gap is over so many times, and over two of its standard errors."""
-    standard_error = 1.25 * max(noise, spread(gaps.to_numpy())) / np.sqrt(len(gaps))
+    standard_error = 1.25 * max(noise, robust_std(gaps.to_numpy())) / np.sqrt(len(gaps))
     return abs(gaps.median()) > max(np.log(times), 2 * standard_error)
 
 

@@ -9,7 +9,7 @@ _FILLED = ["price", "area", "rooms", "bedrooms", "property_type", "neighborhood"
 
 def summarize_sources(listings: pd.DataFrame) -> list[SourceSummary]:
     source = listings["source"]
-    filled = listings[_FILLED].notna().groupby(source).mean().round(3)
+    filled = listings[_FILLED].notna().groupby(source).mean()
     figures = listings[["price", "area"]].assign(rate=listings["price"] / listings["area"])
     medians = figures.groupby(source).median().round(2)
     medians = medians.astype(object).where(medians.notna(), None)
@@ -35,13 +35,20 @@ def describe_source(source: SourceSummary) -> str:
         "area": source.median_area,
         "price per area": source.median_price_per_area,
     }
-    medians = [f"{name} {_figure(value)}" for name, value in figures.items() if value is not None]
-    filled = [f"{name} {share:.0%}" for name, share in source.filled.items() if share]
+    medians = [f"{name} {figure_text(value)}" for name, value in figures.items() if value]
+    filled = [f"{name} {percent(share)}" for name, share in source.filled.items() if share]
     return (
         f"{source.source}: {source.listings:,} listings; median {', '.join(medians) or 'unknown'}; "
         f"filled: {', '.join(filled) or 'nothing'}"
     )
 
 
-def _figure(value: float) -> str:
+def figure_text(value: float | None) -> str:
+    if value is None:
+        return ""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def percent(share: float) -> str:
+    """A share that is neither none nor all is never rounded to 0% or 100%."""
+    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"

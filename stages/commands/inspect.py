@@ -9,8 +9,10 @@ import argparse
 import sys
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
+from stages.checks.summary import figure_text, percent
 from stages.commands.terminal import aligned, plain
 from stages.commands.trace import cell_text, load_table, trace
 from stages.runner.artifacts import write_csv
@@ -18,12 +20,14 @@ from stages.runner.manifest import read_manifest
 from stages.runner.pipeline import forecast
 from stages.spec.builtin import BUILT_IN
 from stages.spec.config import Config, load_config
-from stages.spec.errors import UsageError, suggestion
+from stages.spec.errors import FairAskError, UsageError, suggestion
+from stages.spec.source_summary import SourceChecks
 from stages.spec.stage import Stage
 
 FIRST_ROWS = 3
 MOST_REASONS = 15
 WITH_REASONS = ("rejected.csv", "blanked.csv", "outliers.csv")
+SOURCE_CHECKS = "remove_outliers/sources.json"
 TABLES = (".parquet", ".csv")
 
 
@@ -36,11 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    if (
-        not args.stage
-        and args.config.partition("/")[0] in BUILT_IN
-        and not Path(args.config).exists()
-    ):
+    names_a_stage = args.config.partition("/")[0] in BUILT_IN and not Path(args.config).exists()
+    if names_a_stage and not args.stage:  # as in `fairask inspect clean`
         args.config, args.stage = "pipeline.yaml", args.config
     config = load_config(args.config)
     if args.listing:
@@ -66,7 +67,28 @@ def _overview(config: Config) -> str:
         counts = records[stage.name].rows() if stage.name in records else ""
         files = [name for name in stage.outputs if (config.artifacts / stage.name / name).exists()]
         rows.append((stage.name, counts, states[stage.name], ", ".join(files)))
-    return f"{config.artifacts}\n{aligned(rows, '  ')}"
+    parts = [str(config.artifacts), aligned(rows, "  ")]
+    if (config.artifacts / SOURCE_CHECKS).exists():
+        parts += ["", _sources(config.artifacts / SOURCE_CHECKS)]
+    return "\n".join(parts)
+
+
+def _sources(path: Path) -> str:
+    """A column for each figure and a row for each source, so that an odd one stands out."""
+    try:
+        checks = msgspec.json.decode(path.read_bytes(), type=SourceChecks)
+    except msgspec.DecodeError:
+        raise FairAskError(f"{path} is damaged. A run makes it anew.") from None
+    columns = list(dict.fromkeys(n for s in checks.sources for n, f in s.filled.items() if f))
+    medians = "median price", "area", "price per area"
+    rows = [("source", "listings", "suspect", *medians, *(f"has {name}" for name in columns))]
+    for source in checks.sources:
+        figures = source.median_price, source.median_area, source.median_price_per_area
+        counts = f"{source.listings:,}", f"{source.suspect:,}"
+        filled = (percent(source.filled[name]) for name in columns)
+        rows.append((source.source, *counts, *map(figure_text, figures), *filled))
+    warnings = [f"  warning: {plain(warning)}" for warning in checks.warnings]
+    return "\n".join(["sources", aligned(rows, "  "), *warnings])
 
 
 def _paths(config: Config, stage: Stage, file: str) -> list[Path]:
@@ -83,6 +105,8 @@ def _first_table(paths: list[Path]) -> Path:
 
 
 def _describe(path: Path) -> str:
+    if path.match(SOURCE_CHECKS) and path.exists():
+        return f"{path}: {_sources(path)}"
     if path.suffix not in TABLES and path.exists():
         return f"{path}: {path.stat().st_size / 1000:,.0f} kB"
     table = load_table(path)
@@ -90,25 +114,19 @@ def _describe(path: Path) -> str:
     if len(table):
         parts.append(_columns(table))
     if len(table) and path.name in WITH_REASONS:
-        reasons = (
-            table["reason"] if "column" not in table else table["column"] + ": " + table["reason"]
-        )
+        reasons = table["column"] + ": " + table["reason"] if "column" in table else table["reason"]
         counts = reasons.value_counts().head(MOST_REASONS)
         parts += ["  reasons", aligned([(f"{n:,}", why) for why, n in counts.items()], "    ")]
     return "\n".join(parts)
 
 
 def _columns(table: pd.DataFrame) -> str:
-    """A column a line, since a listing has far more columns than a terminal has room for."""
+    """One line for each column, since a listing has more columns than fit across a terminal."""
     filled = table.notna().mean()
-    rows = [("column", "type", "filled", *(f"row {n + 1}" for n in range(len(table[:FIRST_ROWS]))))]
+    row_headers = [f"row {n + 1}" for n in range(min(len(table), FIRST_ROWS))]
+    rows = [("column", "type", "filled", *row_headers)]
     for name, column in table.loc[:, filled > 0].items():
         first = (cell_text(value, 24) for value in column[:FIRST_ROWS])
-        rows.append((name, column.dtype.name.partition("[")[0], _share(filled[name]), *first))
+        rows.append((name, column.dtype.name.partition("[")[0], percent(filled[name]), *first))
     empty = plain(", ".join(filled.index[filled == 0]))
     return aligned(rows, "  ") + (f"\n  empty: {empty}" if empty else "")
-
-
-def _share(share: float) -> str:
-    """Never rounded to none or to all."""
-    return "100%" if share == 1 else f"{min(max(share, 0.01), 0.99):.0%}"

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from stages.checks.corrections import ACTIONS, find_listings
 from stages.commands.terminal import aligned, plain, shortened
 from stages.runner.artifacts import load
 from stages.spec.columns import KEY
@@ -31,48 +32,64 @@ def cell_text(value: Any, width: int = 100) -> str:
 
 def trace(config: Config, name: str) -> str:
     raw = load_table(config.artifacts / "scrape/listings.parquet")
-    by_row = raw["source"] + ":" + raw["source_row"].astype("str")
-    by_link = raw["url"].str.rstrip("/") == name.rstrip("/")
-    matches = raw[by_link | (raw["id"] == name) | (by_row == name)]
-    if matches.empty:
+    rows = find_listings(raw, [name]).get(name)
+    if not rows:
+        example = ":".join(map(str, raw.loc[0, KEY]))
         raise UsageError(
-            f"No listing has the link or id '{name}'. Try SOURCE:ROW, as in {by_row[0]}."
+            f"No listing has the link or id '{name}'. Try SOURCE:ROW, as in {example}."
         )
-    paths = [_path(config, listing) for _, listing in matches.head(MOST_MATCHES).iterrows()]
-    return "\n\n".join("\n".join(lines) for lines in paths)
+    return "\n\n".join("\n".join(_steps(config, raw.loc[row])) for row in rows[:MOST_MATCHES])
 
 
-def _path(config: Config, raw: pd.Series) -> Iterator[str]:
-    def own_rows(artifact: str) -> pd.DataFrame:
-        table = load_table(config.artifacts / artifact)
-        return table[
-            (table["source"] == raw["source"]) & (table["source_row"] == raw["source_row"])
-        ]
-
+def _steps(config: Config, raw: pd.Series) -> Iterator[str]:
+    """For each stage, the values that it added to the listing or changed."""
     yield plain(f"{raw['source']}, row {raw['source_row']}")
     known = raw[KEY]
-    position = rows = None
+    position = length = None  # of the listing in the last table with keys, and of that table
     for stage in config.stages:
         path = config.artifacts / stage.name / stage.outputs[0]
         if path.suffix not in (".parquet", ".csv") or not path.exists():
             continue
         table = load_table(path)
         if set(KEY) <= set(table):
-            found = (table[KEY] == raw[KEY]).all(axis=1).to_numpy().nonzero()[0]
-            if not len(found):
-                reasons = own_rows("clean/rejected.csv")["reason"] if stage.name == "clean" else []
-                yield plain(f"{stage.name}: set aside here. {'; '.join(reasons)}")
+            found = _own_rows(table, raw).index
+            if found.empty:
+                yield from _departure(config, stage.name, raw)
                 return
-            position, rows = found[0], len(table)
-        if len(table) == rows:  # a table without the key lines up with the last that had it
+            position, length = found[0], len(table)
+        if len(table) == length:  # a table without keys has the same rows as the last with them
             row = table.iloc[position].dropna()
-            if "row" not in row:  # comparables mean something only beside those row numbers
+            if "row" not in row:  # comparables are row numbers, of no use without that column
                 row = row[~row.index.str.match(r"(comparable|adjusted)_\d")]
             yield from _what_is_new(stage.name, row, known)
             known = row.combine_first(known)
         if stage.name == "clean":
-            for lost in own_rows("clean/blanked.csv").itertuples():
-                yield plain(f"  {lost.column} was blanked: '{lost.text}' ({lost.reason})")
+            yield from _cleaning_notes(config, raw)
+
+
+def _own_rows(table: pd.DataFrame, raw: pd.Series) -> pd.DataFrame:
+    return table[(table["source"] == raw["source"]) & (table["source_row"] == raw["source_row"])]
+
+
+def _departure(config: Config, stage: str, raw: pd.Series) -> Iterator[str]:
+    if stage != "clean":
+        yield f"{stage}: set aside here."
+        return
+    rejected = _own_rows(load_table(config.artifacts / "clean/rejected.csv"), raw)
+    yield plain(f"clean: set aside here. {'; '.join(rejected['reason'])}")
+    yield from _cleaning_notes(config, raw)
+
+
+def _cleaning_notes(config: Config, raw: pd.Series) -> Iterator[str]:
+    folder = config.artifacts / "clean"
+    for lost in _own_rows(load_table(folder / "blanked.csv"), raw).itertuples():
+        yield plain(f"  {lost.column} was blanked: '{lost.text}' ({lost.reason})")
+    for line in _own_rows(load_table(folder / "corrections.csv"), raw).itertuples():
+        value, was = cell_text(line.value), cell_text(line.was)
+        if line.field in ACTIONS:
+            yield plain(f"  correction: {line.field} {value}".rstrip())
+        else:
+            yield plain(f"  {line.field} was corrected from {was or 'blank'} to {value or 'blank'}")
 
 
 def _what_is_new(stage: str, row: pd.Series, known: pd.Series) -> Iterator[str]:

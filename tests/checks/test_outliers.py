@@ -22,6 +22,8 @@ def test_bad_data_is_marked_with_its_cause_and_the_mansion_is_kept(tmp_path):
     assert sorted(reasons.index) == homes["id"][:5].tolist()
     for home, cause in zip(homes["id"], causes, strict=False):
         assert cause in reasons[home]
+    # The rough check quotes no ratio, which could contradict the estimate shown beside it.
+    assert not reasons.str.contains(r"\d").any()
     assert valued["estimate"].notna().all()
     assert set(verdicts(valued, valued)["verdict"][reasons.index]) == {"suspect"}
 

@@ -176,3 +176,75 @@ def test_setting_everything_aside_is_an_error():
 def test_areas_that_nothing_settles_stop_the_run():
     with pytest.raises(UsageError, match=r"area '14\.500' could be read two ways\. Set market"):
         from_sites([{"price": "90000", "area": "14.500"}, {"price": "99000", "area": "18.250"}])
+
+
+HOUSE = {"property_type": "House", "area": "130", "lot_area": "900", "year_built": "1999"}
+HOUSE |= {"price": "315000"}
+
+
+def linked(listings):
+    """The homes and the groups, each numbered from 0."""
+    named = [row | {"id": f"A{n}"} for n, row in enumerate(listings)]
+    table = from_sites(named)["listings.parquet"]
+    return [list(pd.factorize(table[name])[0]) for name in ("home_id", "home_group")]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "homes"),
+    [
+        ({"address": "410 N Sample St"}, {"address": "410 S Sample St"}, [0, 1]),
+        ({"address": "1905 SW Mock Ln"}, {"address": "1905 Mock Ln"}, [0, 0]),
+        (
+            {"address": "649 Grand Dr, Gilbert", "city": "Gilbert"},
+            {"address": "649 Grand Dr, Ames, IA", "city": "Ames"},
+            [0, 0],
+        ),
+        (
+            {"address": "5 Main St", "city": "Gilbert"},
+            {"address": "5 Main St", "city": "Ames", "price": "319000"},
+            [0, 1],
+        ),
+    ],
+)
+def test_which_addresses_are_one_house(one, other, homes):
+    assert linked([HOUSE | one, HOUSE | AT_B | other]) == [homes, homes]
+
+
+def test_one_flat_at_many_agents_of_a_portal_is_one_group():
+    assert linked([BLOCK | ON_3] * 8 + [BLOCK | {"floor": "4"}]) == [[*range(9)], [0] * 8 + [1]]
+
+
+def test_two_similar_flats_are_one_group_but_a_whole_building_is_not():
+    flats = [BLOCK | {"price": str(240_000 + 1000 * n)} for n in range(6)]
+    assert linked(flats[:2]) == [[0, 1], [0, 0]]
+    assert linked(flats)[1] == [*range(6)]
+
+
+@pytest.mark.parametrize(
+    ("text", "homes"),
+    [
+        (  # a house on two parcels
+            "sold date,price,address,type,area,lot area\n2022-03-04,240000,8 Elm St,House,112,640\n"
+            "2022-03-04,240000,8 Elm St,House,112,1810\n2022-03-04,240000,9 Elm St,House,112,420",
+            [0, 0, 1],
+        ),
+        (  # one deed under two dates
+            "pin,doc_no,sale_price,sale_date,sqft\n01-100,9001,250000,2021-01-01,1300\n"
+            "01-100,9001,250000,2021-12-01,1300\n"
+            + "\n".join(f"01-10{n},901{n},250000,2021-03-15,1300" for n in range(1, 5)),
+            [0, 0, 1, 2, 3, 4],
+        ),
+        (  # the house types of one project share its link
+            "url,price,area\nhttps://b.example/7,281000,40\nhttps://b.example/7,296000,40\n"
+            "https://b.example/7,365000,62",
+            [0, 1, 2],
+        ),
+        (  # a register without areas
+            'sold date,price,address\n2022-04-14,121000,"Flat 3, 10 Elm Rd"\n'
+            '2022-11-21,139000,"Flat 3, 10 Elm Rd"\n2022-11-21,135000,"Flat 4, 10 Elm Rd"',
+            [0, 0, 1],
+        ),
+    ],
+)
+def test_which_rows_of_one_file_are_one_home(tmp_path, text, homes):
+    assert list(pd.factorize(cleaned(tmp_path, text).homes["home_id"])[0]) == homes
