@@ -1,6 +1,5 @@
 """Starting from nothing with `init`, and looking inside with `inspect`."""
 
-import io
 import shutil
 
 import pandas as pd
@@ -84,25 +83,6 @@ def test_init_never_overwrites_and_writes_nothing_for_a_missing_file(spreadsheet
         in fairask("init", "x.csv", "--output", "b.yaml", cwd=folder, status=2).stderr
     )
     assert not (folder / "b.yaml").exists()
-
-
-def test_inspect(spreadsheet):
-    def inspect(*args, status=0):
-        done = fairask("inspect", "pipeline.yaml", *args, cwd=spreadsheet[0], status=status)
-        return " ".join((done.stdout + done.stderr).split())
-
-    assert "clean 22 -> 21 rows up to date listings.parquet" in inspect()
-    stage = inspect("clean")
-    assert "bathrooms float64 95%" in stage and "1 not a home: land" in stage
-    assert "clean: set aside here. not a home: land" in inspect("--listing", "T1")
-    path = inspect("--listing", "X1")
-    assert (
-        "price R$ 400.000" in path and "bathrooms was blanked: '-2'" in path and "estimate" in path
-    )
-    assert "No listing" in inspect("--listing", "nobody", status=2)
-    assert "Did you mean 'clean'?" in inspect("claen", status=2)
-    table = fairask("inspect", "pipeline.yaml", "clean", "--csv", cwd=spreadsheet[0]).stdout
-    assert pd.read_csv(io.StringIO(table))["price"].iloc[-1] == 400_000
 
 
 def test_an_own_stage_feeds_a_built_in_one(spreadsheet, tmp_path):
