@@ -74,7 +74,7 @@ def _by_text(
     homes: pd.DataFrame, name: str, column: str, gaps: PriceGaps, market: MarketProfile
 ) -> dict[int, float]:
     has_unit = first_mention(homes[column], _UNIT_WORDS[name], market.country).notna()
-    rows = homes[[name, column]].assign(gap=gaps.gap)[has_unit]
+    rows = homes.loc[has_unit, [name, column]].join(gaps.gap.rename("gap"))
     found = {}
     for row, value, text, gap in rows.itertuples():
         # Scanning is slow, so it is skipped where the text has the figure and the price is usual.

@@ -58,8 +58,7 @@ def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) 
     for name, homes in _figures(priced).groupby(priced["source"]):
         if name not in trust and (halves := _two_markets(homes, market.deal)):
             odd, usual = halves
-            subject = f"{name} holds two markets: {len(odd):,} of its {len(homes):,} listings"
-            if finding := _compare(odd, usual, str(name), subject, market):
+            if finding := _compare(odd, usual, str(name), market, part_of=len(homes)):
                 findings.append(finding)
                 homes = usual
         if len(homes) >= _FEWEST:
@@ -67,10 +66,10 @@ def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) 
 
     sound = None
     for name in _most_credible_first(parts, market, trust):
-        homes, subject = parts[name], f"{name} is far off the other sources: its listings"
+        homes = parts[name]
         if sound is None:
             sound = _sampled(homes, 10 * _SAMPLE)
-        elif name not in trust and (finding := _compare(homes, sound, name, subject, market)):
+        elif name not in trust and (finding := _compare(homes, sound, name, market)):
             findings.append(finding)
         else:
             sound = _sampled(pd.concat([sound, _sampled(homes, _SAMPLE)]), 10 * _SAMPLE)
@@ -93,7 +92,7 @@ def _odd_types(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) ->
         if _is_beyond(own, _UNLIKE_TYPE, noise):
             reason = f"the type '{label}' is unknown, and costs {_times(own)} as much as the rest"
             warning = (
-                f"{len(own):,} listings do not rank: {reason}. They may be land, shops or parking "
+                f"Left out of the ranking ({len(own):,}): {reason}. It may be land, shops or parking "
                 f"spaces. Name the types that you want in `clean: {{property_type: [...]}}` or, "
                 f"if these are homes, set `remove_outliers: {{trust: ['{label}']}}`."
             )
@@ -158,9 +157,12 @@ def _most_credible_first(
 
 
 def _compare(
-    homes: pd.DataFrame, sound: pd.DataFrame, source: str, subject: str, market: MarketProfile
+    homes: pd.DataFrame, sound: pd.DataFrame, source: str, market: MarketProfile, part_of: int = 0
 ) -> Finding | None:
-    """Compare homes with sound ones in the same places, and name the likely cause of a gap."""
+    """Compare homes with sound ones in the same places, and name the likely cause of a gap.
+
+    `part_of` is the size of their source, if they are only a part of it.
+    """
     some = _sampled(homes, _SAMPLE)
     limits = _limits(some, sound)
     rate = _gaps(some, sound, "rate", _PLACES).dropna()
@@ -180,6 +182,10 @@ def _compare(
         cause, fix = _price_cause(float(np.exp(rate.median())), market.deal)
     else:
         return None
+    subject = f"{source} is far off the other sources: its listings"
+    if part_of:  # a setting of the whole source would spoil its other part
+        subject = f"{source} holds two markets: {len(homes):,} of its {part_of:,} listings"
+        fix = "Make them a source of their own, or filter them out with the settings of `clean`,"
     warning = (
         f"{subject} {reason}. Probably {cause}. They neither shape the fit nor rank. {fix} or, "
         f"if the figures are right, set `remove_outliers: {{trust: ['{source}']}}`."
@@ -191,14 +197,16 @@ def _compare(
 
 def _price_cause(ratio: float, deal: str | None) -> tuple[str, str]:
     """A monthly rent is between about 1/600 and 1/60 of a home's price."""
-    separate = "Give each deal a source of its own with `deal:`, or limit `clean: {price: ...}`,"
     if 1 / 600 < ratio < 1 / 60 and deal != "rent":
-        return "these are rents among sales", separate
+        return "these are rents among sales", "Set `deal: rent` on the source"
     if 60 < ratio < 600:
-        return "these are sales among rents", separate
+        return "these are sales among rents", "Set `deal: sale` on the source"
     if not 1 / 60 < ratio < 60:
         multiplier = 10.0 ** round(-np.log10(ratio))
-        return "the prices are on another scale", f"Set `price_multiplier: {multiplier:g}`"
+        return (
+            "the prices are placeholders or on another scale",
+            f"Set `price_multiplier: {multiplier:g}`",
+        )
     cause = "the price is another figure, or in another currency or period"
     return cause, "Name the price under the source's `columns:` or `selectors:`"
 

@@ -67,3 +67,9 @@ def test_a_figure_that_the_listing_s_own_page_contradicts_is_flagged():
         "area is 180, but its own page says 80",
         "price is 31,000, but its own page says 310,000",
     ]
+
+
+def test_a_market_without_areas_is_checked_too(tmp_path):
+    homes = town(30).drop(columns="area").assign(title="Flat")
+    homes.loc[0, "price"] = 1
+    assert list(checked(tmp_path, {"homes.csv": homes}).suspect.index) == [homes["id"][0]]
