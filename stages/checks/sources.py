@@ -89,11 +89,12 @@ def _odd_types(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) ->
     gaps = _gaps(homes, usual, "rate", _PLACES).fillna(_gaps(homes, usual, "price", _PLACES))
     noise = robust_std(gaps[usual.index].to_numpy())
     for label, own in gaps[labels.index].groupby(labels):
-        if _is_beyond(own, _UNLIKE_TYPE, noise):
+        has_areas = homes["area"][own.index].notna().any()  # or its size may explain its price
+        if _is_beyond(own, _UNLIKE_TYPE if has_areas else _NO_HOME_TYPE, noise):
             reason = f"the type '{label}' is unknown, and costs {_times(own)} as much as the rest"
             warning = (
-                f"Left out of the ranking ({len(own):,}): {reason}. It may be land, shops or parking "
-                f"spaces. Name the types that you want in `clean: {{property_type: [...]}}` or, "
+                f"Left out of the ranking ({len(own):,}): {reason}. It may be land, shops or "
+                f"parking. Name the types that you want in `clean: {{property_type: [...]}}` or, "
                 f"if these are homes, set `remove_outliers: {{trust: ['{label}']}}`."
             )
             yield Finding(own.index, reason, warning, not _is_beyond(own, _NO_HOME_TYPE))

@@ -55,10 +55,11 @@ def _repeated_sale_keys(table: pd.DataFrame, fields: MatchFields) -> list[np.nda
     sale = combined(codes(table["price"].where(fields.is_sale)), codes(table["area"]))
     house = np.where(fields.is_house, fields.keys["address"], -1)
     keys = [combined(sale, house, fields.keys["direction"] + 1, codes(table["date"]))]
-    # A column of the user's whose values are nearly all distinct is a parcel or deed number.
+    # A text column whose values are nearly all distinct holds parcel or deed numbers. A column of
+    # numbers is no evidence: equal prices and areas give equal prices per area.
     numbers = [
         codes(column)
-        for _, column in fields.extras.items()
+        for _, column in fields.extras.select_dtypes("str").items()
         if column[:_SAMPLE].nunique() > _NEARLY_ALL * len(column[:_SAMPLE])
     ]
     return [*keys, combined(sale, *numbers)] if numbers else keys
