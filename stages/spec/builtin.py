@@ -85,6 +85,7 @@ _STAGES = (
             "scaler": "scale/scaler.json",
             "estimates": "train/estimates.parquet",
             "fit": "train/fit.msgpack",
+            "replay": "train/replay.parquet",
         },
         outputs=("estimates.parquet", "model.json", "valuer.msgpack"),
     ),
