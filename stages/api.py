@@ -6,29 +6,38 @@
 """
 
 import logging
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from stages.files.listing_table import read_table
-from stages.models.features.leakage import NEVER
+from stages.history.availability import listing_status
 from stages.models.serialize import unpack
-from stages.models.valuation.appraisal import appraise, explain
+from stages.models.valuation.appraisal import appraise
+from stages.models.valuation.grid import Selection
+from stages.models.valuation.one_home import MarketHistory, Valuation, value_home
 from stages.models.valuation.valuer import Valuer
-from stages.models.valuation.warnings import joined, unknown_labels
+from stages.models.valuation.warnings import joined
 from stages.normalize.listings import read_homes
 from stages.parse.numbers import typed
 from stages.runner.staleness import SOURCE_DUE, reasons
 from stages.spec.columns import STANDARD, out_of_the_way
 from stages.spec.config import Config, load_config
-from stages.spec.errors import FairAskError, UsageError, likeliest, suggestion
+from stages.spec.errors import FairAskError, SourceError, UsageError, likeliest, suggestion
+from stages.spec.health import Health
+from stages.spec.layout import SourceLayout
+from stages.spec.market_profile import MarketProfile
 from stages.spec.progress import progress
 
 log = logging.getLogger(__name__)
 
-HOMES_AT_ONCE = 10_000
+HOMES_AT_ONCE = 10_000  # bounds the memory that a large file takes
+MISSPELLING = 0.8  # how alike a header and a column must be, from 0 to 1, to suggest the column
 
 
 def load(config: str | Path) -> "Model":
@@ -38,34 +47,40 @@ def load(config: str | Path) -> "Model":
         saved = (pipeline.artifacts / "unscale" / "valuer.msgpack").read_bytes()
     except FileNotFoundError:
         raise FairAskError(f"There is no model yet. First: fairask run {config}") from None
-    return Model(unpack(saved, Valuer), _staleness(pipeline))
+    return Model(unpack(saved, Valuer), pipeline)
 
 
 class Model:
-    def __init__(self, valuer: Valuer, warnings: list[str]) -> None:
-        self._valuer = valuer
+    def __init__(self, valuer: Valuer, config: Config) -> None:
+        self._valuer, self._config = valuer, config
         self.market = valuer.market  # country, currency, area_unit, deal
-        self.warnings = warnings
+        self.warnings = _staleness(config)
 
     def value(self, /, **facts: object) -> dict[str, Any]:
         """One home's estimate, range, breakdown and comparables. Facts may be numbers or text."""
-        raw = _as_text(pd.DataFrame([facts]))
-        home, problems = read_homes(raw, self.market)
-        for _, column, text, reason in problems.itertuples(index=False):
-            if reason == "unknown":
-                fields = dict.fromkeys([*STANDARD, *self._valuer.scaler.columns])
-                raise UsageError(f"'{column}' is not a known field. {suggestion(column, fields)}")
-            if reason == "repeated":
-                raise UsageError(f"{text} and {column} state the same fact. Give only one of them.")
-            raise UsageError(f"{column}: '{text}' cannot be used: it is {reason}.")
+        return msgspec.json.decode(msgspec.json.encode(self.analyse(facts)))
 
-        given, scaler = self._described(home), self._valuer.scaler
-        notes = [
-            f"{name} makes no difference: {scaler.left_out.get(name, 'the listings lack it')}."
-            for name in sorted(given - NEVER - {"address", *scaler.columns})
-        ]
-        notes += unknown_labels(home, scaler)
-        return explain(self._valuer, home, given) | {"warnings": [*self.warnings, *notes]}
+    def analyse(
+        self,
+        facts: Mapping[str, object],
+        comparables: Sequence[str] = (),
+        max_age_months: float | None = None,
+    ) -> Valuation:
+        """`value` as an object. Comparables may be named by link or id, or limited in age."""
+        home, warnings = self._typed(facts), list(self.warnings)
+        url = home["url"].iloc[0]
+        if pd.notna(url) and not self._valuer.listings["url"].eq(url).any():
+            try:
+                home = home.combine_first(_home_on_page(url, self.market))
+            except SourceError as error:
+                if not set(home.dropna(axis=1)) & set(self._valuer.scaler.columns):
+                    raise SourceError(f"{error}. Describe the home, as in `area=120`.") from None
+                warnings.append(f"{error}. Valued from the other facts.")
+        self._described(home)
+        selection = Selection(tuple(map(str, comparables)), max_age_months)
+        valuation = value_home(self._valuer, home, self._history, selection)
+        valuation.warnings = warnings + valuation.warnings
+        return valuation
 
     def value_all(self, homes: pd.DataFrame | str | Path) -> pd.DataFrame:
         """A table's or a file's rows, with estimate, low, high, line_estimate and flag added."""
@@ -93,16 +108,55 @@ class Model:
         kept = original.rename(columns=out_of_the_way(original, values))
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
 
+    def _typed(self, facts: Mapping[str, object]) -> pd.DataFrame:
+        home, problems = read_homes(_as_text(pd.DataFrame([facts])), self.market)
+        for _, column, text, reason in problems.itertuples(index=False):
+            if reason == "unknown":
+                fields = dict.fromkeys([*STANDARD, *self._valuer.scaler.columns])
+                raise UsageError(f"'{column}' is not a known field. {suggestion(column, fields)}")
+            if reason == "repeated":
+                raise UsageError(f"{text} and {column} state the same fact. Give only one of them.")
+            raise UsageError(f"{column}: '{text}' cannot be used: it is {reason}.")
+        return home
+
+    @cached_property
+    def _history(self) -> MarketHistory:
+        folder = self._config.artifacts
+        names = ("clean/spells", "clean/changes", "scrape/seen")
+        spells, changes, seen = (pd.read_parquet(folder / f"{name}.parquet") for name in names)
+        health = msgspec.json.decode((folder / "scrape/health.json").read_bytes(), type=Health)
+        status = listing_status(self._valuer.listings, spells, seen, health.checked_on)
+        return MarketHistory(status, changes)
+
     def _described(self, homes: pd.DataFrame) -> set[str]:
-        """The columns that have values. Some must be of use."""
+        """The columns that have values. The model must be able to use at least one."""
         given, used = set(homes.columns[homes.notna().any()]), self._valuer.scaler.columns
         if given.isdisjoint([*used, "id", "url"]):
             raise UsageError(f"Describe the home by any of: {', '.join(used[:12])}.")
         return given
 
 
+def _home_on_page(url: str, market: MarketProfile) -> pd.DataFrame:
+    """The home that a page is about, typed as `clean` would type it."""
+    # Imported only now: they are slow to load, and most homes need no page read.
+    from stages.crawl.fetcher import read_page
+    from stages.extract.reader import PageReader
+
+    unlisted = "That link is not among the listings, and"
+    try:
+        listings = read_page(url, PageReader(market.country)).listings
+    except SourceError as error:
+        raise SourceError(f"{unlisted} cannot be read: {str(error).rstrip('.')}") from None
+    if len(listings) != 1:
+        raise SourceError(f"{unlisted} its page shows {len(listings) or 'no'} homes")
+    home, _ = read_homes(pd.DataFrame(listings, dtype="str"), market, SourceLayout(kind="site"))
+    if home[["area", "rooms", "bedrooms"]].isna().all(axis=None):
+        raise SourceError(f"{unlisted} its page gives neither the home's area nor its rooms")
+    return home.assign(date=pd.NaT)  # it is on offer now, whenever it was first published
+
+
 def _staleness(config: Config) -> list[str]:
-    """Only what shapes the model counts, and not a source that is merely due for a visit."""
+    """A warning if the model is out of date. A source that is due to be read does not count."""
     names = [stage.name for stage in config.stages]
     upstream = names[: names.index("unscale") + 1] if "unscale" in names else names
     for stage, reason in reasons(config).items():
@@ -115,9 +169,9 @@ def _staleness(config: Config) -> list[str]:
 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Cells as a file would give them, for the one parser. A number stays that number."""
+    """Cells as a file would give them, so that the files' parser reads them too."""
 
-    def text(cell: Any) -> str | None:
+    def text(cell: object) -> str | None:
         if isinstance(cell, bool | np.bool_):
             return "yes" if cell else "no"
         return typed(cell) if isinstance(cell, float) else str(cell).strip() or None
@@ -131,12 +185,12 @@ def _tell_unused(problems: pd.DataFrame, wanted: set[str]) -> None:
     for _, column, kept, reason in problems.itertuples(index=False):
         if reason == "repeated":
             log.warning(f"The column '{column}' is not used: '{kept}' states the same fact.")
-        elif meant := likeliest(column, wanted, 0.8):
+        elif meant := likeliest(column, wanted, MISSPELLING):
             log.warning(f"The column '{column}' is not used. Did you mean '{meant}'?")
 
 
 def _with_problems(flags: pd.Series, problems: pd.DataFrame, used: list[str]) -> pd.Series:
-    """A cell that could not be read is never passed over in silence."""
+    """The flags, with a sentence added for each cell that the model needed and was unreadable."""
     blanked = problems[problems["column"].isin(used)]
     if blanked.empty:
         return flags

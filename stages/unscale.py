@@ -1,28 +1,28 @@
-"""Leaves model space: estimates, ranges and coefficients in real units, and all `predict` needs."""
+"""Stage 6: estimates and their explanations in real units, and all that `predict` needs."""
 
 import logging
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.fit import Fit
-from stages.models.estimators.ranges import Ranges, held_out_half_widths
-from stages.models.features.geography import walk
 from stages.models.features.scaler import Scaler
-from stages.models.features.table import FOLDS, Estimates, main_place, representatives
+from stages.models.features.table import representatives
 from stages.models.serialize import pack, unpack
-from stages.models.valuation.accuracy import accuracy
-from stages.models.valuation.breakdown import GROUPS
-from stages.models.valuation.comparables import COUNT, Familiarity, Likeness, Matches
-from stages.models.valuation.premiums import asking_premium
-from stages.models.valuation.summary import summary
-from stages.models.valuation.valuer import SHOWN, Valuer
+from stages.models.valuation.comparables import COUNT, Familiarity, Matches, Similarity
+from stages.models.valuation.explainer import Explainer
+from stages.models.valuation.parts import breakdown
+from stages.models.valuation.summary import summarise
+from stages.models.valuation.valuer import KEPT, SHOWN, Valuer
+from stages.models.valuation.what_if import WhatIf
 from stages.spec.market_profile import MarketProfile
 from stages.spec.stage import Outputs
 
 log = logging.getLogger(__name__)
+
+SIMPLER_METHODS = ("line", "linear", "baseline")
 
 
 @threadpool_limits.wrap(limits=1)  # the same bytes, however many cores there are
@@ -33,116 +33,61 @@ def unscale(
     scaler: Scaler,
     estimates: pd.DataFrame,
     fit: bytes,
+    replay: pd.DataFrame,
 ) -> Outputs:
-    model = unpack(fit, Fit)
-    rows = representatives(features)
+    model, rows = unpack(fit, Fit), representatives(features)
     known = features.iloc[rows].reset_index(drop=True)
-    effects = model.hedonic.parts(features)
-    hedonic = effects.sum(axis=1)
+    log_price = estimates["log_price"].to_numpy()
+    what_if = WhatIf(model, scaler, listings.iloc[rows], known, log_price[rows])
+    explainer = Explainer.fit(what_if)
 
-    likeness = Likeness(walk(known))
-    own = pd.Index(known["home"]).get_indexer(features["home"])
-    matches = likeness.match(likeness.points(features), known, own)
-    familiarity = Familiarity.fit(matches)
-
-    spread = estimates["spread"].to_numpy() * familiarity.widening(matches)
-    found = Estimates(estimates["log_price"].to_numpy(), spread)
-    truth = features["log_price"].to_numpy()
-    ranges = _ranges(found, truth, estimates)
-
-    shown = listings[list(SHOWN)].join(estimates[list(Estimates._fields)]).assign(hedonic=hedonic)
-    shown = shown.iloc[rows].reset_index(drop=True)
-    aliases = listings[["id", "url"]].assign(known=own).drop(rows).query("known >= 0")
-    valuer = Valuer(market, scaler, model, ranges, likeness, familiarity, known, shown, aliases)
-
-    half_width = held_out_half_widths(found, truth, features["fold"].to_numpy())
-    prices = valuer.prices(found.log_price, half_width)
-    today = valuer.prices(found.log_price + _until_today(effects, valuer), half_width)
-    table = pd.concat(
-        [
-            prices,
-            today.add_suffix("_today"),
-            _simpler_estimates(listings, features, estimates, scaler),
-            familiarity.flags(features, matches, scaler).rename("flag"),
-            model.breakdown(model.parts(features), prices["estimate"].to_numpy(), scaler),
-            _comparables(rows, matches, valuer.adjusted_prices(hedonic, matches)),
-        ],
-        axis=1,
+    similarity, own = Similarity.fit(known, explainer), positions_in(known, features)
+    matches = similarity.match(features, known, own)
+    valuer = Valuer(
+        market=market,
+        scaler=scaler,
+        fit=model,
+        explainer=explainer,
+        similarity=similarity,
+        familiarity=Familiarity.fit(matches),
+        listings=listings.reindex(columns=[*SHOWN, *KEPT]).join(estimates["half_width"]),
+        features=features,
+        known_rows=rows,
     )
 
-    description = summary(valuer)
-    description["newest"] = _newest(listings, features, estimates, valuer)
+    summary = summarise(valuer, what_if, listings, replay)
     if model.asked == "auto" and model.chosen != "ensemble":
-        log.info("Using the {label}. {why}".format_map(description["model"]))
-    for warning in description["warnings"]:
+        log.info(f"Using the {summary.model.label}. {summary.model.why}")
+    for warning in summary.warnings:
         log.warning(warning)
-    return {"estimates.parquet": table, "model.json": description, "valuer.msgpack": pack(valuer)}
-
-
-def _ranges(found: Estimates, truth: np.ndarray, estimates: pd.DataFrame) -> Ranges:
-    priced = ~np.isnan(truth)
-    ranges = Ranges.fit(found.of(priced), truth[priced])
-    rows, forecasts, years_ahead = _forecasts(estimates)
-    return ranges.tested(forecasts, truth[rows], years_ahead) if len(rows) else ranges
-
-
-def _forecasts(estimates: pd.DataFrame) -> tuple[np.ndarray, Estimates, np.ndarray]:
-    """The rows of the test on the newest, their estimates, and how far ahead those looked."""
-    rows = np.flatnonzero(estimates["forecast"].notna())
-    tests = estimates[["forecast", "forecast_spread", "years_ahead"]].to_numpy()[rows].T
-    return rows, Estimates(tests[0], tests[1]), tests[2]
-
-
-def _until_today(effects: np.ndarray, valuer: Valuer) -> np.ndarray:
-    """The change in log price from a listing's own date and kind to those of the valuation."""
-    moved = -effects[:, GROUPS.index("part_date")] - effects[:, GROUPS.index("part_asking")]
-    if valuer.scaler.both_kinds and valuer.scaler.price_kind == "asking":
-        moved += np.log1p(asking_premium(valuer.fit.hedonic, valuer.known))
-    return moved
-
-
-def _simpler_estimates(
-    listings: pd.DataFrame, features: pd.DataFrame, estimates: pd.DataFrame, scaler: Scaler
-) -> pd.DataFrame:
-    rate = _local_price_per_area(listings, features)
-    simpler = {
-        "line_estimate": scaler.plain_money(estimates["line"].to_numpy()),
-        "linear_estimate": scaler.plain_money(estimates["linear"].to_numpy()),
-        "baseline_estimate": rate * listings["area"].to_numpy(),
-    }
-    return pd.DataFrame(simpler).round(scaler.decimals)
-
-
-def _local_price_per_area(listings: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:
-    """The rule of thumb to beat: the median in the neighbourhood, among the other folds."""
-    rate = (listings["price"] / listings["area"]).where(features["trains"])
-    place = features.get(main_place(features) or "cell", pd.Series(-1, features.index))
-    local = np.full(len(features), np.nan)
-    for fold in range(FOLDS):
-        held_out = (features["fold"] == fold).to_numpy()
-        others = rate[~held_out].dropna()
-        places = others.groupby(place)
-        medians = places.median()[places.size() >= 3].drop(-1, errors="ignore")
-        local[held_out] = place[held_out].map(medians).fillna(others.median())
-    return local
-
-
-def _comparables(rows: np.ndarray, matches: Matches, adjusted: np.ndarray) -> pd.DataFrame:
-    listed = np.append(rows, -1).astype(np.int32)[matches.homes]
-    columns = {f"comparable_{k + 1}": listed[:, k] for k in range(COUNT)}
-    return pd.DataFrame(columns | {f"adjusted_{k + 1}": adjusted[:, k] for k in range(COUNT)})
-
-
-def _newest(
-    listings: pd.DataFrame, features: pd.DataFrame, estimates: pd.DataFrame, valuer: Valuer
-) -> dict[str, Any] | None:
-    """How the model did on the newest rows, when it had learned only from older ones."""
-    rows, forecasts, years_ahead = _forecasts(estimates)
-    if not len(rows):
-        return None
-    prices = valuer.prices(forecasts.log_price, valuer.ranges.half_width(forecasts, years_ahead))
+    comparables = _comparables(valuer, log_price, own, matches)
     return {
-        "since": valuer.scaler.day(features["years"].iloc[rows].min()),
-        "trained_on": int(estimates["older"].sum()),
-        **accuracy(listings["price"].iloc[rows], *prices.to_numpy().T),
+        "estimates.parquet": _in_money(valuer, estimates, matches).join(comparables),
+        "model.json": summary,
+        "valuer.msgpack": pack(valuer),
     }
+
+
+def _in_money(valuer: Valuer, estimates: pd.DataFrame, matches: Matches) -> pd.DataFrame:
+    """Each listing's estimates, their ranges and their breakdown."""
+    features, explainer = valuer.features, valuer.explainer
+    log_price = estimates["log_price"].to_numpy()
+    half_width = estimates["half_width"].to_numpy() * valuer.familiarity.widening(matches)
+    table = valuer.prices(log_price, half_width)
+    today = valuer.prices(explainer.as_of_today(features, log_price), half_width)
+    table = table.join(today.add_suffix("_today"))
+    for method in SIMPLER_METHODS:
+        table[f"{method}_estimate"] = valuer.money(estimates[f"{method}_log_price"].to_numpy())
+    table["flag"] = valuer.familiarity.flags(features, matches, valuer.scaler)
+    contributions = explainer.contributions(features)
+    return table.join(breakdown(valuer, features, contributions, table["estimate"].to_numpy()))
+
+
+def _comparables(
+    valuer: Valuer, log_price: np.ndarray, own: np.ndarray, matches: Matches
+) -> pd.DataFrame:
+    """Each listing's comparables, by their rows or -1, and their adjusted prices."""
+    rows = np.where(matches.homes >= 0, valuer.known_rows[matches.homes], -1).astype(np.int32)
+    adjusted = valuer.adjusted_prices(log_price, own, matches.homes)
+    columns = {f"comparable_{k + 1}": rows[:, k] for k in range(COUNT)}
+    return pd.DataFrame(columns | {f"adjusted_{k + 1}": adjusted[:, k] for k in range(COUNT)})

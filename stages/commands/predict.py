@@ -2,7 +2,7 @@
 
 examples:
   fairask predict pipeline.yaml area="1,200 sqft" bedrooms=3 neighborhood="Old Town"
-  fairask predict pipeline.yaml area=120 price=250000 --html home.html
+  fairask predict pipeline.yaml url=https://broker.example/home/17 --html home.html
   fairask predict pipeline.yaml --input homes.csv --output values.csv
 """
 
@@ -11,20 +11,21 @@ import codecs
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from stages.commands.terminal import aligned, held_notes, plain, progress_bars, shortened
 from stages.spec.config import load_config
 from stages.spec.errors import UsageError
-from stages.spec.market_profile import MarketProfile
 from stages.spec.user_files import matching_files
 
 if TYPE_CHECKING:
     from stages.api import Model
-    from stages.render.formats import Formats
+    from stages.models.valuation.one_home import Valuation
+    from stages.render.cma_wording import Wording
 
 USUAL_CONFIG = "pipeline.yaml"
-ASSUMPTIONS_SHOWN = 6
 LONGEST_NAME = 40
 
 
@@ -32,7 +33,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", nargs="?", default=USUAL_CONFIG, help=f"default: {USUAL_CONFIG}")
     parser.add_argument("facts", nargs="*", metavar="FIELD=VALUE", help="what you know of the home")
     parser.add_argument("--json", action="store_true", help="print the valuation as JSON")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a page to print")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a market analysis")
+    parser.add_argument(
+        "--comparable", action="append", default=[], metavar="LINK_OR_ID", help="may be repeated"
+    )
+    parser.add_argument("--max-age", type=float, metavar="MONTHS", help="of the comparables")
     parser.add_argument("--input", type=Path, metavar="FILE", help="value each row of this table")
     parser.add_argument("--output", type=Path, metavar="FILE", help="a CSV file for those values")
 
@@ -43,20 +48,24 @@ def execute(args: argparse.Namespace) -> int:
     facts = _facts(args.facts)
     _check_usage(args)
     _check_overwriting(args)
-    from stages.api import load  # only now, so that a mistake or --help is answered at once
+    # Imported only now, so that a mistake or --help is answered at once.
+    from stages.api import load
+    from stages.render.cma import cma_page
+    from stages.render.cma_wording import Wording
 
     model = load(args.config)
     if args.input:
         _value_file(model, args.input, args.output)
         return 0
 
-    valuation = model.value(**facts)
+    valuation = model.analyse(facts, args.comparable, args.max_age)
     if args.html:
-        from stages.render.home_page import home_page
-
-        args.html.write_text(home_page(valuation, model.market), encoding="utf-8")
-    print(json.dumps(valuation, indent=2) if args.json else _as_text(valuation, model.market))
-    _warn(valuation["warnings"])
+        args.html.write_text(cma_page(valuation, model.market), encoding="utf-8")
+    if args.json:
+        print(json.dumps(msgspec.to_builtins(valuation), indent=2))
+    else:
+        print(_as_text(valuation, Wording(model.market)))
+    _warn(valuation.warnings)
     return 0
 
 
@@ -77,6 +86,10 @@ def _facts(pairs: list[str]) -> dict[str, str]:
 def _check_usage(args: argparse.Namespace) -> None:
     if args.input and (args.facts or args.json or args.html):
         raise UsageError("--input values a file; FIELD=VALUE, --json and --html are for one home.")
+    if args.input and (args.comparable or args.max_age is not None):
+        raise UsageError("--input values a file; --comparable and --max-age are for one home.")
+    if args.max_age is not None and not args.max_age > 0:
+        raise UsageError("--max-age is a number of months above zero.")
     if args.output and not args.input:
         raise UsageError("--output needs --input. For one home, use --json or --html.")
     if not (args.input or args.facts):
@@ -124,78 +137,47 @@ def _warn(warnings: list[str]) -> None:
         print(f"warning: {plain(warning)}", file=sys.stderr)
 
 
-def _as_text(valuation: dict[str, Any], market: MarketProfile) -> str:
-    from stages.render.formats import Formats
-
-    formats = Formats(market)
+def _as_text(valuation: "Valuation", words: "Wording") -> str:
     parts = [
-        (part["part"], formats.money(part["amount"]).rjust(12)) for part in valuation["breakdown"]
+        (part.part, words.money(part.amount).rjust(12), part.facts or "")
+        for part in words.rounded_parts(valuation)
     ]
     sections = [
-        _headline(valuation, market, formats),
+        _headline(valuation, words),
         "How it adds up\n" + aligned(parts, "  "),
-        _comparables(valuation["comparables"], formats),
-        _assumptions(valuation),
+        _comparables(valuation, words),
+        "\n".join(map(plain, words.assumptions(valuation))),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-def _headline(valuation: dict[str, Any], market: MarketProfile, formats: "Formats") -> str:
-    from stages.models.valuation.summary import prices_in_words
-    from stages.render.wording import VERDICTS
-
-    estimate, low, high = (formats.estimate(valuation[key]) for key in ("estimate", "low", "high"))
-    when = f" as of {formats.day(valuation['date'])}" if valuation["date"] else ""
-    lines = [
-        f"Estimated {prices_in_words(valuation['price_kind'], market)}{when}: {estimate}",
-        f"  80% range: {low} to {high}",
-    ]
-    if valuation["line_estimate"] is not None:
-        lines.append(f"  The straight line says {formats.money(valuation['line_estimate'])}")
-    if verdict := valuation["verdict"]:
-        lines.append(f"  {formats.money(valuation['home']['price'])} is {VERDICTS[verdict]}")
-    return "\n".join([*lines, *(f"  Take care: {plain(flag)}" for flag in valuation["flags"])])
+def _headline(valuation: "Valuation", words: "Wording") -> str:
+    lines = [f"80% range: {words.range(valuation)}"]
+    if valuation.line_estimate is not None:
+        lines.append(f"The straight line says {words.money(valuation.line_estimate)}")
+    lines += filter(None, [words.verdict(valuation), words.offer(valuation)])
+    lines += [f"Take care: {plain(flag)}" for flag in valuation.flags]
+    return "\n  ".join(
+        [f"{words.meaning(valuation)}: {words.estimate(valuation.estimate)}", *lines]
+    )
 
 
-def _comparables(homes: list[dict[str, Any]], formats: "Formats") -> str:
+def _comparables(valuation: "Valuation", words: "Wording") -> str:
     rows = [
         {
-            "home": _name(home),
-            "date": home["date"] and formats.day(home["date"]),
-            "area": home["area"] and formats.area(home["area"]),
-            "price": formats.money(home["price"]),
-            "adjusted": formats.estimate(home["adjusted_price"]),
-            "link": home["url"],
+            "home": shortened(words.name(home), LONGEST_NAME),
+            "status": words.status(home),
+            "away": words.distance(home.distance_km),
+            "area": home.area and words.area(home.area),
+            "price": words.money(home.price),
+            "adjusted": words.estimate(home.adjusted_price),
+            "link": home.url,
         }
-        for home in homes
+        for home in valuation.comparables
     ]
     headers = [header for header in rows[0] if any(row[header] for row in rows)]
     table = [headers, *([row[header] or "" for header in headers] for row in rows)]
-    return "Comparable homes, with their prices adjusted toward this one\n" + aligned(table, "  ")
-
-
-def _name(home: dict[str, Any]) -> str:
-    name = home["address"] or home["title"] or home["neighborhood"] or home["id"] or ""
-    return shortened(name, LONGEST_NAME)
-
-
-def _assumptions(valuation: dict[str, Any]) -> str:
-    from stages.models.valuation.summary import in_words
-
-    if valuation["listing"]:
-        return (
-            "This home is among the listings. Its own price is left out, "
-            "and what you did not say is taken from its listing."
-        )
-    lines = []
-    if valuation["placed_by"]:
-        lines.append(f"Placed by its {in_words(valuation['placed_by'])}.")
-    facts = [
-        f"{k}={v:g}" if isinstance(v, float) else f"{k}={v}"
-        for k, v in valuation["assumed"].items()
-    ]
-    if facts:
-        more = len(facts) - ASSUMPTIONS_SHOWN
-        listed = ", ".join(facts[:ASSUMPTIONS_SHOWN]) + (f" and {more} more" if more > 0 else "")
-        lines += [f"Assumed from similar homes: {plain(listed)}.", "Give more to narrow the range."]
-    return "\n".join(lines)
+    indicated = words.estimate(valuation.indicated_value)
+    return (
+        f"Comparable homes, adjusted toward this one, indicate {indicated}\n{aligned(table, '  ')}"
+    )

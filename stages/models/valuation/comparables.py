@@ -7,119 +7,157 @@ import pandas as pd
 from msgspec import Struct
 from scipy.spatial import KDTree
 
+from stages.models.features.geography import neighborhood_radius
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import main_place, without_own
+from stages.models.valuation.curves import Curve
+from stages.models.valuation.explainer import TERMS, Explainer
+from stages.models.valuation.labels import in_words, is_area
 
 COUNT = 5
-NEAR = 1.0  # km
 
-# What one standard deviation of difference counts for. 1 is a walk to another neighbourhood.
-WEIGHTS = {"number:area": 1.6, "number:bedrooms": 0.4, "number:year_built": 0.4}
-OTHER_TYPE, OTHER_PLACE = 1.0, 1.0
-YEAR_APART = 0.2
-ASKING = 1.0  # so that a sale is preferred to an asking price
+# Differences are measured in neighbourhoods: 1 is as bad as lying one neighbourhood away, as being
+# of another type, or as being an asking price where there are sales.
+PER_DEVIATION = {"number:area": 1.6, "number:bedrooms": 0.4}
+PER_YEAR = 1.5  # appraisers prefer sales of the last six months
+PER_PRICE_SHARE = 5  # any other fact counts by what it adds to the price: 20% is 1
+OTHER_FACTS = 3  # the most important ones; each further axis slows the search
+GOLDEN_ANGLE = 2.4  # in radians: it keeps points on a circle apart, however many there are
+APPROXIMATE_FROM = 50_000  # homes; nearly the nearest are found several times faster
+
+NEAR_KM = 1.0
+USUAL_SHARE = 0.97  # of the known homes, whose distance from their comparables counts as usual
+UNLIKE_FACTOR, REMOTE_FACTOR = 2, 3  # times the usual distance, at which a home is flagged
+MOST_WIDENING = 3
+BEYOND_SPAN = 0.25  # a number is flagged this share of the data's span outside it
+SMALLEST_AREA_SHARE = 0.8  # of the least known area, under which that rule would never flag
 
 
 class Matches(NamedTuple):
     homes: np.ndarray  # positions among the known homes, the best first; -1 if there are too few
-    distance: np.ndarray  # how unlike the home its best matches are
-    km: np.ndarray  # to each of them; 0 without coordinates
-    alone: np.ndarray  # km to the nearest home of any kind, if that is not NEAR
+    distance: np.ndarray  # from the most similar of them, their dates aside
+    nearest_km: np.ndarray  # to the nearest home of any kind, if that is not near
 
 
-class Likeness(Struct):
+class Similarity(Struct):
     """A space in which homes that an appraiser would compare lie close together."""
 
-    walk: float  # km that count for 1
+    radius_km: float  # of a neighbourhood in this market
+    curves: list[Curve]
+
+    @classmethod
+    def fit(cls, known: pd.DataFrame, explainer: Explainer) -> "Similarity":
+        counted = (*TERMS, "bedrooms", "property_type")
+        others = [c for c in explainer.curves if c.column not in counted and not is_area(c.column)]
+        return cls(neighborhood_radius(known), others[:OTHER_FACTS])
 
     def points(self, features: pd.DataFrame) -> np.ndarray:
-        """The first two coordinates are the position, where the market has positions."""
+        """The position comes first, where the market has positions, and the date last."""
         axes = []
         if "east" in features:
-            axes += [features["east"] / self.walk, features["north"] / self.walk]
+            axes += [features["east"] / self.radius_km, features["north"] / self.radius_km]
         elif place := main_place(features):
-            axes += list(OTHER_PLACE * _directions(features[place], 4).T)
+            axes += list(_directions(features[place], 4).T)
         if "category:property_type" in features:
-            axes += list(OTHER_TYPE * _directions(features["category:property_type"], 2).T)
-        axes += [weight * features[name] for name, weight in WEIGHTS.items() if name in features]
-        if len(axes) < 3:
-            axes += [0.4 * features[name] for name in features.filter(like="number:").columns[:4]]
-        axes += [YEAR_APART * features["years"]]
+            axes += list(_directions(features["category:property_type"], 2).T)
+        axes += [weight * features[n] for n, weight in PER_DEVIATION.items() if n in features]
+        axes += [PER_PRICE_SHARE * curve.at(features) for curve in self.curves]
+        axes += [PER_YEAR * features["years"].clip(upper=0)]
         return np.nan_to_num(np.column_stack(axes))
 
-    def match(self, points: np.ndarray, known: pd.DataFrame, own: np.ndarray) -> Matches:
-        """The best matches of each point, but never the known home that it is itself."""
-        targets = self.points(known)
-        if known["asking"].any():
-            targets = np.column_stack([targets, ASKING * known["asking"]])
-            points = np.column_stack([points, np.zeros(len(points))])
-        # Copies of one point make a tree scan them all; a faint tilt tells them apart.
-        targets[:, -1] += np.linspace(0, 1e-4, len(targets))
-        distances, homes = _nearest(points, targets, COUNT, own)
+    def match(self, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray) -> Matches:
+        """The best comparables of each home, but never the known home `own` that it is itself."""
+        points, targets = self._points_and_targets(features, known)
+        _, homes = _nearest(points, targets, COUNT, own)
         homes[homes == len(known)] = -1
-        km, alone = np.zeros(homes.shape), np.zeros(len(points))
+        undated = np.column_stack([_apart(points[:, :-1], targets[k, :-1]) for k in homes.T])
         if "east" in known:
-            km = self.walk * np.hypot(*(targets[homes, k] - points[:, [k]] for k in (0, 1)))
-            alone = km.min(axis=1)
-            if (far := alone > NEAR).any():  # a mansion's matches are far off, its neighbours not
+            km = np.column_stack([_apart(points[:, :2], targets[k, :2]) for k in homes.T])
+            nearest_km = self.radius_km * km.min(axis=1, where=homes >= 0, initial=np.inf)
+            # A mansion's comparables may be far off although it has neighbours.
+            if (far := nearest_km > NEAR_KM).any():
                 nearest = _nearest(points[far, :2], targets[:, :2], 1, own[far])[0]
-                alone[far] = self.walk * nearest[:, 0]
-        return Matches(homes, distances[:, 0], km, alone)
+                nearest_km[far] = self.radius_km * nearest[:, 0]
+        else:
+            nearest_km = np.zeros(len(points))
+        return Matches(homes, undated.min(axis=1, where=homes >= 0, initial=np.inf), nearest_km)
+
+    def ranking(self, home: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
+        """The positions of all the known homes, the most similar to one home first."""
+        return np.argsort(_apart(*self._points_and_targets(home, known)), kind="stable")
+
+    def _points_and_targets(
+        self, features: pd.DataFrame, known: pd.DataFrame
+    ) -> tuple[np.ndarray, np.ndarray]:
+        points, targets = self.points(features), self.points(known)
+        if known["asking"].any():  # one more axis, on which every home lies with the sales
+            points = np.insert(points, -1, 0, axis=1)
+            targets = np.insert(targets, -1, known["asking"], axis=1)
+        # Copies of one point make a tree scan them all, so a tiny offset tells them apart.
+        targets[:, -1] += np.linspace(0, 1e-4, len(targets))
+        return points, targets
+
+
+def _apart(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(points - others, axis=1)
 
 
 def _nearest(
     points: np.ndarray, targets: np.ndarray, count: int, own: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    order = KDTree(points, 200, balanced_tree=False).indices  # neighbours share the cache
-    slack = 0.0 if len(points) < 50_000 else 0.7  # nearly the nearest, several times faster
-    tree, back = KDTree(targets, 24, balanced_tree=False), np.argsort(order)
-    distances, homes = tree.query(points[order], count + 1, slack, workers=-1)
+    # Querying neighbours one after another makes better use of the processor's cache.
+    order = KDTree(points, leafsize=200, balanced_tree=False).indices
+    tolerance = 0.0 if len(points) < APPROXIMATE_FROM else 0.7
+    tree, back = KDTree(targets, leafsize=24, balanced_tree=False), np.argsort(order)
+    distances, homes = tree.query(points[order], count + 1, eps=tolerance, workers=-1)
     return without_own(distances[back], homes[back], own)
 
 
 def _directions(codes: pd.Series, dimensions: int) -> np.ndarray:
-    """A point on a sphere for each level, so that any two lie well apart. -1 is its centre."""
+    """A point on a sphere for each level, so that any two lie about 1 apart. -1 is its centre."""
     count = max(int(codes.max()) + 1, 1)
     if dimensions == 2:
-        turns = 2.4 * np.arange(count)  # the golden angle
-        points = np.column_stack([np.cos(turns), np.sin(turns)])
+        angles = GOLDEN_ANGLE * np.arange(count)
+        points = np.column_stack([np.cos(angles), np.sin(angles)])
     else:
         points = np.random.default_rng(0).normal(size=(count, dimensions))
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    return np.vstack([0.7 * points, np.zeros(dimensions)])[codes]
+    points /= np.sqrt(2) * np.linalg.norm(points, axis=1, keepdims=True)
+    return np.vstack([points, np.zeros(dimensions)])[codes]
 
 
 class Familiarity(Struct):
-    """How far from their matches the known homes lie, at the most, as a rule."""
+    """How far from their comparables and their neighbours the known homes usually lie, at most."""
 
     distance: float
     km: float
 
     @classmethod
     def fit(cls, matches: Matches) -> "Familiarity":
-        distance, km = (np.quantile(x, 0.97) for x in (matches.distance, matches.alone))
-        return cls(float(max(distance, 1)), float(max(km, NEAR)))
+        distance, km = (np.quantile(x, USUAL_SHARE) for x in (matches.distance, matches.nearest_km))
+        return cls(float(max(distance, 1)), float(max(km, NEAR_KM)))
 
     def widening(self, matches: Matches) -> np.ndarray:
-        """A factor for the range that grows where the data is thin."""
-        return np.sqrt(np.clip(matches.distance / self.distance, 1, 9))
+        """A factor for the range, which grows where the data is thin."""
+        return np.sqrt(matches.distance / self.distance).clip(1, MOST_WIDENING)
 
     def flags(self, features: pd.DataFrame, matches: Matches, scaler: Scaler) -> pd.Series:
+        """For each home that is unlike the data, a sentence that says how. Later ones overrule."""
         flags = pd.Series(index=range(len(features)), dtype="str")
-        flags[matches.distance > 2 * self.distance] = "Unlike any home in the data."
+        flags[matches.distance > UNLIKE_FACTOR * self.distance] = "Unlike any home in the data."
         for name, number in scaler.numbers.items():
             values = number.plain.real(features[f"plain:{name}"].to_numpy())
-            margin = 0.25 * (number.most - number.least)
-            least = 0.8 * number.least if name == "area" else number.least - margin
+            margin = BEYOND_SPAN * (number.most - number.least)
+            least = SMALLEST_AREA_SHARE * number.least if name == "area" else number.least - margin
             beyond = (values < least) | (values > number.most + margin)
             if beyond.any():
                 flags[beyond] = (
-                    f"Unlike any home in the data, where {name} runs "
+                    f"Unlike any home in the data, where {in_words(name)} runs "
                     f"from {number.least:.10g} to {number.most:.10g}."
                 )
-        flags[matches.alone > 3 * self.km] = "Outside the area that the data covers."
-        if "astray" in features:
-            flags[features["astray"].to_numpy()] = (
+        is_remote = matches.nearest_km > REMOTE_FACTOR * self.km
+        flags[is_remote] = "Outside the area that the data covers."
+        if "bad_coordinates" in features:
+            flags[features["bad_coordinates"].to_numpy()] = (
                 "Outside the area that the data covers, or its coordinates are wrong: "
                 "valued without them."
             )

@@ -1,8 +1,8 @@
 """The line and the linear model in real units."""
 
-from typing import Any
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from stages.models.estimators.linear import Linear
 from stages.models.features.scaler import Axis, Scaler
@@ -16,47 +16,76 @@ _NAMES = {
 }
 
 
-def describe_line(line: Linear, scaler: Scaler, area_unit: str | None) -> dict[str, Any]:
-    column = origin(line.terms.columns[0])
-    moments, rows = line.moments, line.moments.rows
+class LineWeights(Struct):
+    intercept: float
+    slope: float
+    w: float  # the slope and the intercept between the scaled axes, and their cost there
+    b: float
+    cost: float
 
-    def at(weights: np.ndarray) -> dict[str, float]:
+
+class LineEquation(LineWeights):
+    """The line where its descent stopped, with what the report needs to draw any other."""
+
+    column: str
+    unit: str | None
+    learning_rate: float
+    steps: int
+    converged: bool
+    best: LineWeights  # where the descent was heading
+    rows: int
+    scaling: str
+    x: Axis
+    y: Axis
+    moments: dict[str, float]  # the means of x, y and their products, on the scaled axes
+
+
+class LinearEquation(Struct):
+    intercept: float
+    slopes: dict[str, float]
+    learning_rate: float
+    steps: int
+    converged: bool
+
+
+def describe_line(line: Linear, scaler: Scaler, area_unit: str | None) -> LineEquation:
+    column, moments, descent = origin(line.terms.columns[0]), line.moments, line.descent
+
+    def at(weights: np.ndarray) -> LineWeights:
         intercept, slopes = _real_units(line, weights, scaler)
-        scaled = {"w": weights[0], "b": weights[1], "cost": float(moments.cost(weights))}
-        return {"intercept": intercept, "slope": slopes[column], **scaled}
+        w, b = weights.tolist()
+        return LineWeights(intercept, slopes[column], w, b, float(moments.cost(weights)))
 
-    return {
-        "column": column,
-        "unit": area_unit if column in ("area", "lot_area") else None,
-        **at(line.descent.weights),
-        **_schedule(line),
-        "best": at(line.descent.best),
-        "rows": round(rows),
-        "scaling": scaler.method,
-        "x": scaler.numbers[column].plain,
-        "y": scaler.price,
-        "moments": {
-            "xx": moments.xx[0, 0] / rows,
-            "x": moments.xx[0, 1] / rows,
-            "xy": moments.xy[0] / rows,
-            "y": moments.xy[1] / rows,
-            "yy": moments.yy / rows,
-        },
-    }
+    (xx, x), (xy, y) = moments.xx[0], moments.xy
+    sums = {"xx": xx, "x": x, "xy": xy, "y": y, "yy": moments.yy}
+    return LineEquation(
+        **asdict(at(descent.weights)),
+        column=column,
+        unit=area_unit if column in ("area", "lot_area") else None,
+        learning_rate=descent.learning_rate,
+        steps=descent.steps,
+        converged=descent.converged,
+        best=at(descent.best),
+        rows=round(moments.rows),
+        scaling=scaler.method,
+        x=scaler.numbers[column].plain,
+        y=scaler.price,
+        moments={name: total / moments.rows for name, total in sums.items()},
+    )
 
 
-def describe_linear(linear: Linear, scaler: Scaler) -> dict[str, Any]:
-    intercept, slopes = _real_units(linear, linear.descent.weights, scaler)
-    return {"intercept": intercept, "slopes": slopes, **_schedule(linear)}
-
-
-def _schedule(model: Linear) -> dict[str, Any]:
-    return {key: getattr(model.descent, key) for key in ("learning_rate", "steps", "converged")}
+def describe_linear(linear: Linear, scaler: Scaler) -> LinearEquation:
+    descent = linear.descent
+    intercept, slopes = _real_units(linear, descent.weights, scaler)
+    return LinearEquation(
+        intercept, slopes, descent.learning_rate, descent.steps, descent.converged
+    )
 
 
 def _real_units(
     model: Linear, weights: np.ndarray, scaler: Scaler
 ) -> tuple[float, dict[str, float]]:
+    """The intercept, and the slope of each term by its name."""
     axes = {}
     for name, unit in zip(model.terms.columns, model.terms.units, strict=True):
         if name.startswith("plain:"):

@@ -1,142 +1,202 @@
-"""Fills in what was not said about a home, from the known homes most like it.
+"""Fills in what was not said about a home, from its own listing or from similar homes.
 
-A home is completed several times, once from each of those homes. The completions' mean estimate
-is the answer, and their disagreement is what not knowing adds to the range.
+The similar homes are called donors. A fact on which they agree is assumed, so that it can be told
+to the user. The rest, such as the position and the wording, is borrowed from each donor in turn,
+and the estimate is the mean over those completions.
 """
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from stages.models.features.scaler import Scaler
-from stages.models.features.table import PLACES, matrix, names, origin, sample
+from stages.models.features.table import PLACES, POSITION, matrix, names, origin, sample
 from stages.models.valuation.valuer import Valuer
 
-DONORS = 20
-RARE = 0.005  # a gap in fewer of the known homes than this is one that the model has not learned
-NEARBY, MOST_CANDIDATES = 300, 3000
-FEWEST_IN_PLACE = 4
-MISMATCH, MISMATCHES = 0.3, {"city": 3.0, "property_type": 1.0}
-POSITION = ["east", "north", "vagueness", "cell"]
+DONORS = 40  # with fewer, chance shows in what is assumed
+COMPLETIONS = 20  # from the most similar of them; each costs an estimate
+RARE = 0.005  # the model has not learned what a blank means if fewer of the known homes have one
+NEARBY, MOST_CANDIDATES = 300, 3000  # homes among which donors are sought
+FEWEST_IN_PLACE = 4  # to seek donors within a named place
+# What a difference counts for against a donor, where 1 is lying a neighbourhood away.
+OTHER_LABEL, OTHER_LABELS = 0.3, {"city": 3.0, "property_type": 1.0}
+AREA_WEIGHT = 2.5
+PINPOINTED_KM = 0.3  # no donor's position is a better guess than one that is known this closely
+TEXT, LOCATED = ":text", ":position"  # facts that are no single column of the listings
+
+
+class Completions(NamedTuple):
+    features: pd.DataFrame  # one or several rows for each home, indexed by the home's number
+    assumed: pd.DataFrame  # for each home and column, whether its value was assumed
+    variance: np.ndarray  # what the assumed facts add to the variance of each home's log price
 
 
 def unstated(
     homes: pd.DataFrame, features: pd.DataFrame, valuer: Valuer, offered: set[str], own: np.ndarray
 ) -> pd.DataFrame:
-    """Which facts each home lacks: by column, and `:text` and `:position` for those of several.
+    """For each home, which facts need filling in.
 
-    A blank in an `offered` column is no lack if the known homes have such blanks too. But a home
-    that is a known one, by `own`, lacks all that its listing may add.
+    A blank in a column that the user `offered` stays blank if the known homes have such blanks too,
+    since it may mean "none". A listed home, by its row `own`, takes all that its listing adds.
     """
-    known, listed, lacking = valuer.known, own >= 0, {}
+    known, is_listed, lacking = valuer.known, own >= 0, {}
     for name in [*names(features, "plain"), *names(features, "category")]:
         column = origin(name)
-        gaps = known[name].isna() if name.startswith("plain:") else known[name] < 0
+        blanks = known[name].isna() if name.startswith("plain:") else known[name] < 0
         # Another home's address would be no help.
-        stands = column in ("address", "street") or (column in offered and gaps.mean() > RARE)
-        blank = homes[column].isna() if column in homes else features[name] < 0
-        lacking[column] = blank.to_numpy() & (listed | (not stands))
+        stays = column in ("address", "street") or (column in offered and blanks.mean() > RARE)
+        is_blank = homes[column].isna() if column in homes else features[name] < 0
+        lacking[column] = is_blank.to_numpy() & (is_listed | (not stays))
     if "text" in features:
-        blank, gaps = (table["text"].str.strip() == "" for table in (features, known))
-        stands = not offered.isdisjoint(valuer.scaler.texts) and gaps.mean() > RARE
-        lacking[":text"] = blank.to_numpy() & (listed | (not stands))
-    if "vagueness" in features:
-        stands = "latitude" in offered and (known["vagueness"] > 0).mean() > RARE
-        allowed = np.inf if stands else _pinpointed(valuer.likeness.walk)
-        lacking[":position"] = features["vagueness"].to_numpy() > np.where(listed, 0, allowed)
-    return pd.DataFrame(lacking)
+        is_blank, blanks = (table["text"].str.strip() == "" for table in (features, known))
+        stays = not offered.isdisjoint(valuer.scaler.texts) and blanks.mean() > RARE
+        lacking[TEXT] = is_blank.to_numpy() & (is_listed | (not stays))
+    if "east" in features:
+        stays = "latitude" in offered and (known["location_error_km"] > 0).mean() > RARE
+        allowed_km = np.where(is_listed, 0, np.inf if stays else _pinpointed_km(valuer))
+        lacking[LOCATED] = features["location_error_km"].to_numpy() > allowed_km
+    return pd.DataFrame(lacking, features.index)
 
 
-def _pinpointed(walk: float) -> float:
-    """The km of vagueness within which no other home's position would be a better guess."""
-    return max(0.3, walk / 4)
+def _pinpointed_km(valuer: Valuer) -> float:
+    return max(PINPOINTED_KM, valuer.similarity.radius_km / 4)
 
 
-class Donors:
-    """Finds the known homes that agree best with what was said about a home."""
+def complete(
+    features: pd.DataFrame, lacking: pd.DataFrame, valuer: Valuer, own: np.ndarray
+) -> Completions:
+    """`own` is each home's row among the listings, or -1 for a new home."""
+    features = _borrowed(features, lacking.mul(own >= 0, axis=0), valuer.features, own)
+    lacking = lacking.mul(own < 0, axis=0)
+    assumed = pd.DataFrame(False, lacking.index, lacking.columns)
+    donors = np.zeros((len(features), DONORS), int)
+    variance = np.zeros(len(features))
 
-    def __init__(self, known: pd.DataFrame, walk: float) -> None:
-        self.known, self.walk = known, walk
+    # Each assumption changes which homes are similar, so donors are sought until they add nothing.
+    # A user who then states the assumed facts gets the same donors, and the same estimate.
+    changed = lacking.any(axis=1).to_numpy()
+    search = DonorSearch(valuer) if changed.any() else None
+    while search and changed.any():
+        donors[changed] = search.donors_of(features[changed])
+        agreed = _agreeing_donors(donors, lacking.mul(changed, axis=0), valuer)
+        for column, donor in agreed.items():
+            features = _borrowed(features, (donor >= 0).to_frame(), valuer.known, donor.to_numpy())
+            assumed[column] |= donor >= 0
+        variance += _variance_of_assumptions(features, agreed >= 0, donors, valuer)
+        lacking &= ~assumed
+        changed = ((agreed >= 0).any(axis=1) & lacking.any(axis=1)).to_numpy()
+
+    borrows = lacking.any(axis=1).to_numpy()
+    home, turn = np.nonzero(borrows[:, None] | (np.arange(COMPLETIONS) == 0))
+    completed = _borrowed(features.iloc[home], lacking.iloc[home], valuer.known, donors[home, turn])
+    return Completions(completed, assumed, variance)
+
+
+def _borrowed(
+    features: pd.DataFrame, lacking: pd.DataFrame, source: pd.DataFrame, rows: np.ndarray
+) -> pd.DataFrame:
+    """The features, with what each home lacks taken from its row of the `source`."""
+    filled = {}
+    for name in features.columns:
+        fact = origin(name) if ":" in name else f":{name}"
+        fact = LOCATED if name in (*POSITION, "cell") else fact
+        if fact in lacking and lacking[fact].any():
+            filled[name] = np.where(lacking[fact], source[name].iloc[rows], features[name])
+    return features.assign(**filled)
+
+
+def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) -> pd.DataFrame:
+    """For each home and fact that it lacks, a donor that has the usual value, or else -1.
+
+    That is a number which most donors state, nearest to their mean; or a label that most share.
+    A place is never assumed: an estimate for "somewhere" should average over places.
+    """
+    agreed = {}
+    for column in lacking.columns[lacking.any()].difference([*PLACES, TEXT, LOCATED]):
+        rows = np.flatnonzero(lacking[column])
+        if column in valuer.scaler.numbers:
+            is_stated = valuer.known[f"plain:{column}"].notna().to_numpy()[donors[rows]]
+            values = valuer.known[f"number:{column}"].to_numpy()[donors[rows]]
+            support = is_stated.sum(axis=1)
+            mean = values.sum(axis=1, where=is_stated) / np.maximum(support, 1)
+            usual = np.where(is_stated, np.abs(values - mean[:, None]), np.inf).argmin(axis=1)
+        else:
+            codes = valuer.known[f"category:{column}"].to_numpy()[donors[rows]]
+            sharing = (codes[:, :, None] == codes[:, None, :]).sum(axis=2) * (codes >= 0)
+            support, usual = sharing.max(axis=1), sharing.argmax(axis=1)
+        agreed[column] = np.full(len(donors), -1)
+        agreed[column][rows] = np.where(support >= DONORS / 2, donors[rows, usual], -1)
+    return pd.DataFrame(agreed, lacking.index, dtype=int)
+
+
+def _variance_of_assumptions(
+    features: pd.DataFrame, assumed: pd.DataFrame, donors: np.ndarray, valuer: Valuer
+) -> np.ndarray:
+    """How far each home's price would move if it had its donors' facts, not the assumed ones."""
+    distinct, positions = np.unique(donors, return_inverse=True)
+    homes, moves = valuer.known.iloc[distinct], np.zeros(donors.shape)
+    for curve in valuer.explainer.curves:
+        if curve.column in assumed:
+            move = curve.at(homes)[positions] - curve.at(features)[:, None]
+            moves += move * assumed[[curve.column]].to_numpy()
+    # The assumptions were fitted to these donors, so another home would differ a little more.
+    return np.square(moves).mean(axis=1) * (DONORS + 1) / (DONORS - 1)
+
+
+class DonorSearch:
+    """Finds the known homes that agree best with what is known of a home."""
+
+    def __init__(self, valuer: Valuer) -> None:
+        known = valuer.known
+        self.radius_km, self.pinpointed_km = valuer.similarity.radius_km, _pinpointed_km(valuer)
         self.numbers, self.categories = names(known, "number"), names(known, "category")
         self.values, self.codes = matrix(known, self.numbers), known[self.categories].to_numpy()
         self.everywhere = sample(np.arange(len(known)), MOST_CANDIDATES)
+        self.map = (
+            KDTree(known[["east", "north"]], balanced_tree=False) if "east" in known else None
+        )
+
+        # The numbers are standardised, so each weight is the number's correlation with the price.
         price = known["log_price"].to_numpy()[self.everywhere]
-        # The numbers are standardised, so this is how strongly each goes with the price.
         self.weights = np.abs((price - price.mean()) @ self.values[self.everywhere])
-        self.weights *= np.where(np.array(self.numbers) == "number:area", 2.5, 1)
         self.weights /= len(price) * (price.std() or 1)
+        self.weights *= np.where(np.array(self.numbers) == "number:area", AREA_WEIGHT, 1)
+
         columns = [origin(name) for name in self.categories]
-        self.mismatches = np.array([MISMATCHES.get(name, MISMATCH) for name in columns])
+        self.label_weights = np.array([OTHER_LABELS.get(name, OTHER_LABEL) for name in columns])
         self.places = [columns.index(name) for name in PLACES if name in columns]
         self.city = [columns.index("city")] if "city" in columns else []
-        positions = known.filter(POSITION[:2])
-        self.map = KDTree(positions, balanced_tree=False) if "east" in known else None
 
-    def of(self, homes: pd.DataFrame) -> np.ndarray:
-        """A row of donors for each home."""
+    def donors_of(self, homes: pd.DataFrame) -> np.ndarray:
+        """A row of positions among the known homes for each home, the most similar first."""
         plain = homes[[f"plain:{origin(name)}" for name in self.numbers]].to_numpy()
         values = np.where(np.isnan(plain), np.nan, homes[self.numbers].to_numpy())
-        positions = homes.reindex(columns=POSITION).to_numpy()
+        positions = homes.reindex(columns=[*POSITION, "cell"]).to_numpy()
         facts = zip(values, homes[self.categories].to_numpy(), positions, strict=True)
         return np.array([self._best(*home) for home in facts])
 
     def _best(self, values: np.ndarray, codes: np.ndarray, position: np.ndarray) -> np.ndarray:
         rows, km = self._candidates(codes, position)
-        said, named = ~np.isnan(values), codes >= 0
-        apart = np.square(self.values[rows][:, said] - values[said]) @ self.weights[said] ** 2
-        unlike = (self.codes[rows][:, named] != codes[named]) @ self.mismatches[named]
-        distance = apart + unlike + (km / self.walk) ** 2
-        return np.resize(rows[np.argsort(distance, kind="stable")[:DONORS]], DONORS)
+        stated, named = ~np.isnan(values), codes >= 0
+        differences = self.values[rows][:, stated] - values[stated]
+        by_numbers = np.square(differences) @ np.square(self.weights[stated])
+        by_labels = (self.codes[rows][:, named] != codes[named]) @ self.label_weights[named]
+        distance = by_numbers + by_labels + (km / self.radius_km) ** 2
+        # In a thin market, only the more similar half are donors, and they repeat.
+        count = np.clip(len(self.codes) // 2, COMPLETIONS, DONORS)
+        return np.resize(rows[np.argsort(distance, kind="stable")[:count]], DONORS)
 
     def _candidates(self, codes: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Homes in the narrowest named place that has a few, or nearby; and the km to each."""
-        *point, vagueness, cell = position
-        for place in [] if vagueness <= _pinpointed(self.walk) else self.places:
+        *point, error_km, cell = position
+        for place in [] if error_km <= self.pinpointed_km else self.places:
             if codes[place] >= 0:
                 within = [k for k in (place, *self.city) if codes[k] >= 0]
                 rows = np.flatnonzero((self.codes[:, within] == codes[within]).all(axis=1))
                 if len(rows) >= FEWEST_IN_PLACE:
                     return sample(rows, MOST_CANDIDATES), np.zeros(1)
-        if self.map and cell >= 0:
-            km, rows = self.map.query(point, min(NEARBY, len(self.known)))
+        if self.map and cell >= 0:  # a home with no cell has no position at all
+            km, rows = self.map.query(point, min(NEARBY, len(self.codes)))
             return rows, km
         return self.everywhere, np.zeros(1)
-
-
-def complete(
-    features: pd.DataFrame, lacking: pd.DataFrame, valuer: Valuer, own: np.ndarray
-) -> pd.DataFrame:
-    """One row for a complete or known home and several for any other, indexed by the home's row."""
-    known, borrows = valuer.known, lacking.any(axis=1).to_numpy() & (own < 0)
-    owner = np.repeat(np.arange(len(features)), np.where(borrows, DONORS, 1))
-    donor = own[owner]
-    if borrows.any():
-        donor[borrows[owner]] = Donors(known, valuer.likeness.walk).of(features[borrows]).ravel()
-
-    columns = {}
-    for name in features.columns:
-        fact = origin(name) if ":" in name else ":position" if name in POSITION else f":{name}"
-        columns[name] = features[name].array.take(owner)
-        if fact in lacking:
-            borrowed = known[name].iloc[donor]
-            columns[name] = np.where(lacking[fact].to_numpy()[owner], borrowed, columns[name])
-    return pd.DataFrame(columns, index=owner)
-
-
-def assumed(completions: pd.DataFrame, lacking: pd.Series, scaler: Scaler) -> dict[str, Any]:
-    """For one home, the middle or prevailing value of each fact that its completions borrowed."""
-    facts: dict[str, Any] = {}
-    for column in (name for name in scaler.columns if lacking.get(name, False)):
-        if column in scaler.numbers:
-            middle = completions[f"plain:{column}"].quantile(0.5, "nearest")
-            if not np.isnan(middle):
-                facts[column] = round(float(scaler.numbers[column].plain.real(middle)), 2) + 0.0
-        else:
-            shares = completions[f"category:{column}"].value_counts(normalize=True)
-            if shares.iloc[0] < 0.5:
-                facts[column] = "various"
-            elif shares.index[0] >= 0:
-                facts[column] = scaler.categories[column].levels[shares.index[0]]
-    return facts

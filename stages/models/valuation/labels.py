@@ -1,5 +1,7 @@
 """Words for columns, for a home's facts and for kinds of price."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from msgspec import Struct
@@ -15,7 +17,13 @@ COUNTS = {
     "parking": "parking place",
     "rooms": "room",
 }
-_NAMES = {"area": "floor area", "parking": "parking places", "price_kind": "kind of price"}
+_NAMES = {
+    "area": "floor area",
+    "parking": "parking places",
+    "price_kind": "kind of price",
+    ":location": "location",
+    ":other": "other differences",
+}
 
 
 class Fact(Struct):
@@ -27,8 +35,11 @@ class Fact(Struct):
     unit: str | None = None
 
     @classmethod
-    def of(cls, column: str, value: float | str | None, market: MarketProfile) -> "Fact":
-        return cls(column, in_words(column), value, unit_of(column, market))
+    def of(
+        cls, column: str, value: float | str | None, scaler: Scaler, market: MarketProfile
+    ) -> "Fact":
+        shown = _shown_value(column, value, scaler)
+        return cls(column, in_words(column), shown, unit_of(column, market))
 
 
 def in_words(column: str) -> str:
@@ -66,7 +77,20 @@ def real_values(features: pd.DataFrame, column: str, scaler: Scaler) -> pd.Serie
     return pd.Series(pd.array(scaler.categories[column].levels, "str").take(codes, allow_fill=True))
 
 
-def shown_value(column: str, value: float | str | None, scaler: Scaler) -> float | str | None:
+def plain_values(row: pd.Series) -> dict[str, Any]:
+    """A row of a table as values that JSON can hold."""
+
+    def plain(cell: object) -> object:
+        if pd.isna(cell):
+            return None
+        if isinstance(cell, pd.Timestamp):
+            return f"{cell:%Y-%m-%d}"
+        return cell.item() if isinstance(cell, np.generic) else cell
+
+    return {str(name): plain(cell) for name, cell in row.items()}
+
+
+def _shown_value(column: str, value: float | str | None, scaler: Scaler) -> float | str | None:
     if value is None or pd.isna(value):
         return None
     if isinstance(value, str):
@@ -78,7 +102,7 @@ def shown_value(column: str, value: float | str | None, scaler: Scaler) -> float
 
 def phrase(column: str, value: float | str | None, scaler: Scaler, market: MarketProfile) -> str:
     """A fact in a few words: "3 bedrooms", "grade 9", "no pool"."""
-    name, value = in_words(column), shown_value(column, value, scaler)
+    name, value = in_words(column), _shown_value(column, value, scaler)
     if value is None:
         return f"{name} not stated"
     if value in ("yes", "no"):

@@ -8,18 +8,11 @@ PRESUMED_GONE_AFTER = pd.Timedelta(days=365)
 FEWEST_PEERS = 10  # a share of fewer homes than this says too little to quote
 
 
-def availability(listings: pd.DataFrame) -> pd.Series:
-    """`sold` (the price is the agreed one), `gone`, `pending`, `old` or `on_offer`."""
-    status, dates = listings["status"].fillna("active"), listings["date"]
-    # The 99th percentile, so that one mistyped year does not make every listing old.
-    is_old = dates < dates.quantile(0.99, "lower") - PRESUMED_GONE_AFTER
-    cases = [
-        (listings["price_kind"].eq("sold"), "sold"),
-        (listings["gone_on"].notna() | ~status.isin(["active", "pending"]), "gone"),
-        (status.eq("pending"), "pending"),
-        (is_old & listings["first_seen"].isna(), "old"),
-    ]
-    return pd.Series("on_offer", listings.index, "str").case_when(cases)
+def is_outdated(listings: pd.DataFrame) -> pd.Series:
+    """Which listings are too old to count as on offer, where no history says whether they are."""
+    # The 99th percentile, so that one mistyped year does not outdate every other listing.
+    newest = listings["date"].quantile(0.99, "lower")
+    return listings["first_seen"].isna() & (listings["date"] < newest - PRESUMED_GONE_AFTER)
 
 
 def bargaining(listings: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Notices that a home given to `predict` is one of those that the model learned from."""
+"""Notices that a home given to `predict` is among the listings, so that its price is left out."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,10 @@ import pandas as pd
 from stages.models.features.table import names
 from stages.models.valuation.valuer import Valuer
 
-# What it counts for when two homes share these. To be one home takes SURE, and no contradiction.
-SIGNS = {
+# A home and a listing get these points for each set of values that they share.
+POINTS = {
+    # A link holds even against other facts, so that one can ask what an extension would add.
+    ("url",): 100,
     ("reference",): 2,
     ("address",): 2,
     ("row_number",): 1,
@@ -15,12 +17,12 @@ SIGNS = {
     ("text", "area"): 1,
     ("price", "area"): 1,
 }
-SURE = 2
-LINK = 100  # holds even against other facts, so that one can ask what an extension would add
-MOST_SHARING = 20  # a value that more homes have tells none of them apart
-AREA_TOLERANCE = 0.02
+POINTS_NEEDED = 2
+MOST_SHARING = 20  # a value that more listings have identifies none of them
+AREA_TOLERANCE = 0.02  # for rounding
+ROW_NUMBER = r"\d{1,5}"  # an id like this may be no more than a row's place in its own file
 
-# These never change while a home is on the market, as its price, words or views may.
+# These never change while a home is on the market, as its price or its wording may.
 LASTING = (
     "area", "plain:rooms", "plain:bedrooms", "plain:bathrooms", "plain:floor", "plain:year_built",
     "category:address", "category:postal_code", "category:neighborhood", "category:city",
@@ -29,31 +31,30 @@ LASTING = (
 
 
 def recognise(homes: pd.DataFrame, features: pd.DataFrame, valuer: Valuer) -> np.ndarray:
-    """Each home's position among the known ones, or -1. When in doubt, it is a new home."""
-    ours, theirs = _facts(homes, features), _facts(valuer.shown, valuer.known)
-    listed = pd.concat([valuer.shown[["id", "url"]], valuer.aliases.set_index("known")])
-    our_names, their_names = _names(homes), _names(listed)
-    signs = []
-    for key, sign in (SIGNS | {("url",): LINK}).items():
-        a, b = (our_names, their_names) if key[0] in our_names else (ours, theirs)
-        if key[0] in a:
-            signs.append(_sharing(a.filter(key), b.filter(key)).assign(sign=sign))
-    pairs = pd.concat(signs).groupby(["home", "known"], as_index=False).sum()
+    """Each home's row among the listings, or -1. When in doubt, it is a new home."""
+    given, listed = _facts(homes, features), _facts(valuer.listings, valuer.features)
+    given_keys, listed_keys = given.join(_ids(homes)), listed.join(_ids(valuer.listings))
+    shared = [
+        _sharing(given_keys[list(key)], listed_keys[list(key)]).assign(points=points)
+        for key, points in POINTS.items()
+        if key[0] in given_keys
+    ]
+    pairs = pd.concat(shared).groupby(["home", "listing"], as_index=False).sum()
 
-    a = ours.iloc[pairs["home"]].reset_index(drop=True)
-    b = theirs.iloc[pairs["known"]].reset_index(drop=True)
-    differs = a.notna() & b.notna() & (a != b)
-    differs["area"] = (a["area"] / b["area"] - 1).abs() > AREA_TOLERANCE
-    unsaid = (a.isna() & b.notna()).drop(columns=["price", "date"])
+    ours = given.iloc[pairs["home"]].reset_index(drop=True)
+    theirs = listed.iloc[pairs["listing"]].reset_index(drop=True)
+    differs = ours.notna() & theirs.notna() & (ours != theirs)
+    differs["area"] = (ours["area"] / theirs["area"] - 1).abs() > AREA_TOLERANCE
+    unsaid = (ours.isna() & theirs.notna()).drop(columns=["price", "date"])
     is_copy = ~(differs.any(axis=1) | unsaid.any(axis=1))
-    pairs["sign"] += is_copy | a.isna().all(axis=1)  # a number alone can only mean that listing
-    needed = np.where(differs.filter(LASTING).any(axis=1), LINK, SURE)
-    return _unrivalled(pairs[pairs["sign"] >= needed], len(homes))
+    is_id_alone = ours.isna().all(axis=1)  # which can only mean that listing
+    pairs["points"] += is_copy | is_id_alone
+    needed = np.where(differs.filter(LASTING).any(axis=1), POINTS[("url",)], POINTS_NEEDED)
+    return _best_listings(pairs[pairs["points"] >= needed], len(homes), valuer)
 
 
-def _names(listings: pd.DataFrame) -> pd.DataFrame:
-    """A small whole number may be no more than a row's place in its own file."""
-    is_small = listings["id"].str.fullmatch(r"\d{1,5}", na=False)
+def _ids(listings: pd.DataFrame) -> pd.DataFrame:
+    is_small = listings["id"].str.fullmatch(ROW_NUMBER, na=False)
     reference, row_number = listings["id"].mask(is_small), listings["id"].where(is_small)
     return listings[["url"]].assign(reference=reference, row_number=row_number)
 
@@ -68,27 +69,32 @@ def _facts(listings: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
         is_numbered = listings["address"].str.contains(r"\d", na=False)
         facts["address"] = facts["category:address"].where(is_numbered)
     if "east" in features:
+        # To the metre, and packed into one number.
         east, north = (features[name].astype(float).round(3) for name in ("east", "north"))
-        facts["position"] = (1e8 * east + north).where(features["vagueness"] == 0)
+        facts["position"] = (1e8 * east + north).where(features["location_error_km"] == 0)
     if "text" in features:
         facts["text"] = features["text"].where(features["text"].str.strip() != "")
     return facts
 
 
-def _sharing(ours: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
-    """The pairs of a `home` and a `known` one that have the same values."""
-    ours, theirs = (table.fillna({"area": 0}) for table in (ours, theirs))  # both may lack one
-    key, ours = list(ours), ours.dropna().reset_index(names="home")
+def _sharing(given: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+    """The pairs of a `home` and a `listing` that have the same values in every column."""
+    key = list(given)
+    given, listed = (table.fillna({"area": 0}) for table in (given, listed))  # both may lack one
+    given = given.dropna().reset_index(names="home")
     for name in key:
-        theirs = theirs[theirs[name].isin(ours[name])]
-    theirs = theirs.reset_index(names="known").drop_duplicates()
-    theirs = theirs[theirs.groupby(key)["known"].transform("size") <= MOST_SHARING]
-    return ours.merge(theirs, on=key)[["home", "known"]]
+        listed = listed[listed[name].isin(given[name])]
+    listed = listed.reset_index(names="listing")
+    listed = listed[listed.groupby(key)["listing"].transform("size") <= MOST_SHARING]
+    return given.merge(listed, on=key)[["home", "listing"]]
 
 
-def _unrivalled(pairs: pd.DataFrame, count: int) -> np.ndarray:
-    best = pairs[pairs["sign"] == pairs.groupby("home")["sign"].transform("max")]
+def _best_listings(pairs: pd.DataFrame, count: int, valuer: Valuer) -> np.ndarray:
+    """The listing with most points. A tie is settled only among listings of one home: the last."""
+    best = pairs[pairs["points"] == pairs.groupby("home")["points"].transform("max")]
+    best = best.assign(listed_home=valuer.features["home"].to_numpy()[best["listing"]])
+    best = best.drop_duplicates(["home", "listed_home"], keep="last")
     best = best.drop_duplicates("home", keep=False)
     own = np.full(count, -1)
-    own[best["home"]] = best["known"]
+    own[best["home"]] = best["listing"]
     return own

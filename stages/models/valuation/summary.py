@@ -1,69 +1,114 @@
-"""The fitted model in words and figures, for people: what model.json holds."""
+"""model.json: the fitted model in words and figures, for people."""
 
 from datetime import date
-from typing import Any
+
+import pandas as pd
+from msgspec import Struct
 
 from stages.models.estimators.fit import LABELS, Fit
-from stages.models.valuation.breakdown import LABELS as PARTS
-from stages.models.valuation.equations import describe_line, describe_linear
-from stages.models.valuation.premiums import asking_premium, premiums
+from stages.models.valuation.accuracy import Accuracy, accuracy
+from stages.models.valuation.effects import Effect, effects
+from stages.models.valuation.equations import (
+    LinearEquation,
+    LineEquation,
+    describe_line,
+    describe_linear,
+)
+from stages.models.valuation.labels import Fact, prices_in_words
+from stages.models.valuation.parts import part_labels
+from stages.models.valuation.price_levels import Places, TrendPoint, asking_premium, places, trend
 from stages.models.valuation.valuer import Valuer
-from stages.spec.market_profile import MarketProfile
+from stages.models.valuation.what_if import WhatIf
 
-FEW_HOMES = 30
+FEW_HOMES = 30  # under this, the user is warned that estimates are rough
 
 
-def summary(valuer: Valuer) -> dict[str, Any]:
-    fit, scaler = valuer.fit, valuer.scaler
+class ChosenModel(Struct):
+    name: str
+    label: str
+    asked: str  # the setting `train.model`
+    why: str
+    homes: int
+    candidates: dict[str, float]  # each one's median error in percent, out of sample
+
+
+class Meaning(Struct):
+    price_kind: str
+    date: str | None
+    sentence: str
+    asking_premium: float | None  # over the sale price, as a share
+
+
+class FeatureChoice(Struct):
+    used: list[str]
+    left_out: dict[str, str]  # column -> why
+
+
+class Pays(Struct):
+    typical_price: float
+    typical_home: list[Fact]
+    effects: list[Effect]
+    places: Places | None
+    trend: list[TrendPoint]
+    per_unit: list[Effect] = []  # until the report has switched to `effects`
+
+
+class NewestAccuracy(Accuracy):
+    """How the model did on the newer listings, knowing only the prices before each."""
+
+    since: str
+    trained_on: int
+
+
+class ModelSummary(Struct):
+    model: ChosenModel
+    meaning: Meaning
+    line: LineEquation | None
+    linear: LinearEquation
+    features: FeatureChoice
+    parts: dict[str, str]  # the breakdown's columns and their labels
+    pays: Pays
+    warnings: list[str]
+    newest: NewestAccuracy | None
+
+
+def summarise(
+    valuer: Valuer, what_if: WhatIf, listings: pd.DataFrame, replay: pd.DataFrame
+) -> ModelSummary:
+    fit, scaler, homes = valuer.fit, valuer.scaler, len(valuer.known)
     line = describe_line(fit.line, scaler, valuer.market.area_unit) if fit.line else None
-    return {
-        "model": {
-            "name": fit.chosen,
-            "label": LABELS[fit.chosen],
-            "asked": fit.asked,
-            "why": _why(fit, len(valuer.known)),
-            "homes": len(valuer.known),
-            "candidates": fit.errors,
-        },
-        "meaning": _meaning(valuer),
-        "line": line,
-        "linear": describe_linear(fit.linear, scaler),
-        "features": {"used": scaler.columns, "left_out": scaler.left_out},
-        "parts": PARTS,
-        "pays": _pays(valuer, line),
-        "warnings": _warnings(fit, line, len(valuer.known)),
-    }
-
-
-def in_words(column: str) -> str:
-    return column.replace("_", " ").replace("neighborhood", "neighbourhood")
-
-
-def prices_in_words(price_kind: str, market: MarketProfile) -> str:
-    if market.deal == "rent":
-        return "agreed rent" if price_kind == "sold" else "asking rent"
-    return "sale price" if price_kind == "sold" else "asking price"
-
-
-def _pays(valuer: Valuer, line: dict[str, Any] | None) -> dict[str, Any]:
-    pays = premiums(valuer.fit.hedonic, valuer.scaler, valuer.known, valuer.shown)
-    if line and valuer.fit.chosen == "line" and len(valuer.known) < FEW_HOMES:
-        # So few homes show one effect only, and the line's is the one that the estimates use.
-        slope = line["best"]["slope"]
-        share = slope / pays["typical_price"]
-        pays["per_unit"] = [{"column": line["column"], "amount": slope, "share": share}]
-    return pays
+    return ModelSummary(
+        model=ChosenModel(
+            fit.chosen, LABELS[fit.chosen], fit.asked, _why(fit, homes), homes, fit.errors
+        ),
+        meaning=_meaning(valuer, listings),
+        line=line,
+        linear=describe_linear(fit.linear, scaler),
+        features=FeatureChoice(scaler.columns, scaler.left_out),
+        parts=part_labels(scaler.price_kind, valuer.market),
+        pays=Pays(
+            typical_price=valuer.explainer.typical_price(scaler),
+            typical_home=valuer.typical_home(),
+            effects=effects(valuer, what_if),
+            places=places(valuer),
+            trend=trend(valuer),
+        ),
+        warnings=_warnings(fit, line, homes),
+        newest=_newest(replay),
+    )
 
 
 def _why(fit: Fit, homes: int) -> str:
     if fit.asked != "auto":
         return "The settings ask for it."
     if fit.chosen == "ensemble":
-        return f"Of {len(fit.errors)} fitted models, it had the least mean error on unseen homes."
-    return f"With {homes:,} homes to learn from, no richer model did better on unseen homes."
+        return "It is the default, and no simpler model did far better on unseen homes."
+    if "ensemble" in fit.errors:
+        return "It did far better on unseen homes than the default model."
+    return f"With {homes} homes to learn from, a richer model cannot be fitted."
 
 
-def _meaning(valuer: Valuer) -> dict[str, Any]:
+def _meaning(valuer: Valuer, listings: pd.DataFrame) -> Meaning:
     scaler = valuer.scaler
     sentence = f"Estimates are {prices_in_words(scaler.price_kind, valuer.market)}s"
     if scaler.date:
@@ -71,29 +116,30 @@ def _meaning(valuer: Valuer) -> dict[str, Any]:
         sentence += f" as of {day.day} {day:%B %Y}."
     else:
         sentence += "; the listings carry no dates."
-    premium = None
-    if scaler.both_kinds and scaler.price_kind == "sold":
-        premium = asking_premium(valuer.fit.hedonic, valuer.known)
-        side = "above" if premium >= 0 else "below"
-        sentence += f" Asking prices run {abs(premium):.1%} {side} them."
-    return {
-        "price_kind": scaler.price_kind,
-        "date": scaler.date,
-        "sentence": sentence,
-        "asking_premium": premium,
-    }
+    premium = asking_premium(valuer, listings) if scaler.price_kind == "sold" else None
+    if premium is not None:
+        asking, side = prices_in_words("asking", valuer.market), "below" if premium < 0 else "above"
+        sentence += f" {asking.capitalize()}s run {abs(premium):.1%} {side} them."
+    return Meaning(scaler.price_kind, scaler.date, sentence, premium)
 
 
-def _warnings(fit: Fit, line: dict[str, Any] | None, homes: int) -> list[str]:
+def _newest(replay: pd.DataFrame) -> NewestAccuracy | None:
+    if replay.empty:
+        return None
+    scores = accuracy(replay["price"], replay["estimate"], replay["low"], replay["high"])
+    since, trained_on = str(replay["date"].min())[:10], int(replay["trained_on"].max())
+    return {**scores, "since": since, "trained_on": trained_on}
+
+
+def _warnings(fit: Fit, line: LineEquation | None, homes: int) -> list[str]:
     warnings = []
     remedy = "Raise train.steps or train.learning_rate, or remove both."
     if line is None:
         warnings.append("The homes state no area or other number: estimates ignore their size.")
-    elif not line["converged"]:
-        slope, best = _figure(line["slope"]), _figure(line["best"]["slope"])
+    elif not line.converged:
         warnings.append(
-            f"The line has not converged after {line['steps']:,} steps: "
-            f"its slope is {slope} and was heading for {best}. {remedy}"
+            f"The line has not converged after {line.steps:,} steps: its slope is "
+            f"{_figure(line.slope)} and was heading for {_figure(line.best.slope)}. {remedy}"
         )
     if fit.chosen == "linear" and not (descent := fit.linear.descent).converged:
         cost, least = (fit.linear.moments.cost(w) for w in (descent.weights, descent.best))

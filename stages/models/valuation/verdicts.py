@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stages.models.estimators.ranges import RANGE_IN_DEVIATIONS
-from stages.models.valuation.offers import availability
-from stages.spec.columns import MISTAKE
+from stages.models.valuation.offers import is_outdated
 
 # A price this many times off, and this far outside its range, is more often a mistake than a find.
 SUSPECT_FACTOR, SUSPECT_DEVIATIONS = 2.2, 3.5
@@ -23,8 +22,7 @@ def verdicts(
 ) -> pd.DataFrame:
     """`verdict`, `gap`, `unusualness`, `bargain_rank` and `overpriced_rank` for each listing."""
     table = judge(listings["price"], estimates)
-    mistaken = listings["outlier"].astype("str").str.contains(MISTAKE, regex=False)
-    table.loc[mistaken, "verdict"] = "suspect"
+    table.loc[listings["suspect"].notna(), "verdict"] = "suspect"
 
     # A near copy among the listings makes a range very narrow, but a small gap is still no find.
     # So no estimate counts as surer than the market's usual error.
@@ -32,14 +30,15 @@ def verdicts(
     usual_error = gap_size.median()
     score = gap_size / np.maximum(_deviation(estimates), usual_error / MEDIAN_IN_DEVIATIONS)
 
-    may_rank = availability(listings).eq("on_offer") & listings["caveat"].isna()
-    may_rank &= gap_size > usual_error
+    on_offer = listings["status"].fillna("active").eq("active") & listings["price_kind"].ne("sold")
+    on_offer &= ~is_outdated(listings)
     if off_market is not None:
-        may_rank &= ~np.asarray(off_market, bool)
+        on_offer &= ~np.asarray(off_market, bool)
+    may_rank = on_offer & listings["caveat"].isna() & (gap_size > usual_error)
     for name, verdict in (("bargain_rank", "below"), ("overpriced_rank", "above")):
         scores = score[may_rank & table["verdict"].eq(verdict)]
         best_first = scores.sort_values(ascending=False, kind="stable").index
-        ranked = listings["home_id"].loc[best_first].drop_duplicates()
+        ranked = listings["home_group"].loc[best_first].drop_duplicates()
         table[name] = pd.Series(range(1, len(ranked) + 1), ranked.index, "Int64")
     return table
 

@@ -171,7 +171,7 @@ def test_a_place_with_a_single_listing_still_places_a_home(tmp_path):
     model = Run(tmp_path, homes).load()
     comparables = model.value(area=90, neighborhood="Quayside")["comparables"]
     assert {home["neighborhood"] for home in comparables} <= {"Quayside", "Harbour", "Old Town"}
-    assert model.value(area=90)["assumed"]["neighborhood"] == "various"
+    assert "neighborhood" not in model.value(area=90)["assumed"]
 
 
 def test_a_model_older_than_its_configuration_says_so(tmp_path):
