@@ -1,7 +1,7 @@
 """Money and areas, written as their market writes them."""
 
+import re
 from math import floor, log10
-from typing import Any
 
 import pandas as pd
 from babel import Locale, UnknownLocaleError
@@ -13,6 +13,12 @@ from stages.spec.market_profile import MarketProfile
 UNIT_SIGNS = {"m2": "m²", "sqft": "sq ft"}
 MISSING = "–"
 MILE_COUNTRIES = ("US", "GB")  # where road signs give miles
+ESTIMATE_DIGITS = 3  # more would claim a precision that no estimate has
+# A number with English marks, as a word of its own. Quoted text is matched only to be skipped.
+QUOTE_OR_NUMBER = re.compile(
+    r"""`[^`]*`|“[^”]*”|"[^"]*"|(?<!\w)'[^']*'"""
+    r"|(?<![^\s(])(?P<number>[-+]?(\d{1,3}(,\d{3})+(\.\d+)?|\d+\.\d+))(?![.,]?\w)"
+)
 
 
 def market_locale(country: str | None) -> Locale:
@@ -32,6 +38,7 @@ def market_locale(country: str | None) -> Locale:
 class Formats:
     def __init__(self, market: MarketProfile) -> None:
         self.locale = market_locale(market.country)
+        self.deal = market.deal
         self.currency: str | None = market.currency
         self.unit = UNIT_SIGNS.get(market.area_unit or "", "")
         self.distance_unit = "mi" if market.country in MILE_COUNTRIES else "km"
@@ -40,6 +47,7 @@ class Formats:
         return {
             "locale": str(self.locale).replace("_", "-"),
             "currency": self.currency,
+            "deal": self.deal,
             "unit": self.unit,
             "distance_unit": self.distance_unit,
         }
@@ -65,7 +73,7 @@ class Formats:
         return text.replace("-", "−")
 
     def estimate(self, amount: float | None) -> str:
-        return self.money(amount, digits=3)
+        return self.money(amount, digits=ESTIMATE_DIGITS)
 
     def area(self, area: float | None) -> str:
         text = self.number(area, 0 if area and area >= 200 else 1)
@@ -84,8 +92,20 @@ class Formats:
         text = format_decimal(round(float(value), decimals) + 0, pattern, self.locale)
         return text.replace("-", "−")
 
+    def localized(self, sentence: str) -> str:
+        """Rewrite the numbers in a sentence from an earlier stage, which uses English marks."""
+
+        def rewrite(match: re.Match[str]) -> str:
+            if not match["number"]:
+                return match[0]
+            decimals = len(match[0].partition(".")[2])
+            sign = "+" if match[0].startswith("+") else ""
+            return sign + self.fixed(float(match[0].replace(",", "")), decimals)
+
+        return QUOTE_OR_NUMBER.sub(rewrite, sentence)
+
     @staticmethod
-    def day(day: Any) -> str:
+    def day(day: object) -> str:
         if day is None or pd.isna(day):
             return MISSING
         moment = pd.Timestamp(str(day)[:10])

@@ -1,7 +1,6 @@
-"""Packs the listings for the report's scripts, column by column."""
+"""Packs the listings for the report's scripts, column by column. assets/data.js unpacks them."""
 
-import base64
-import gzip
+import hashlib
 from typing import Any
 
 import msgspec
@@ -10,31 +9,72 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from stages.render.templating import web_link
-from stages.render.wording import home_names
+from stages.render.formats import Formats
+from stages.render.templating import compressed, web_link
+from stages.render.wording import home_names, source_label
+from stages.spec.columns import KEY
 
-ALL_SHOWN_UP_TO = 25_000
-SELECTION = 4000  # of a larger market; their comparables come along
-MOST_CHARACTERS = 200
+ALL_SHOWN_UP_TO = 25_000  # listings; more would make the page slow to open and too large to mail
+SELECTION = 4000  # listings shown of a larger market; their comparables come along
+MOST_CHARACTERS = 300  # of any text but a link
+KEY_BYTES = 6  # two of 25,000 listings share a key in about one report in a million
+DESCENT_POINTS = 200
 COMPARABLES = [f"comparable_{n}" for n in range(1, 6)]
 ADJUSTED = [f"adjusted_{n}" for n in range(1, 6)]
-ESTIMATES = ["estimate", "low", "high", "estimate_today", "line_estimate"]
-FACTS = [
-    "row", "id", "price", "price_kind", "area", "lot_area", "rooms", "bedrooms", "bathrooms",
-    "parking", "floor", "year_built", "monthly_fee", "property_type", "address", "neighborhood",
-    "city", "postal_code", "latitude", "longitude", "date", "status", "verdict", "bargain_rank",
-    "outlier", "caveat", "flag", "presence", "days_on_market", "days_at_least",
+# What a listing needs to be named as a comparable.
+BASIC_FACTS = [
+    "row", "price", "price_kind", "area", "rooms", "bedrooms", "neighborhood", "city",
+    "postal_code", "latitude", "longitude", "date", "gone_on", "availability",
+]  # fmt: skip
+# These are packed where the market has them.
+FURTHER_FACTS = [
+    "key", "watch", "id", "address", "property_type", "lot_area", "bathrooms", "parking", "floor",
+    "year_built", "monthly_fee", "verdict", "bargain_rank", "overpriced_rank", "caveat",
+    "corrected", "days_on_market", "days_at_least", "price_cuts", "first_price", "usual_days",
+    "peers_cut_share", "peers_cut", "gross_yield", "net_yield", "yield_rank", "estimate", "low",
+    "high", *COMPARABLES,
+]  # fmt: skip
+# The page shows three digits of these. Dropping the rest keeps a large report small.
+ROUNDED_AMOUNTS = ["estimate_today", "rent_estimate", "rent_low", "rent_high", *ADJUSTED]
+SENTENCES = [
+    "outlier", "suspect", "flag", "yield_flag", "facts_size", "facts_rooms", "facts_features",
 ]  # fmt: skip
 
 
 def select(valuations: pd.DataFrame) -> pd.DataFrame:
-    """Every listing or, of very many, the best ranked and an even sample of the rest."""
+    """Every listing or, of very many, the best ranked and a random sample of the rest."""
     if len(valuations) <= ALL_SHOWN_UP_TO:
         return valuations
     ranks = valuations[["bargain_rank", "overpriced_rank"]].astype("float64")
+    is_top_ranked = ranks.le([SELECTION // 8, SELECTION // 40]).any(axis=1)
     priority = np.random.default_rng(0).random(len(valuations))
-    priority[ranks.le([SELECTION // 8, SELECTION // 40]).any(axis=1)] = -1
+    priority[is_top_ranked] = -1
     return valuations.iloc[np.sort(np.argpartition(priority, SELECTION)[:SELECTION])]
+
+
+def listing_keys(listings: pd.DataFrame) -> list[str]:
+    """What links and the shortlist call each listing. It must not change with a row's position.
+
+    It is made from the site and the reference, else from the link, else from the home's facts.
+    """
+    site = listings["url"].str.extract(r"//([^/]+)", expand=False).fillna("")
+    identity = (site + " " + listings["id"]).fillna(listings["url"])
+    if identity.isna().any():
+        facts = [
+            "title",
+            "address",
+            "neighborhood",
+            "area",
+            "rooms",
+            "bedrooms",
+            "floor",
+            "latitude",
+        ]
+        first, *others = (listings[name].astype("str").fillna("") for name in facts)
+        identity = identity.fillna(first.str.cat(others, sep="|"))
+    identity = identity.mask(identity.duplicated(keep=False), identity + listings["source"])
+    identity += " " + identity.groupby(identity).cumcount().astype("str")
+    return [hashlib.sha256(text.encode()).digest()[:KEY_BYTES].hex() for text in identity]
 
 
 def payload(
@@ -43,49 +83,83 @@ def payload(
     changes: pd.DataFrame,
     cost_history: pd.DataFrame,
     model: dict[str, Any],
+    last_refresh: str | None,
+    formats: Formats,
 ) -> str:
-    """Compressed JSON in base64, in which no listing's text can end a script."""
     cited = np.setdiff1d(shown[COMPARABLES].stack().dropna().unique(), shown["row"]).astype(int)
-    homes = pd.concat([shown, valuations.iloc[cited - 1]], ignore_index=True)
-    own = shown[[*ESTIMATES, *model["parts"], *ADJUSTED]]
-    columns = {
-        **{name: homes[name] for name in FACTS},
-        **dict((own.round() if shown["estimate"].median() > 1000 else own).items()),
-        **dict(shown[COMPARABLES].items()),
-        "name": home_names(homes),
-        "url": homes["url"].map(web_link).astype("str"),
-        "home": pd.Series(pd.factorize(homes["home_id"])[0]),
-    }
-    if model["line"]:
-        columns["x"] = shown[model["line"]["column"]]
-    home_numbers = dict(zip(homes["home_id"].astype("str"), columns["home"], strict=True))
-    told = changes.assign(home=changes["home_id"].map(home_numbers)).dropna(subset="home")
-    data = {
+    named = pd.concat([shown, valuations.iloc[cited - 1]], ignore_index=True)
+    basic = named[BASIC_FACTS].assign(name=home_names(named))
+
+    tracked = shown.loc[shown["presence"].notna(), [*KEY, "row"]]
+    changes = changes.merge(tracked, how="left", on=KEY)
+    is_shown = changes["row"].notna()
+    omitted = changes[~is_shown].groupby(["date", "change"]).size().reset_index(name="count")
+    content = {
         "shown": len(shown),
-        "homes": {name: _plain(column) for name, column in columns.items() if column.notna().any()},
-        "changes": {
-            n: _plain(told[n]) for n in ("home", "date", "change", "old_price", "new_price")
-        },
-        "descent": {name: column.tolist() for name, column in _thinned(cost_history).items()},
+        "last_refresh": last_refresh,
+        "listings": _columns(basic) | _columns(_details(shown, model, formats)),
+        "changes": _columns(
+            changes.loc[is_shown, ["row", "date", "change", "old_price", "new_price"]]
+        ),
+        "omitted_changes": _columns(omitted),
+        "descent": _thinned(cost_history).to_dict("list"),
         "model": {key: model[key] for key in ("line", "parts", "meaning", "pays")},
     }
-    return base64.b64encode(gzip.compress(msgspec.json.encode(data), 4, mtime=0)).decode()
+    return compressed(msgspec.json.encode(content))
 
 
-def _plain(column: pd.Series) -> list[Any]:
-    values = pa.array(column, from_pandas=True)
-    if pa.types.is_timestamp(values.type):
-        values = values.cast(pa.date32()).cast(pa.string())
-    elif pa.types.is_floating(values.type):
-        values = pc.round(values, 5)
-    elif pa.types.is_large_string(values.type) and column.name != "url":
-        values = pc.utf8_slice_codeunits(values, 0, MOST_CHARACTERS)
-    return values.to_pylist()
+def _details(shown: pd.DataFrame, model: dict[str, Any], formats: Formats) -> pd.DataFrame:
+    """What the table and the panel need, beyond a listing's basic facts."""
+    details = shown.filter(FURTHER_FACTS).assign(
+        home_number=pd.factorize(shown["home_id"])[0],
+        source=shown["source"].map({name: source_label(name) for name in shown["source"].unique()}),
+    )
+    for name, links in shown.filter(["url", "photo"]).items():
+        details[name] = links.map(web_link).astype("str")
+    for name, sentences in shown.filter(SENTENCES).items():
+        details[name] = sentences.dropna().map(formats.localized).astype("str")
+    for name, amounts in shown.filter(ROUNDED_AMOUNTS).items():
+        details[name] = _rounded(amounts, amounts)
+    for name in model["parts"]:
+        smaller = shown[["estimate", "part_typical"]].min(axis=1)
+        details[name] = _rounded(shown[name], smaller)
+    details["part_typical"] = shown["part_typical"]
+
+    # This is how corrections.csv names a listing that has neither link nor reference.
+    unnamed = details["url"].isna() & shown["id"].isna()
+    row_names = details["source"] + ":" + shown["source_row"].astype("str")
+    details["source_and_row"] = row_names.where(unnamed)
+    if model["line"]:
+        details["x"] = shown[model["line"]["column"]]
+    return details
 
 
-def _thinned(history: pd.DataFrame, points: int = 200) -> pd.DataFrame:
-    """Enough steps to draw the descent's quick start and its slow end."""
-    if history.empty:
-        return history
-    quick, slow = np.geomspace(1, len(history), points), np.linspace(1, len(history), points)
-    return history.iloc[np.unique(np.r_[quick, slow].round().astype(int)) - 1]
+def _rounded(amounts: pd.Series, scale: pd.Series) -> pd.Series:
+    """Round to the place of the third digit of `scale`."""
+    step = 10 ** (np.floor(np.log10(scale.where(scale > 0))) - 2)
+    return (amounts / step).round() * step
+
+
+def _columns(table: pd.DataFrame) -> dict[str, list[object]]:
+    """Each column that has any value, as a list that JSON can hold."""
+    columns = {}
+    for name, column in table.dropna(axis="columns", how="all").items():
+        values = pa.array(column, from_pandas=True)
+        if pa.types.is_timestamp(values.type):
+            values = values.cast(pa.date32()).cast(pa.string())
+        elif pa.types.is_floating(values.type):
+            values = pc.round(values, 5)  # about a metre, in degrees
+        elif pa.types.is_large_string(values.type) and name not in ("url", "photo"):
+            values = pc.utf8_slice_codeunits(values, 0, MOST_CHARACTERS)
+        columns[name] = values.to_pylist()
+    return columns
+
+
+def _thinned(history: pd.DataFrame) -> pd.DataFrame:
+    """Of each fit, enough steps to draw the descent's quick start and its slow end."""
+    kept = []
+    for _, steps in history.groupby(history.get("model", history["step"] * 0)):
+        early = np.geomspace(1, len(steps), DESCENT_POINTS)
+        even = np.linspace(1, len(steps), DESCENT_POINTS)
+        kept.extend(steps.index[np.unique(np.r_[early, even].round().astype(int)) - 1])
+    return history.loc[kept]

@@ -4,52 +4,66 @@ from typing import Any
 
 import pandas as pd
 
-from stages.render.digest_items import NEWS_DAYS
-from stages.render.payload import payload, select
+from stages.models.valuation.offers import bargaining
+from stages.models.valuation.verdicts import RANKING_RULE
+from stages.render.digest_items import watch_matches
+from stages.render.formats import Formats
+from stages.render.metrics import Metrics
+from stages.render.payload import listing_keys, payload, select
 from stages.render.templating import render
-from stages.render.wording import home_names, market_title, records
+from stages.render.wording import home_names, market_title, records, source_label
 from stages.spec.market_profile import MarketProfile
+from stages.spec.settings import Watch
+from stages.spec.source_summary import SourceChecks
 
-MOST_RANKED = 8
-MOST_LISTED = 60
-PLACE_WORDS = {"neighborhood": "neighbourhood", "postal_code": "postcode", "city": "town"}
+MOST_RANKED = 40  # eight are on show; the others take the places of those that a reader dismisses
+MOST_OUTLIERS = 60
 
 
 def report_page(
     valuations: pd.DataFrame,
     changes: pd.DataFrame,
-    recent: pd.DataFrame,
+    blanked: pd.DataFrame,
+    source_checks: SourceChecks,
     cost_history: pd.DataFrame,
-    metrics: dict[str, Any],
+    metrics: Metrics,
     model: dict[str, Any],
     market: MarketProfile,
+    watch: Watch | None,
 ) -> str:
     shown = select(valuations)
-    places = model["pays"]["places"] or {"column": None, "rows": []}
-    on_map = shown["latitude"].notna() & shown["presence"].ne("gone")
+    shown = shown.assign(
+        **bargaining(valuations),
+        key=listing_keys(shown),
+        watch=watch_matches(shown, watch) if watch else None,
+    )
+    last_refresh = max(filter(None, (source.last_good for source in metrics.sources)), default=None)
+    formats = Formats(market)
     return render(
         "report.html",
         market,
         title=market_title(valuations, market),
         metrics=metrics,
         model=model,
+        shown_count=len(shown),
         bargains=_ranked(shown, "bargain_rank"),
         overpriced=_ranked(shown, "overpriced_rank"),
-        outliers=_named(valuations.loc[valuations["outlier"].dropna().index[:MOST_LISTED]]),
-        recent=_named(recent.head(MOST_LISTED)),
-        change_counts=recent["change"].value_counts().to_dict(),
-        news_days=NEWS_DAYS,
-        has_map=on_map.sum() >= max(2, len(shown) / 10),
-        places=places["rows"][:500],
-        place_word=PLACE_WORDS.get(places["column"], "place"),
-        shown_rows=set(shown["row"]),
-        payload=payload(valuations, shown, changes, cost_history, model),
+        ranking_rule=RANKING_RULE,
+        outliers=_named(shown.dropna(subset="outlier").head(MOST_OUTLIERS)),
+        blanked=list(blanked.value_counts(["column", "reason"]).items()),
+        source_summaries={source_label(one.source): one for one in source_checks.sources},
+        availability=valuations["availability"].value_counts().to_dict(),
+        last_refresh=last_refresh,
+        has_changes=not changes.empty,
+        has_map=shown["latitude"].count() >= 2,
+        has_linear_descent="linear" in set(cost_history.get("model", ())),
+        payload=payload(valuations, shown, changes, cost_history, model, last_refresh, formats),
     )
 
 
-def _ranked(homes: pd.DataFrame, rank: str) -> list[dict[str, Any]]:
-    return _named(homes.loc[homes[rank].dropna().nsmallest(MOST_RANKED).index])
+def _ranked(listings: pd.DataFrame, rank: str) -> list[dict[str, Any]]:
+    return _named(listings.loc[listings[rank].dropna().nsmallest(MOST_RANKED).index])
 
 
-def _named(homes: pd.DataFrame) -> list[dict[str, Any]]:
-    return records(homes.assign(name=home_names(homes)))
+def _named(listings: pd.DataFrame) -> list[dict[str, Any]]:
+    return records(listings.assign(name=home_names(listings)))

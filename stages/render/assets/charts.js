@@ -1,41 +1,128 @@
-// What all charts share, and the two simple ones.
+// Draws charts with Plotly, in the report's style and with the market's way of writing numbers.
 
+import { byId, element } from "fairask/dom.js";
+import { about, DECIMAL_MARK, GROUP_MARK, money } from "fairask/formats.js";
+import { update } from "fairask/state.js";
+import { evenSample } from "fairask/statistics.js";
+
+/** Mid tones, which read on light and dark alike. report.css colours the text and the grid. */
+export const COLORS = { blue: "#3d86ab", orange: "#d96b30", green: "#1a9c88", grey: "#87949a" };
 const MOST_DOTS = 3000; // more would slow the page and show no more
-const tone = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const LOAD_AT_THE_LATEST = 3000; // milliseconds; by then the charts are drawn for printing too
 
-// Plotly reads some HTML in its labels.
-const inert = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+/** Plotly reads some HTML in its labels. */
+export const escaped = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
-function evenSample(items, most) {
-  if (items.length <= most) return items;
-  return Array.from({ length: most }, (_, index) => items[Math.floor((index * items.length) / most)]);
-}
+/** Resolves when a chart is about to come into view, or when the page has settled. */
+const chartsAreWanted = new Promise((resolve) => {
+  const onChange = (entries) => entries.some((entry) => entry.isIntersecting) && resolve();
+  const observer = new IntersectionObserver(onChange, { rootMargin: "50%" });
+  for (const chart of document.querySelectorAll(".chart")) observer.observe(chart);
+  setTimeout(resolve, LOAD_AT_THE_LATEST);
+});
 
-function quantile(values, share) {
-  return Float64Array.from(values).sort()[Math.round(share * (values.length - 1))];
-}
-
-function separators() {
-  const parts = new Intl.NumberFormat(MARKET.locale, { numberingSystem: "latn" }).formatToParts(12345.6);
-  return ["decimal", "group"].map((type) => parts.find((part) => part.type === type)?.value ?? "").join("");
-}
-
-function plot(id, traces, { xaxis, yaxis, ...layout }) {
-  const axis = ({ title, ...rest }) => ({
-    title: { text: title && inert(title), standoff: 8 },
-    gridcolor: tone("rule"), zeroline: false, automargin: true, fixedrange: true, exponentformat: "B", ...rest,
+/** Plotly is large. As a script with a URL, it is compiled while the page goes on working. */
+function loadPlotly() {
+  const source = new Blob([byId("plotly").textContent], { type: "text/javascript;charset=utf-8" });
+  return new Promise((resolve) => {
+    document.body.append(element("script", { src: URL.createObjectURL(source), load: resolve }));
   });
-  const chart = byId(id);
-  const isNew = !chart.data;
-  const drawn = Plotly.react(chart, traces, {
-    font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: tone("quiet") },
-    paper_bgcolor: "transparent", plot_bgcolor: "transparent", separators: separators(),
-    margin: { l: 10, r: 10, t: 12, b: 10 }, showlegend: false, hovermode: "closest", dragmode: false,
-    hoverlabel: { bgcolor: "white", bordercolor: tone("rule"), font: { color: tone("ink") }, align: "left" },
-    xaxis: axis(xaxis), yaxis: axis(yaxis), ...layout,
-  }, { displayModeBar: false, responsive: true, showTips: false, doubleClick: false });
-  if (isNew) chart.on("plotly_click", ({ points: [point] }) => point.customdata && openHome(point.customdata));
-  return drawn;
+}
+
+/** Charts are drawn one after the other, with a pause in which the page can answer the reader. */
+let queue = chartsAreWanted.then(loadPlotly);
+const pause = () => new Promise((resolve) => setTimeout(resolve));
+
+function axis({ title, ...options }) {
+  return {
+    title: { text: title && escaped(title), standoff: 8 },
+    zeroline: false,
+    automargin: true,
+    fixedrange: true,
+    exponentformat: "B",
+    separatethousands: true,
+    ...options,
+  };
+}
+
+async function draw(chart, traces, { xaxis = {}, yaxis = {}, ...layout }) {
+  const style = {
+    font: { family: getComputedStyle(document.body).fontFamily, size: 12 },
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    separators: DECIMAL_MARK + GROUP_MARK,
+    margin: { l: 10, r: 10, t: 12, b: 10 },
+    showlegend: false,
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
+    hovermode: "closest",
+    dragmode: false,
+    hoverlabel: { bgcolor: "white", font: { color: "black" }, align: "left" },
+  };
+  const config = { displayModeBar: false, responsive: true, showTips: false, doubleClick: false };
+  await Plotly.newPlot(
+    chart,
+    traces,
+    { ...style, xaxis: axis(xaxis), yaxis: axis(yaxis), ...layout },
+    config,
+  );
+  chart.on(
+    "plotly_click",
+    ({ points: [point] }) => point.customdata && update({ home: point.customdata }),
+  );
+  chart.dataset.drawn = "";
+}
+
+/**
+ * Draws Plotly `traces` in the element with this id, if the page has it. `layout` is Plotly's,
+ * except that an axis's title is plain text. Resolves when the chart is drawn.
+ */
+export function plot(id, traces, layout = {}) {
+  if (!byId(id)) return queue;
+  queue = queue
+    .then(pause)
+    .then(() => draw(byId(id), traces, layout))
+    .catch(reportError);
+  return queue;
+}
+
+export function lineTrace(x, y, line = {}) {
+  return {
+    mode: "lines",
+    x,
+    y,
+    hoverinfo: "skip",
+    line: { color: COLORS.blue, width: 2, ...line },
+  };
+}
+
+/** A shaded band between two curves, such as an estimate's uncertainty. */
+export function bandTrace(x, low, high, color = COLORS.blue) {
+  const outline = lineTrace([...x, ...[...x].reverse()], [...low, ...[...high].reverse()], {
+    width: 0,
+  });
+  return { ...outline, fill: "toself", fillcolor: color, opacity: 0.2, showlegend: false };
+}
+
+/** A dot for each listing, at its fields `x` and `y`. A click opens the home. */
+export function listingDots(all, x, y, marker = {}) {
+  const listings = evenSample(all, MOST_DOTS);
+  const isCrowded = listings.length > 300;
+  const describe = ({ name, price, estimate }) =>
+    `${escaped(name.slice(0, 45))}<br>${money(price)}, estimate ${about(estimate)}`;
+  return {
+    mode: "markers",
+    x: listings.map((listing) => listing[x]),
+    y: listings.map((listing) => listing[y]),
+    customdata: listings.map((listing) => listing.key),
+    text: listings.map(describe),
+    hoverinfo: "text",
+    marker: {
+      color: COLORS.blue,
+      size: isCrowded ? 4 : 7,
+      opacity: isCrowded ? 0.35 : 0.7,
+      ...marker,
+    },
+  };
 }
 
 // There is no time to redraw for paper, so each drawing is scaled to fit.
@@ -47,33 +134,3 @@ addEventListener("beforeprint", () => {
 addEventListener("afterprint", () => {
   for (const svg of document.querySelectorAll(".main-svg")) svg.removeAttribute("viewBox");
 });
-
-function dots(homes, x, y, marker) {
-  return {
-    mode: "markers", x: homes.map(x), y: homes.map(y), customdata: homes.map((home) => home.row),
-    text: homes.map((home) => `${inert(home.name.slice(0, 45))}<br>${money(home.price)}, estimate ${about(home.estimate)}`),
-    hoverinfo: "text", marker: { color: tone("accent"), size: homes.length > 300 ? 4 : 7, opacity: homes.length > 300 ? 0.35 : 0.7, ...marker },
-  };
-}
-
-const stroke = (x, y, line) => ({ mode: "lines", x, y, hoverinfo: "skip", line: { color: tone("accent"), width: 2, ...line } });
-
-function drawTrend({ model }) {
-  const { trend } = model.pays;
-  const trace = stroke(trend.map(({ date }) => date), trend.map(({ index }) => index));
-  const indices = trace.y;
-  // At least ten points tall, so that a flat market looks flat.
-  const range = [Math.min(95, ...indices) - 1, Math.max(105, ...indices) + 1];
-  return plot("trend-chart", [{ ...trace, hoverinfo: "x+y" }], { xaxis: { showgrid: false }, yaxis: { range, hoverformat: ".1f" } });
-}
-
-function drawAccuracy({ homes }) {
-  const priced = evenSample(homes.filter((home) => home.price > 0 && home.estimate > 0), MOST_DOTS);
-  const values = priced.filter((home) => !home.outlier).flatMap((home) => [home.price, home.estimate]);
-  const ends = [0.8 * quantile(values, 0.001), 1.25 * quantile(values, 0.999)];
-  const decades = Array.from({ length: 14 }, (_, power) => 10 ** power);
-  const tickvals = ends[1] / ends[0] > 8 ? decades.flatMap((ten) => [ten, 2 * ten, 5 * ten]) : undefined;
-  const axis = { type: "log", range: ends.map(Math.log10), tickvals, ticktext: tickvals?.map(compact), tickformat: "~s" };
-  const traces = [dots(priced, (home) => home.price, (home) => home.estimate), stroke(ends, ends, { color: tone("ink"), width: 1 })];
-  return plot("accuracy-chart", traces, { xaxis: { ...axis, title: "Price" }, yaxis: { ...axis, title: "Estimate" } });
-}

@@ -1,6 +1,6 @@
 // Writes numbers as the market writes them, and reads them back. formats.py is the same for Python.
 
-/** The market's `locale`, `currency`, `unit` of area and `distance_unit`. */
+/** The market's `locale`, `currency`, `deal`, `unit` of area and `distance_unit`. */
 export const MARKET = JSON.parse(document.getElementById("number-formats").textContent);
 export const MISSING = "–";
 export const ESTIMATE_DIGITS = 3; // more would claim a precision that no estimate has

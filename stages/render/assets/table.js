@@ -1,104 +1,160 @@
-// The table of listings: it sorts, searches, filters and turns pages.
+// The table of homes: one page of those that the filters select.
+
+import { countStating, isOnOffer, listings, placeOf, ROOM_FIELD } from "fairask/data.js";
+import { byId, element, fill, quiet } from "fairask/dom.js";
+import { downloadCsv, recordOf } from "fairask/download.js";
+import { ANY_STATUS, selection } from "fairask/filters.js";
+import {
+  about,
+  area,
+  counted,
+  dotted,
+  MISSING,
+  money,
+  number,
+  percent,
+  sentenceCase,
+} from "fairask/formats.js";
+import {
+  brokerLinks,
+  daysListed,
+  gapTag,
+  homeLink,
+  photo,
+  rangeEnds,
+  starButton,
+  statusAndDate,
+  unlessInName,
+} from "fairask/listing.js";
+import { currentOrder, fieldOf, ORDERS } from "fairask/sorting.js";
+import { state, subscribe, update } from "fairask/state.js";
+import { allowPhotos, markOf, saved } from "fairask/storage.js";
 
 const PAGE_ROWS = 15;
-const gapTag = ({ gap, verdict }) =>
-  verdict ? element("span", { class: `tag ${verdict}` }, verdict === "suspect" ? "suspect" : percent(gap)) : MISSING;
-const homeCell = (home) => [
-  element("button", { class: "link" }, home.name),
-  quiet(dotted([
-    home.availability !== "on offer" && home.availability,
-    !home.name.includes(home.neighborhood) && home.neighborhood,
-    home.date && day(home.date),
-  ])),
-];
+const LONGEST_REFERENCE = 16; // characters; a longer one is a code that nobody reads out
+
+function homeCell(listing) {
+  const { home, id, watch } = listing;
+  const badges = [
+    isOnOffer(listing) && home.isNew && "new",
+    isOnOffer(listing) && home.isCut && "cut",
+    state.watch && watch === "possible" && "possible match",
+  ].filter(Boolean);
+  const details = dotted([
+    unlessInName(listing, listing.address),
+    unlessInName(listing, placeOf(listing)),
+    statusAndDate(listing),
+    id?.length <= LONGEST_REFERENCE && `ref.\xa0${id}`,
+  ]);
+  const text = element(
+    "div",
+    {},
+    homeLink(listing),
+    badges.map((badge) => element("span", { class: "badge" }, badge)),
+    element("p", { class: "quiet" }, details, " ", brokerLinks(home)),
+    markOf(home).note && element("p", { class: "note" }, markOf(home).note),
+  );
+  return element("div", { class: "home-cell" }, starButton(home), photo(home), text);
+}
+
+function estimateCell(listing) {
+  if (listing.estimate == null) return MISSING;
+  return [about(listing.estimate), quiet(rangeEnds(listing).join(" – "))];
+}
+
+/** `caption` names the figure on a narrow screen, where the headings are hidden. */
 const COLUMNS = [
-  { key: "name", title: "Home", kind: "", show: homeCell },
-  { key: "area", title: "Area", kind: "n wide", show: (home) => [area(home.area)] },
-  { key: "rooms", unless: "bedrooms", title: "Rooms", kind: "n wide", show: (home) => [number(home.rooms)] },
-  { key: "bedrooms", title: "Beds", kind: "n wide", show: (home) => [number(home.bedrooms)] },
-  { key: "days_on_market", title: "Days listed", kind: "n wide", show: (home) => [number(home.days_on_market) + (home.days_at_least && home.days_on_market != null ? "+" : "")] },
-  { key: "price", title: "Price", kind: "n", show: (home) => [money(home.price)] },
-  { key: "estimate", title: "Estimate", kind: "n", show: (home) => [about(home.estimate)] },
-  { key: "low", title: "Range", kind: "n wide", show: (home) => [`${about(home.low)} – ${about(home.high)}`] },
-  { key: "gap", title: "Gap", kind: "n", show: (home) => [gapTag(home)] },
-];
+  { field: "name", title: "Home", show: homeCell },
+  { field: "area", title: "Area", show: (listing) => area(listing.area) },
+  {
+    field: ROOM_FIELD,
+    title: sentenceCase(ROOM_FIELD),
+    caption: ROOM_FIELD,
+    show: (listing) => number(listing[ROOM_FIELD]),
+  },
+  { field: "days_on_market", title: "Days listed", caption: "days listed", show: daysListed },
+  { field: "price", title: "Price", show: (listing) => money(listing.price) },
+  { field: "estimate", title: "Estimate and range", caption: "estimate", show: estimateCell },
+  { field: "gap", title: "Price against estimate", show: gapTag },
+  {
+    field: "gross_yield",
+    title: "Gross yield",
+    caption: "yield",
+    show: (listing) => percent(listing.gross_yield),
+  },
+].filter(({ field }) => countStating(field));
 
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const collator = new Intl.Collator(MARKET.locale, { numeric: true });
+const classOf = (field) => (field === "name" ? field : `n ${field}`);
 
-function startTable(homes) {
-  const form = byId("filters");
-  const stated = (key) => homes.filter((home) => home[key]).length;
-  const columns = COLUMNS.filter(({ key, unless }) => key === "gap" || stated(key) > stated(unless));
-  const order = homes.some((home) => home.bargain_rank) ? { key: "bargain_rank", sign: 1 } : { key: "date", sign: -1 };
-  let [matching, page] = [homes, 0];
-
-  function draw() {
-    const rows = matching.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
-    const toRow = (home) => element("tr", { "data-row": home.row }, ...columns.map(({ kind, show }) => cell(kind, ...show(home))));
-    byId("table").tBodies[0].replaceChildren(...rows.map(toRow));
-    const last = page * PAGE_ROWS + rows.length;
-    byId("count").textContent = rows.length
-      ? `${number(last - rows.length + 1)}–${number(last)} of ${number(matching.length)}`
-      : "No listing matches.";
-    byId("previous").disabled = page === 0;
-    byId("next").disabled = last === matching.length;
-  }
-
-  function refresh() {
-    [matching, page] = [homes.filter(filterOf(form)).sort(comparerOf(order)), 0];
-    draw();
-  }
-
-  function heading({ key, title, kind }) {
-    const th = element("th", { class: kind }, element("button", {}, title));
-    th.onclick = () => {
-      Object.assign(order, { key, sign: order.key === key ? -order.sign : 1 });
-      th.parentNode.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-      th.setAttribute("aria-sort", order.sign > 0 ? "ascending" : "descending");
-      refresh();
-    };
-    return th;
-  }
-
-  offerChoices(form, homes);
-  form.elements.rooms.hidden ||= stated("rooms") <= stated("bedrooms");
-  byId("table").tHead.append(element("tr", {}, ...columns.map(heading)));
-  form.oninput = refresh;
-  form.onsubmit = (event) => event.preventDefault();
-  byId("previous").onclick = () => draw(page--);
-  byId("next").onclick = () => draw(page++);
-  refresh();
+function heading({ field, title }) {
+  const order = currentOrder();
+  const direction = order === field ? "ascending" : "descending";
+  const sort = () => update({ sort: order === field ? `-${field}` : field, page: "" });
+  return element(
+    "th",
+    { class: classOf(field), "aria-sort": fieldOf(order) === field ? direction : null },
+    element("button", { click: sort, "data-focus": field }, title),
+  );
 }
 
-function offerChoices(form, homes) {
-  for (const control of form.querySelectorAll("select, [type=number]")) {
-    const values = [...new Set(homes.map((home) => home[control.name]))].filter((value) => value != null);
-    control.hidden = values.length < 2;
-    if (control.options) {
-      const label = (value) => sentenceCase(control.name === "verdict" && value !== "suspect" ? VERDICT_WORDS[value] : value);
-      control.append(...values.sort(collator.compare).map((value) => new Option(label(value), value)));
-    }
-  }
+function row({ main }) {
+  const cells = COLUMNS.map(({ field, caption, show }) =>
+    element("td", { class: classOf(field), "data-caption": caption }, show(main)),
+  );
+  return element("tr", { "data-home": main.key }, cells);
 }
 
-function filterOf(form) {
-  const { search, price, area, rooms, bedrooms, ...choices } = Object.fromEntries(new FormData(form));
-  const words = folded(search).split(/\s+/).filter(Boolean);
-  const chosen = Object.entries(choices).filter(([, value]) => value);
-  const text = (home) => (home.text ??= folded(dotted([home.name, home.id, home.address, home.neighborhood, home.city, home.postal_code])));
-  return (home) =>
-    chosen.every(([field, value]) => home[field] === value) &&
-    (!price || (home.price ?? Infinity) <= +price) &&
-    (!area || home.area >= +area) &&
-    (!rooms || home.rooms >= +rooms) &&
-    (!bedrooms || home.bedrooms >= +bedrooms) &&
-    words.every((word) => text(home).includes(word));
+const pageCount = () => Math.max(1, Math.ceil(selection().homes.length / PAGE_ROWS));
+const currentPage = () => Math.min(Math.max(Number.parseInt(state.page, 10) || 1, 1), pageCount());
+
+/** Says how many homes match, and how many more the status or a dismissal keeps out. */
+function drawCount() {
+  const { homes, status, otherStatus, dismissed } = selection();
+  const reveal = (text, changes) =>
+    element("button", { class: "link", click: () => update({ ...changes, page: "" }) }, text);
+  const found = `${counted(homes.length, "home")}${status === ANY_STATUS ? "" : ` ${status}`}`;
+  fill(
+    byId("count"),
+    element("b", {}, found),
+    otherStatus > 0 && reveal(`${number(otherStatus)} more not ${status}`, { status: ANY_STATUS }),
+    dismissed > 0 && reveal(`${number(dismissed)} dismissed`, { dismissed: "1" }),
+  );
 }
 
-function comparerOf({ key, sign }) {
-  return ({ [key]: a }, { [key]: b }) => {
-    if (a == null || b == null) return (a == null) - (b == null); // gaps go last, either way
-    return sign * (typeof a === "string" ? collator.compare(a, b) : a - b);
-  };
+function drawTable() {
+  const { homes } = selection();
+  const page = currentPage();
+  const first = (page - 1) * PAGE_ROWS;
+  const shown = homes.slice(first, first + PAGE_ROWS);
+  fill(byId("table").tHead, element("tr", {}, COLUMNS.map(heading)));
+  fill(byId("table").tBodies[0], shown.map(row));
+  byId("page").textContent = shown.length
+    ? `${number(first + 1)}–${number(first + shown.length)} of ${number(homes.length)}`
+    : "No home matches these filters.";
+  byId("previous").disabled = page === 1;
+  byId("next").disabled = page === pageCount();
+  byId("sort").value = currentOrder();
+  byId("photos").checked = Boolean(saved.photos);
+  drawCount();
+}
+
+function turnPage(by) {
+  update({ page: String(currentPage() + by) });
+  if (byId("table").getBoundingClientRect().top < 0) byId("count").scrollIntoView();
+}
+
+export function startTable() {
+  fill(
+    byId("sort"),
+    ORDERS.map(([order, label]) => new Option(label, order)),
+  );
+  byId("sort").addEventListener("change", ({ target }) => update({ sort: target.value, page: "" }));
+  byId("previous").addEventListener("click", () => turnPage(-1));
+  byId("next").addEventListener("click", () => turnPage(1));
+  byId("photos").closest("label").hidden = !("photo" in listings[0]);
+  byId("photos").addEventListener("change", ({ target }) => allowPhotos(target.checked));
+  byId("download").addEventListener("click", () => {
+    downloadCsv("homes.csv", selection().homes.map(recordOf));
+  });
+  subscribe(() => [selection(), state.page, saved], drawTable);
 }
