@@ -7,6 +7,7 @@ import pandas as pd
 
 from stages.parse.vocabulary import squeeze
 from stages.render.formats import Formats
+from stages.render.metrics import SourceFigures
 from stages.render.templating import web_link
 from stages.render.wording import VERDICTS, home_names, records
 from stages.spec.columns import KEY
@@ -61,7 +62,7 @@ def news(
     changes: pd.DataFrame,
     valuations: pd.DataFrame,
     today: str | None,
-    sources: list[dict[str, Any]],
+    sources: list[SourceFigures],
     watch: Watch | None,
     formats: Formats,
 ) -> News:
@@ -72,10 +73,10 @@ def news(
     homes = records(recent.assign(name=home_names(recent)))
     watched = list(_watch_tests(recent, watch))
     alarms = {
-        f"{source['label']} {source['last_good']}": f"{source['label']} has been failing for "
-        f"{source['age_days']} days. The report says why."
+        f"{source.label} {source.last_good}": f"{source.label} has been failing for "
+        f"{source.age_days} days. The report says why."
         for source in sources
-        if source["failure"] and (source["age_days"] or 0) >= ALARM_DAYS
+        if source.failure and (source.age_days or 0) >= ALARM_DAYS
     }
     return News(
         last_event=int(changes["event"].to_numpy().max(initial=0)),

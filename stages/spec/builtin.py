@@ -100,6 +100,7 @@ _STAGES = (
             "market": "clean/market.json",
             "rejected": "clean/rejected.csv",
             "blanked": "clean/blanked.csv",
+            "source_checks": "remove_outliers/sources.json",
             "sources": "scrape/sources.json",
             "changes": "clean/changes.parquet",
             "spells": "clean/spells.parquet",
