@@ -21,6 +21,11 @@ const signedNumber = formatter({ maximumFractionDigits: 0, signDisplay: "exceptZ
 const oneDecimal = formatter({ minimumFractionDigits: 1, maximumFractionDigits: 1 });
 const wholeMoney = formatter({ ...CURRENCY, minimumFractionDigits: 0, maximumFractionDigits: 0 });
 
+export const exactMoney = formatter({
+  ...CURRENCY,
+  maximumFractionDigits: 10,
+  trailingZeroDisplay: "stripIfInteger",
+});
 export const moneyWithDigits = (digits) =>
   formatter({ ...CURRENCY, maximumSignificantDigits: digits });
 /** An estimated amount. */

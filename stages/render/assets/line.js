@@ -4,10 +4,10 @@ import { listings, model } from "fairask/data.js";
 import { byId } from "fairask/dom.js";
 import {
   columnInWords,
+  exactMoney,
   exactNumber,
   formatter,
   money,
-  moneyWithDigits,
   number,
   parseNumber,
   signedPercent,
@@ -16,15 +16,21 @@ import { columnUnit, drawLineCharts } from "fairask/line_charts.js";
 import { costOf, descentPath, reachOf } from "fairask/line_math.js";
 import { median } from "fairask/statistics.js";
 
-const EQUATION_DIGITS = 5;
 const SLIDER_END = 100; // the sliders run from minus this to plus this, with the best line at 0
 /** Milliseconds between steps. Most of a descent happens early, so playback starts slowly. */
 const PLAYBACK = { first: 700, shrink: 0.85, least: 30 };
 
 const fit = model.line;
-const equationMoney = moneyWithDigits(EQUATION_DIGITS);
+
 const costInWords = formatter({ maximumSignificantDigits: 4 });
-const asShown = (amount) => Number(amount.toPrecision(EQUATION_DIGITS));
+
+/** Whole units from 1,000 up, cents from 1 up, and below that four digits. */
+function asShown(amount) {
+  if (Math.abs(amount) < 1) return Number(amount.toPrecision(4));
+  return Number(amount.toFixed(Math.abs(amount) < 1000 ? 2 : 0));
+}
+
+const equationMoney = (amount) => exactMoney(asShown(amount));
 
 function equation({ slope, intercept }) {
   const verb = slope < 0 ? "take off" : "add";

@@ -80,7 +80,9 @@ export function gapTag(listing) {
 export function statusAndDate(listing) {
   const { availability, gone_on, date, price_kind } = listing;
   if (isOnOffer(listing)) return date && `listed ${day(date)}`;
-  const since = price_kind === "sold" ? date : availability === "gone" && gone_on;
+  const event = listing.home?.history.findLast(({ change }) => change === availability);
+  const since =
+    availability === "gone" ? gone_on : (event?.date ?? (price_kind === "sold" && date));
   return since ? `${availability} ${day(since)}` : availability;
 }
 

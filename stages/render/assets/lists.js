@@ -21,7 +21,9 @@ export function homeEntry(
 }
 
 export function expandableList(items, toEntry, shownAtFirst) {
-  const list = element("ol", { class: "ranking" }, items.slice(0, shownAtFirst).map(toEntry));
+  // A button that reveals a single entry would take as much room as the entry.
+  const first = items.length === shownAtFirst + 1 ? items : items.slice(0, shownAtFirst);
+  const list = element("ol", { class: "ranking" }, first.map(toEntry));
   const button = element("button", { class: "link more-button", click: showMore });
 
   function labelButton() {

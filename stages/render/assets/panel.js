@@ -104,7 +104,7 @@ function bargaining(listing) {
     `Listed for ${days_at_least ? "at least " : ""}${counted(days_on_market, "day")}`,
     usual_days != null && ` (usual here: ${number(Math.round(usual_days))})`,
     price_cuts > 0
-      ? `. Cut ${counted(price_cuts, "time")}, from ${money(first_price)}.`
+      ? `. Cut ${price_cuts === 1 ? "once" : `${price_cuts} times`}, from ${money(first_price)}.`
       : ". No cut seen so far.",
     peers_cut_share > 0 &&
       peers_cut != null &&

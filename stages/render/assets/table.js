@@ -69,17 +69,22 @@ const COLUMNS = [
   {
     field: ROOM_FIELD,
     title: sentenceCase(ROOM_FIELD),
-    caption: ROOM_FIELD,
+    caption: (count) => (count === 1 ? ROOM_FIELD.slice(0, -1) : ROOM_FIELD),
     show: (listing) => number(listing[ROOM_FIELD]),
   },
-  { field: "days_on_market", title: "Days listed", caption: "days listed", show: daysListed },
+  {
+    field: "days_on_market",
+    title: "Days listed",
+    caption: (days) => (days === 1 ? "day listed" : "days listed"),
+    show: daysListed,
+  },
   { field: "price", title: "Price", show: (listing) => money(listing.price) },
-  { field: "estimate", title: "Estimate and range", caption: "estimate", show: estimateCell },
+  { field: "estimate", title: "Estimate and range", caption: () => "estimate", show: estimateCell },
   { field: "gap", title: "Price against estimate", show: gapTag },
   {
     field: "gross_yield",
     title: "Gross yield",
-    caption: "yield",
+    caption: () => "yield",
     show: (listing) => percent(listing.gross_yield),
   },
 ].filter(({ field }) => countStating(field));
@@ -98,9 +103,10 @@ function heading({ field, title }) {
 }
 
 function row({ main }) {
-  const cells = COLUMNS.map(({ field, caption, show }) =>
-    element("td", { class: classOf(field), "data-caption": caption }, show(main)),
-  );
+  const cells = COLUMNS.map(({ field, caption, show }) => {
+    const className = `${classOf(field)}${main[field] == null ? " missing" : ""}`;
+    return element("td", { class: className, "data-caption": caption?.(main[field]) }, show(main));
+  });
   return element("tr", { "data-home": main.key }, cells);
 }
 
