@@ -99,7 +99,7 @@ def test_exactly_two_bedrooms(reader, on_offer):
 
 
 def test_a_search_matches_a_number_or_a_reference_only_as_a_whole(reader):
-    for query, found in [("2", []), ("ap301", ["AP301"]), ("FLÔRES 302", ["AP302"])]:
+    for query, found in [("3", []), ("ap301", ["AP301"]), ("FLÔRES 302", ["AP302"])]:
         reader.search(query)
         assert reader.references() == found
 

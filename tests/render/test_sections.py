@@ -41,8 +41,8 @@ def test_places_are_ranked_from_dearest_to_cheapest_with_the_gap_stated(reader, 
 
 def test_a_marked_mistake_is_explained_and_does_not_wreck_the_accuracy(reader, town):
     scores = artifact(town, "report/metrics.json")["accuracy"]
-    assert scores["without_suspects"]["rows"] == scores["model"]["rows"] - 1
-    assert scores["model"]["r2"] > 0.8 and "probable mistakes: 1" in reader.text("#bad-prices")
+    assert scores["without_suspects"]["rows"] == scores["model"]["rows"] - 2
+    assert scores["model"]["r2"] > 0.8 and "probable mistakes: 2" in reader.text("#bad-prices")
 
 
 def test_the_data_section_counts_blanked_pins_and_adds_up(reader):
@@ -54,11 +54,9 @@ def test_the_data_section_counts_blanked_pins_and_adds_up(reader):
 
 
 def test_notes_use_the_markets_marks(reader):
-    reader.open_home(f"AP{t.MISPRICED}")
-    notes = reader.text("dialog .notices") + reader.text("#data")
-    assert re.search(r"\d", reader.text("dialog .notices")) and not re.search(
-        r"\d,\d{3}\b|\d\.\d\b", notes
-    )
+    reader.open_home(f"AP{t.MISTYPED_AREA}")
+    for notes in (reader.text("dialog .notices"), reader.page.text_content("#data")):
+        assert re.search(r"area is \d\.\d{3}", notes) and not re.search(r"\d,\d{3}\b", notes)
 
 
 def test_the_equation_cost_and_chart_follow_the_sliders_and_the_fit_stays(reader, town):

@@ -33,6 +33,7 @@ IN_ONE_TOWER = range(230, 236)
 WITHOUT_PIN = range(240, 243)
 WRONG_PIN = range(243, 245)  # at 0, 0
 MISPRICED = 250
+MISTYPED_AREA = 252
 WITHHELD = 251  # its feed forbids showing an estimate
 WITH_HOSTILE_TEXT = range(260, 266)
 
@@ -63,6 +64,8 @@ def listing(number, day):
         "photo": f"https://photos.example/{number}.png",
         "InternetAutomatedValuationDisplayYN": number != WITHHELD,
     }
+    if number == MISTYPED_AREA:
+        home |= {"title": f"Apartamento de {area} m²", "area": 10 * area + 1000}
     if number in IN_ONE_TOWER:
         home |= {"latitude": -18.905, "longitude": -48.264}
     if number in WITHOUT_PIN:
