@@ -1,151 +1,178 @@
-"""Chooses among the columns that could be the price, the area or another standard one."""
+"""Chooses one of a file's columns for each field, where several could be it or none is named."""
 
-import json
-import math
-from itertools import permutations
-from statistics import median
-from typing import Any
-
-from stages.files.column_types import PRICES, Column, hints_at, named_in, states
+from stages.files.column_types import Column, states_amounts, terms_in
+from stages.files.price_column import UnclearPriceError, choose_prices
+from stages.files.price_evidence import rank_correlation
 from stages.parse import meanings
-from stages.parse.cells import read_cell
-from stages.parse.countries import customs
-from stages.parse.labels import Label, read_label, split_words
-from stages.parse.scanner import scan
+from stages.parse.field_names import (
+    GUESS,
+    PARTS,
+    PRICES,
+    Label,
+    field_of_name,
+    fields_in,
+    label_as,
+    split_words,
+)
+from stages.parse.field_values import column_fits
 from stages.parse.vocabulary import mentions
-from stages.spec.errors import UsageError
+from stages.spec.columns import STANDARD
 
-Chosen = dict[str, Column]
+__all__ = ["UnclearPriceError"]
+
+Chosen = dict[str, Column]  # by field
+
+_HOME_SIZED = (15, 10_000)  # a column's median, in square metres or square feet
+# Two areas of one home follow its price about equally well. A plot's area does far worse.
+_CLEARLY_BETTER = 0.2  # in rank correlation
+_LARGEST_BEFORE_A_MAGNITUDE = 10_000  # nobody writes "450000" with "K" in the next cell
 
 
-class UnclearPriceError(UsageError):
-    """No column could be the price, or several could."""
-
-    def __init__(self, problem: str, likeliest: Column) -> None:
-        line = f"columns: {{price: {json.dumps(likeliest.header, ensure_ascii=False)}}}"
-        super().__init__(f"{problem}. Name it under this source, like this:\n    {line}")
-
-
-def choose(chosen: Chosen, free: list[Column], priced: bool, country: str | None) -> Chosen:
-    """Give each name that the user has not mapped to the column with the best claim."""
-    claims: dict[str, list[Column]] = {}
-    for column in sorted(free, key=_weakness):
-        if column.label:
-            claims.setdefault(column.label.field, []).append(column)
-    prices = {name: claims.pop(name) for name in PRICES if name in claims}
+def choose_columns(mapped: Chosen, free: list[Column], priced: bool, country: str | None) -> Chosen:
+    """Add to the user's mapping the best of the `free` columns for every other field."""
+    rivals: dict[str, list[Column]] = {}
+    for column in sorted(free, key=_preference):
+        if column.field and column.field in (*STANDARD, *PARTS):
+            rivals.setdefault(column.field, []).append(column)
+    prices = {field: rivals.pop(field) for field in PRICES if field in rivals}
     # Beside RESO's PropertySubType, only PropertyType tells a lease or land from a home for sale.
-    if broader := [rival for rival in claims.get("property_type", [])[1:] if _sets_apart(rival)]:
-        claims["category"] = broader
-    chosen = {name: rivals[0] for name, rivals in claims.items()} | chosen
+    if broader := [rival for rival in rivals.get("property_type", [])[1:] if _sets_apart(rival)]:
+        rivals["category"] = broader
+    chosen = {field: columns[0] for field, columns in rivals.items()} | mapped
+
     unnamed = [column for column in free if not column.label]
-    headings = [
+    titles = [
         column
-        for name, column in chosen.items()
-        if name == "title" or (name == "description" and _vagueness(column)[1])  # "details"
+        for field, column in chosen.items()
+        if field == "title" or (field == "description" and column.is_vague)  # "details"
     ]
-    if "area" not in chosen and len(found := _last_resort("area", unnamed, headings, country)) == 1:
-        chosen["area"] = found[0]
-    if "price" in chosen:
-        return chosen
-    if priced:  # registers keep an empty column for the other kind of deal
-        prices = {name: one for name, one in prices.items() if one[0].cells or name == "price"}
-    is_found = chosen.keys() & PRICES or any(rivals[0].cells for rivals in prices.values())
-    if priced and not is_found and (found := _last_resort("price", unnamed, headings, country)):
-        prices = {"price": found}
-    # Beside a plain price, a vague one ("value", "last sold price") is something else.
-    best = min((_vagueness(rivals[0]) for rivals in prices.values()), default=None)
-    return {
-        name: _the_price(rivals, chosen.get("area"), country) if priced else rivals[0]
-        for name, rivals in prices.items()
-        if _vagueness(rivals[0]) == best
-    } | chosen
+    if "area" not in chosen and (area := _unnamed_area(unnamed, titles, country)):
+        chosen["area"] = area
+        unnamed = [column for column in unnamed if column.position != area.position]
+    if not priced:
+        chosen = {f: columns[0] for f, columns in prices.items() if "price" not in mapped} | chosen
+    elif "price" not in mapped:
+        others = [] if mapped.keys() & PRICES else [*unnamed, *titles]
+        chosen = choose_prices(prices, others, chosen.get("area"), country) | chosen
+
+    price = next((chosen[field] for field in PRICES if field in chosen), None)
+    if price and "area" in rivals and "area" not in mapped:
+        chosen["area"] = _area_that_prices_follow(rivals["area"], price)
+    _add_unit_columns(chosen, free, price, country)
+    _drop_lone_parts(chosen, mapped, unnamed)
+    return chosen
 
 
-def _vagueness(column: Column) -> tuple[bool, bool]:
-    return not column.cells, column.label is not None and column.label.doubt >= 2
-
-
-def _weakness(column: Column) -> tuple[Any, ...]:
+def _preference(column: Column) -> tuple[bool | float, ...]:
+    """The sort key among columns for one field: the lowest is taken."""
     label = column.label or Label("")
-    filled = round(len(column.cells) / (len(column.sample) or 1), 1)
+    filled = round(column.filled, 1)
     # A mostly empty "usable area" yields to a full "built area".
-    is_sparse = filled < 0.5 and label.field == "area"
+    is_sparse_area = filled < 0.5 and label.field == "area"
     # The longer name is the more exact one: "living area", "PropertySubType".
     exactness = len(column.header) if label.field in ("area", "property_type") else 0
-    doubts = not column.cells, is_sparse, label.doubt
-    return *doubts, filled < 0.3, not label.unit, -filled, -exactness
-
-
-def _sets_apart(column: Column) -> bool:
-    return any(
-        meanings.deal(cell) or meanings.property_type(cell) not in (None, *meanings.HOMES)
-        for cell in set(column.cells)
-    ) or (column.label is not None and column.label.doubt == 0)
-
-
-def _last_resort(
-    field: str, unnamed: list[Column], headings: list[Column], country: str | None
-) -> list[Column]:
-    """Those with the field among other words (`obj_purchasePrice`), else with it in their cells."""
-    if hinted := [column for column in unnamed if hints_at(field, column, country)]:
-        # "obj_livingSpace" says more than "roof_area".
-        exact = [one for one in hinted if field == "area" and _has_full_name(one, country)]
-        found = exact[:1] or hinted
-        return [one._replace(label=read_label(one.header, country, field)) for one in found]
-    stating = [column for column in unnamed if states(field, column, country)]
-    return stating or [one for one in headings if states(field, one, country)][:1]
-
-
-def _has_full_name(column: Column, country: str | None) -> bool:
-    return any(
-        " " in term.text for _, term in mentions(split_words(column.header), "field", country)
+    is_nearly_empty = filled < 0.3
+    return (
+        not column.cells,
+        is_sparse_area,
+        label.penalty,
+        is_nearly_empty,
+        not label.unit,
+        -filled,
+        -exactness,
     )
 
 
-def _the_price(rivals: list[Column], area: Column | None, country: str | None) -> Column:
-    """A rival that differs could be the price if its name is as plain or it is far larger."""
-    local = [one for one in rivals if _currency(one) in (None, customs(country).currency)]
-    if local and _vagueness(local[0]) == _vagueness(rivals[0]):  # "Price" beside "Price (USD)"
-        rivals = local
-    best, *others = _without_rates(rivals, area) if area else rivals
-    for rival in others:
-        rows = zip(_values("price", best), _values("price", rival), strict=True)
-        ratio = median([other / own for own, other in rows if own and other] or [0])
-        if ratio > 20 or (_vagueness(rival) == _vagueness(best) and abs(ratio - 1) > 0.001):
-            raise UnclearPriceError(f"the price could be '{best.header}' or '{rival.header}'", best)
+def _sets_apart(column: Column) -> bool:
+    """Whether a second column of types is plainly one, or marks some rows as rents or no homes."""
+    if column.label and column.label.penalty == 0:
+        return True
+    return any(
+        meanings.deal(cell) or meanings.property_type(cell) not in (None, *meanings.HOMES)
+        for cell in set(column.cells)
+    )
+
+
+def _unnamed_area(
+    unnamed: list[Column], titles: list[Column], country: str | None
+) -> Column | None:
+    """The one column with an area among its header's words, else in its cells, else the title."""
+
+    def is_home_sized(column: Column) -> bool:
+        return _HOME_SIZED[0] <= column.median("area", country) <= _HOME_SIZED[1]
+
+    def is_guessed(column: Column) -> bool:
+        guess = field_of_name(column.header, country)
+        if guess is None or guess.field != "area" or guess.penalty < GUESS:
+            return False
+        fits = column_fits("area", column.cells, country, strict=True)
+        return fits and (guess.unit is not None or is_home_sized(column))
+
+    def states_areas(column: Column) -> bool:
+        is_free = fields_in(column.header, country) <= {"area", "title"}
+        return is_free and states_amounts("area", column, country) and is_home_sized(column)
+
+    if guessed := list(filter(is_guessed, unnamed)):
+        # "obj_livingSpace" says more than "roof_area".
+        found = [one for one in guessed if _has_full_name(one, country)][:1] or guessed
+        found = [one._replace(label=label_as("area", one.header, country)) for one in found]
+    else:
+        found = list(filter(states_areas, unnamed)) or list(filter(states_areas, titles))[:1]
+    return found[0] if len(found) == 1 else None
+
+
+def _has_full_name(column: Column, country: str | None) -> bool:
+    names = mentions(split_words(column.header), "field", country)
+    return any(" " in term.text for _, term in names)
+
+
+def _area_that_prices_follow(areas: list[Column], price: Column) -> Column:
+    """The best-named area, unless the prices follow another far more closely."""
+    best, *others = areas
+    rise = rank_correlation(price, best) if others else None
+    for other in others:
+        others_rise = rank_correlation(price, other) if other.filled > 0.5 else None
+        if rise is not None and others_rise is not None and others_rise > rise + _CLEARLY_BETTER:
+            best, rise = other, others_rise
     return best
 
 
-def _currency(column: Column) -> str | None:
-    return column.label.unit if column.label else None
+def _add_unit_columns(
+    chosen: Chosen, free: list[Column], price: Column | None, country: str | None
+) -> None:
+    """Take a column of "K" and "M", or "m" and "ft", as the unit of the column to its left."""
+    is_short = price and price.median("price", country) < _LARGEST_BEFORE_A_MAGNITUDE
+    for amounts, unit_field, section in (
+        (price if is_short else None, "price_unit", "magnitude"),
+        (chosen.get("area"), "area_unit", "area_unit"),
+        (chosen.get("lot_area"), "lot_unit", "area_unit"),
+    ):
+        for column in free:
+            is_next = amounts is not None and column.position == amounts.position + 1
+            is_open = column.is_vague or column.field == "unit"
+            if is_next and is_open and terms_in(column, section, country):
+                if column.field and chosen.get(column.field) == column:
+                    del chosen[column.field]
+                chosen.setdefault(unit_field, column)
 
 
-def _without_rates(rivals: list[Column], area: Column) -> list[Column]:
-    """Leave out a "price" that is another's price per area, though that may be in thousands."""
-    misfits = []
-    for rate, whole in permutations(rivals[:4], 2):
-        rows = zip(
-            _values("price", rate), _values("area", area), _values("price", whole), strict=True
-        )
-        powers = [math.log10(a * b / price) for a, b, price in rows if min(a, b, price) > 0]
-        power = round(median(powers or [0]))
-        misfit = median(abs(one - power) for one in powers) if len(powers) > 1 else math.inf
-        # A rate may go by another area of the home, but then only an exact fit shows a scale.
-        if (power == 0 and misfit < 0.3) or (power >= 3 and misfit < 0.005):
-            misfits.append((misfit, rate.at))
-    return [one for one in rivals if not misfits or one.at != min(misfits)[1]]
+def _drop_lone_parts(chosen: Chosen, mapped: Chosen, unnamed: list[Column]) -> None:
+    """A month needs a year, and a "block" a street. Without them they stay the user's own."""
+    if "date_month" in chosen:
+        dates = [chosen[field] for field in ("sold_date", "date") if field in chosen]
+        years = [
+            one
+            for one in unnamed
+            if (label := field_of_name(one.header)) and label.field == "year_built"
+        ]
+        if not dates and years and _holds_years(years[0]):  # a bare "year" that is no year built
+            chosen["date"] = years[0]
+        elif not any(map(_holds_years, dates)) and "date_month" not in mapped:
+            del chosen["date_month"]
+    number = chosen.get("house_number")
+    if number and number.is_vague and "street" not in chosen:
+        del chosen["house_number"]
 
 
-def _values(field: str, column: Column) -> list[float]:
-    return [read_cell(field, cell or "").value or 0 for cell in column.sample]
-
-
-def no_price(columns: list[Column], country: str | None) -> UnclearPriceError:
-    def promise(column: Column) -> tuple[bool, bool, float]:
-        values = [found.value for cell in column.cells[:20] for found in scan(cell[:100])]
-        is_hinted = bool(values) and "price" in named_in(column.header, country)
-        return read_label(column.header, country) is None, is_hinted, median(values or [0])
-
-    listed = ", ".join(f"'{column.header[:40]}'" for column in columns[:40])
-    problem = f"no column was recognised as the price among {listed}"
-    return UnclearPriceError(problem, max(columns, key=promise))
+def _holds_years(column: Column) -> bool:
+    return column.share(lambda cell: len(cell) == 4 and cell.isdecimal()) > 0.5

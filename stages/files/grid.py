@@ -1,26 +1,31 @@
 """What every kind of file is read into: headers over columns of text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from stages.parse.labels import read_label
+from stages.parse.field_names import GUESS, field_of_name
 from stages.parse.numbers import typed
 
 HEADER_WITHIN = 100  # rows from the top
 MAX_COLUMNS = 2000
-_LARGE = re.compile(r"\d{5}|\d+[.,\s]\d{3}")
+_ENOUGH_NAMES = 4  # a row with so many known names is the header, as is one that the user names
+_LARGE_NUMBER = re.compile(r"\d{5}|\d+[.,\s]\d{3}")
 
 
 class Grid(NamedTuple):
     headers: list[str]
     columns: list[pa.Array | pa.ChunkedArray]
-    overlong_rows: Sequence[int] = ()  # from 0: they have more cells than there are headers
-    notes: Sequence[str] = ()
+    # Rows count from 0. These have more cells than there are headers, or lack one in the middle.
+    overlong_rows: Sequence[int] = ()
+    short_rows: Sequence[int] = ()
+    titles: Sequence[str] = ()  # the rows above the headers
+    sheets: Mapping[int, str] = {}  # first row -> name, if the rows come from several sheets
+    notes: Sequence[str] = ()  # warnings for the user
 
 
 class Header(NamedTuple):
@@ -35,14 +40,26 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Iterable[str]) -> Header:
     candidates = [Header(0, 0, 0)]
     for number, row in enumerate(rows[:HEADER_WITHIN]):
         cells = {cell.strip() for cell in row[:MAX_COLUMNS]} - {""}
-        names = sum(4 * (cell.casefold() in mapped) or bool(read_label(cell)) for cell in cells)
+        names = sum(
+            _ENOUGH_NAMES if cell.casefold() in mapped else is_known_header(cell) for cell in cells
+        )
         # Data can read like a header ("garage", "garden"), but it comes with figures.
         figures = [cell for cell in cells if cell[0].isdecimal()]
-        is_data = 3 * len(figures) >= len(cells) or any(map(_LARGE.match, figures))
+        is_data = 3 * len(figures) >= len(cells) or any(map(_LARGE_NUMBER.match, figures))
         candidates.append(Header(0 if is_data else names, len(cells), number))
-        if candidates[-1].names >= 4:
+        if candidates[-1].names >= _ENOUGH_NAMES:
             break
     return max(candidates, key=lambda header: (header.names, header.width > 1, -header.row))
+
+
+def is_known_header(text: str, country: str | None = None) -> bool:
+    label = field_of_name(text, country)
+    return label is not None and label.penalty < GUESS
+
+
+def titles_of(rows: Iterable[Sequence[str]]) -> list[str]:
+    """The rows above the header, each as one line."""
+    return [" ".join(filter(None, row)) for row in rows if any(row)]
 
 
 def cell_text(value: Any) -> str | None:
@@ -53,9 +70,8 @@ def cell_text(value: Any) -> str | None:
         case bool():
             return str(value).lower()
         case int() | float() | Decimal():
-            return (
-                typed(value if isinstance(value, int) else float(value)) if value == value else None
-            )
+            is_nan = value != value
+            return None if is_nan else typed(value if isinstance(value, int) else float(value))
         case datetime() if value.time() == time():
             return value.date().isoformat()
         case date():

@@ -1,123 +1,173 @@
-"""Decides which of a file's columns is which, by its header and by what it holds."""
+"""Gives each of a file's columns its name and units, and leaves out those that are not kept."""
 
 import re
 from collections.abc import Iterable
 
-from stages.files.column_mapping import choose, no_price
-from stages.files.column_types import PRICES, Column, is_contact, is_row_number, labelled
+from msgspec.structs import replace
+
+from stages.files.column_mapping import Chosen, choose_columns
+from stages.files.column_types import Column, is_row_number, labelled
+from stages.files.grid import is_known_header
+from stages.files.personal import without_personal
+from stages.files.price_column import no_price, scale_of
+from stages.files.price_evidence import rank_correlation
 from stages.parse.cells import is_missing, read_cell
-from stages.parse.labels import Label, read_label, split_words
-from stages.parse.vocabulary import fold, squeeze
-from stages.spec.columns import RESERVED, STANDARD
+from stages.parse.field_names import (
+    GUESS,
+    PARTS,
+    PRICES,
+    Label,
+    field_of_name,
+    label_as,
+    plain_name,
+)
+from stages.parse.vocabulary import squeeze
+from stages.spec.columns import RESERVED
 from stages.spec.errors import UsageError, suggestion
 from stages.spec.layout import HeaderUnits, SourceLayout
 
-# Columns that complete a standard one, such as `half_baths`. `clean` folds them in.
-PARTS = (
-    "sold_price", "rent", "sold_date", "updated", "sale_type", "category", "area_unit", "lot_unit",
-    "fee_period", "full_baths", "half_baths", "street", "house_number", "unit", "coordinates",
-    "days_on_market", "price_unit",
-)  # fmt: skip
-OVERLONG = "_overlong"  # marks a row whose cells may have slipped into the wrong columns
 _FIGURE = re.compile(r"\b(?!1[.,]?000\b)[1-9]")  # but not "m2" or "in 1,000"
+_LONGEST_UNIT = 20  # characters of a cell in a row of units
+_LARGEST_IN_A_HEADER = 3000  # a larger number is a price, not a year or a unit
+_LARGEST_SCALED_PRICE = 100_000  # larger ones are written out, whatever a title says
 _NO_AREA = 'no column was recognised as the area. If one is, add `columns: {area: "its header"}`.'
 
 
+def sampled_columns(headers: list[str], samples: list[list[str | None]]) -> list[Column]:
+    """The columns, whose `cells` leave out any row of units below the headers."""
+    first = int(is_header_row(sample[0] for sample in samples))
+    filled = [
+        [cell for cell in sample[first:] if cell and not is_missing(cell[:100])]
+        for sample in samples
+    ]
+    most = max(map(len, filled), default=0) or 1
+    return [
+        Column(position, " ".join(header.split()), sample, cells, len(cells) / most)
+        for position, (header, sample, cells) in enumerate(
+            zip(headers, samples, filled, strict=True)
+        )
+    ]
+
+
 def name_columns(
-    headers: list[str],
-    samples: list[list[str | None]],
-    mapping: dict[str, str],
-    priced: bool,
-    country: str | None,
-) -> tuple[dict[str, int], SourceLayout]:
-    """The place of each column that is kept, by its name, and the file's layout."""
-    has_units_row = is_heading([sample[0] for sample in samples])
-    columns = []
-    for at, (header, sample) in enumerate(zip(headers, samples, strict=True)):
-        cells = [cell for cell in sample[has_units_row:] if cell and not is_missing(cell[:100])]
-        columns.append(Column(at, " ".join(header.split()), cells, sample))
-    chosen = {name: _mapped(name, header, columns, country) for name, header in mapping.items()}
-    taken = {column.at for column in chosen.values()}
-    free = [labelled(column, country) for column in columns if column.at not in taken]
-    free = [column for column in free if not is_contact(column) and not is_row_number(column)]
-    claims = [c for c in free if not c.label or c.label.field in (*STANDARD, *PARTS)]
-    chosen = choose(chosen, claims, priced, country)
+    columns: list[Column], mapping: dict[str, str], priced: bool, country: str | None
+) -> tuple[Chosen, Chosen]:
+    """The columns for standard fields and their parts, and the user's own, each by its name."""
+    mapped = {name: _mapped(name, header, columns, country) for name, header in mapping.items()}
+    taken = {column.position for column in mapped.values()}
+    free = [labelled(column, country) for column in columns if column.position not in taken]
+    free = [column for column in without_personal(free) if not is_row_number(column)]
+    chosen = choose_columns(mapped, free, priced, country)
     if priced and _lacks_headers(chosen, columns):
         raise UsageError("its first row holds a listing. Add a row of headers: price, area, ...")
     if priced and not chosen.keys() & PRICES:
-        raise no_price(columns, country)
+        raise no_price(free or columns, chosen.get("area"), country)
 
-    # With one price to a row there is nothing to fold in.
-    kind = next((name for name in PRICES if name in chosen), "price")
-    if kind != "price":
-        chosen["price"] = chosen.pop(kind)
-    chosen = dict(sorted(chosen.items(), key=lambda item: item[1].at))
-    taken = {column.at for column in chosen.values()}
-    extras: dict[str, Column] = {}
+    taken = {column.position for column in chosen.values()}
+    extras: Chosen = {}
     for column in free:
-        if column.at not in taken and column.cells:
-            extras[_unused(plain_name(column.header, column.at), set(extras))] = column
+        if column.position not in taken and column.cells:
+            extras[_unused(plain_name(column.header, column.position), set(extras))] = column
+    return dict(sorted(chosen.items(), key=lambda item: item[1].position)), extras
+
+
+def layout_of(chosen: Chosen, extras: Chosen, price_is: str, country: str | None) -> SourceLayout:
+    """What the headers, and any row of units below them, say."""
+    has_units_row = is_header_row(column.sample[0] for column in (chosen | extras).values())
     units = {name: _units(name, column, has_units_row, country) for name, column in chosen.items()}
-    layout = SourceLayout(
+    return SourceLayout(
         columns={name: column.header for name, column in chosen.items()},
         extras={name: column.header for name, column in extras.items()},
         units={name: stated for name, stated in units.items() if stated != HeaderUnits()},
-        price_is=kind,
-        notes=[] if "area" in chosen else [_NO_AREA],
+        price_is=price_is,
+        notes=_area_notes(chosen),
     )
-    places = {name: column.at for name, column in (chosen | extras).items()}
-    return dict(sorted(places.items(), key=lambda item: item[1])), layout
 
 
-def is_heading(row: Iterable[str | None]) -> bool:
+def with_unstated_units(
+    layout: SourceLayout,
+    chosen: Chosen,
+    extras: Chosen,
+    in_notes: dict[str, HeaderUnits],
+    has_multiplier: bool,
+    country: str | None,
+) -> SourceLayout:
+    """Add the units that no header states, from the file's notes and its prices per area."""
+    units, notes = dict(layout.units), list(layout.notes)
+    for name in chosen.keys() & {*PRICES, "area"}:
+        stated = layout.units_of(name)
+        noted = in_notes.get("area" if name == "area" else "price", HeaderUnits())
+        scale = stated.scale
+        if name != "area" and scale == 1 and not has_multiplier:
+            if chosen[name].median("price", country) < _LARGEST_SCALED_PRICE:
+                scale = noted.scale
+            proof = "area" in chosen and scale_of(chosen[name], [*extras.values()], chosen["area"])
+            if proof and proof[0] > 1:
+                scale = proof[0]
+                notes.append(
+                    f"'{chosen[name].header}' was multiplied by {scale:,.0f}, "
+                    f"since that makes it '{proof[1].header}' times the area."
+                )
+        units[name] = replace(stated, unit=stated.unit or noted.unit, scale=scale)
+    stated_units = {name: one for name, one in sorted(units.items()) if one != HeaderUnits()}
+    return replace(layout, units=stated_units, notes=notes)
+
+
+def is_header_row(row: Iterable[str | None]) -> bool:
     """Whether the row has no figures, and names a price or an area or their units."""
     cells = [cell[:100] for cell in row if cell]
     if any(map(_FIGURE.search, cells)):
         return False
-    return any(label and label.field in (*PRICES, "area") for label in map(read_label, cells))
+    labels = filter(None, map(field_of_name, cells))
+    return any(label.field in (*PRICES, "area") and label.penalty < GUESS for label in labels)
 
 
 def with_subheaders(headers: list[str], below: list[str | None], country: str | None) -> list[str]:
     """Join two rows of headers, in which a merged "Area" spans "Plot" and "Built"."""
     has_spans = any(sub and not own.strip() for own, sub in zip(headers, below, strict=True))
-    if not has_spans or not is_heading(below):
+    if not has_spans or not is_header_row(below):
         return headers
     joined, above = [], ""
     for own, sub in zip(headers, below, strict=True):
         above = own.strip() or above
         names = (f"{above} {sub}", sub) if sub else (own,)
-        joined.append(next((name for name in names if read_label(name, country)), names[0]))
+        known = (name for name in names if is_known_header(name, country))
+        joined.append(next(known, names[0]))
     return joined
 
 
-def _lacks_headers(chosen: dict[str, Column], columns: list[Column]) -> bool:
+def _area_notes(chosen: Chosen) -> list[str]:
+    if "area" not in chosen:
+        return [_NO_AREA]
+    price, area = chosen.get("price"), chosen["area"]
+    is_one_market = not chosen.keys() & {"deal", "status", "price_unit", "area_unit"}
+    rise = rank_correlation(price, area) if price and is_one_market else None
+    if price is None or rise is None or rise > 0 or price.position == area.position:
+        return []
+    return [
+        f"'{price.header}' does not rise with '{area.header}'. If it is a price per area, or that "
+        "is not the floor area, name the right one under `columns:`."
+    ]
+
+
+def _lacks_headers(chosen: Chosen, columns: list[Column]) -> bool:
     prices = [chosen[name] for name in PRICES if name in chosen]
-    suspects = [column for column in prices or columns if not read_label(column.header)]
-    return any((read_cell("price", column.header).value or 0) > 3000 for column in suspects)
-
-
-def plain_name(header: str, at: int = 0) -> str:
-    """`Lot Frontage (ft)` becomes `lot_frontage_ft`, which can be typed on a command line."""
-    spelled = (
-        split_words(header).replace("$/", "price per ").replace("/", " per ").replace("²", "2")
-    )
-    latin = "".join(fold(letter) if fold(letter).isascii() else letter for letter in spelled)
-    return "_".join(re.findall(r"[^\W_]+", latin.lower()))[:80] or f"column_{at + 1}"
+    suspects = [column for column in prices or columns if not field_of_name(column.header)]
+    amounts = (read_cell("price", column.header).value or 0 for column in suspects)
+    return max(amounts, default=0) > _LARGEST_IN_A_HEADER
 
 
 def _unused(name: str, used: set[str]) -> str:
+    """The name, with `_other` or a number added if it is taken."""
+    taken = {*used, *RESERVED, *PARTS, "list_price"}
     candidates = (name, f"{name}_other", *(f"{name}_{n}" for n in range(3, len(used) + 4)))
-    return next(
-        new
-        for new in candidates
-        if new not in used and new not in (*RESERVED, *PARTS, "list_price")
-    )
+    return next(new for new in candidates if new not in taken)
 
 
 def _units(name: str, column: Column, has_units_row: bool, country: str | None) -> HeaderUnits:
     label = column.label or Label("")
-    if has_units_row and (below := column.sample[0]) and len(below) < 20:
-        label = read_label(f"{column.header} {below}", country, name) or label
+    if has_units_row and (below := column.sample[0]) and len(below) < _LONGEST_UNIT:
+        label = label_as(name, f"{column.header} {below}", country)
     return HeaderUnits(unit=label.unit, period=label.period, scale=label.scale)
 
 
@@ -128,4 +178,4 @@ def _mapped(name: str, header: str, columns: list[Column], country: str | None) 
         advice = suggestion(header, [column.header for column in columns])
         raise UsageError(f"`columns:` takes {name} from '{header}', which is no header. {advice}")
     column = (exact or alike)[0]
-    return column._replace(label=read_label(column.header, country, name))
+    return column._replace(label=label_as(name, column.header, country))

@@ -8,16 +8,21 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stages.files import headers
 from stages.files.file_types import read_grid
 from stages.files.grid import Grid
-from stages.files.headers import OVERLONG, name_columns, with_subheaders
+from stages.files.notes import section_columns, single_cells, units_in_notes
+from stages.files.personal import redacted
+from stages.parse.field_names import PRICES
+from stages.parse.numbers import MARKED_FRACTION
 from stages.parse.vectorized import arrow, respaced
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.layout import SourceLayout
 
 MAX_CELL = 100_000  # characters
-_TYPED = r"^(-?\d+\.\d+)e0$"
-_SAMPLE = 300  # cells of a column that show what it holds
+# These columns mark the rows whose cells may have slipped under the wrong headers.
+TOO_MANY_CELLS, TOO_FEW_CELLS = "_overlong", "_short"
+_SAMPLE = 300  # rows that show what the columns hold
 
 
 class Table(NamedTuple):
@@ -27,15 +32,20 @@ class Table(NamedTuple):
 
 
 def read_table(
-    path: Path, columns: dict[str, str], priced: bool = True, country: str | None = None
+    path: Path,
+    columns: dict[str, str],
+    priced: bool = True,
+    country: str | None = None,
+    has_multiplier: bool = False,
 ) -> Table:
-    """`columns` maps standard names to headers that would not be recognised."""
+    """Read a source's listings or, if not `priced`, homes to be valued.
+
+    `columns` maps standard names to headers that would not be recognised. `has_multiplier` says
+    that the user has set the scale of the prices, so that none is sought.
+    """
     try:
         grid = read_grid(path, list(columns.values()), country)
-        cells = _cells(grid)
-        samples = _samples(cells)
-        headers = with_subheaders(grid.headers, [sample[0] for sample in samples], country)
-        places, layout = name_columns(headers, samples, columns, priced, country)
+        rows, layout = _named_rows(grid, columns, priced, country, has_multiplier)
     except OSError as error:
         raise SourceError(f"{path} cannot be read: {error.strerror or error}.") from error
     except SourceError as error:
@@ -43,18 +53,49 @@ def read_table(
     except UsageError as error:
         error.args = (f"{path}: {error}",)  # keeps its class, by which `init` knows it
         raise
-    count = len(cells[0])
-    rows = pd.DataFrame({name: _series(cells[at]) for name, at in places.items()}, range(count))
-    if len(grid.overlong_rows):
-        rows[OVERLONG] = pd.Series("yes", list(grid.overlong_rows), "str")
-    rows["source_row"] = np.arange(1, count + 1)
+    count = len(rows)
+    for mark, marked in ((TOO_MANY_CELLS, grid.overlong_rows), (TOO_FEW_CELLS, grid.short_rows)):
+        if len(marked):
+            rows[mark] = pd.Series("yes", list(marked), "str")
     layout.notes = [*grid.notes, *layout.notes]
+    if priced:
+        rows = redacted(rows)
+        layout.extras = {name: header for name, header in layout.extras.items() if name in rows}
+    if len(rows) < count:
+        layout.notes.append(
+            f"{count - len(rows):,} listings are not for display, and were not read."
+        )
+    rows = rows.assign(source_row=rows.index.to_numpy("int64") + 1).reset_index(drop=True)
     return Table(rows, layout, pd.DataFrame() if priced else _original(grid, count))
 
 
+def _named_rows(
+    grid: Grid, mapping: dict[str, str], priced: bool, country: str | None, has_multiplier: bool
+) -> tuple[pd.DataFrame, SourceLayout]:
+    cells = _cells(grid)
+    notes = single_cells(cells) if priced else {}
+    sections = section_columns(grid, cells, notes, country)
+    cells += sections.values()
+    samples = _samples(cells)
+    names = headers.with_subheaders([*grid.headers, *sections], [s[0] for s in samples], country)
+    columns = headers.sampled_columns(names, samples)
+    chosen, extras = headers.name_columns(columns, mapping, priced, country)
+
+    # A file's only price is called `price`, whatever its kind.
+    price_is = next((name for name in PRICES if name in chosen), "price")
+    chosen = {"price" if name == price_is else name: column for name, column in chosen.items()}
+    layout = headers.layout_of(chosen, extras, price_is, country)
+    noted = units_in_notes([*grid.titles, *notes.values()], country)
+    layout = headers.with_unstated_units(layout, chosen, extras, noted, has_multiplier, country)
+    kept = sorted((chosen | extras).items(), key=lambda item: item[1].position)
+    rows = {name: _series(cells[column.position]) for name, column in kept}
+    return pd.DataFrame(rows, range(len(cells[0]))), layout
+
+
 def _original(grid: Grid, count: int) -> pd.DataFrame:
-    untyped = (pc.replace_substring_regex(cells[:count], _TYPED, r"\1") for cells in grid.columns)
-    return pd.concat(map(_series, untyped), axis=1).set_axis(grid.headers, axis=1)
+    marked = f"^{MARKED_FRACTION}$"
+    plain = (pc.replace_substring_regex(cells[:count], marked, r"\1") for cells in grid.columns)
+    return pd.concat(map(_series, plain), axis=1).set_axis(grid.headers, axis=1)
 
 
 def _cells(grid: Grid) -> list[pa.Array]:
@@ -69,7 +110,8 @@ def _cells(grid: Grid) -> list[pa.Array]:
                 f"'{header[:40]}'. Shorten that cell, or close its quote."
             )
         if lengths.any():
-            count = max(count, len(lengths) - int((lengths[::-1] > 0).argmax()))
+            empty_at_end = int((lengths[::-1] > 0).argmax())
+            count = max(count, len(lengths) - empty_at_end)
         cells.append(trimmed if lengths.all() else pc.if_else(lengths > 0, trimmed, None))
     if not count:
         raise SourceError("it holds no rows of listings.")

@@ -1,8 +1,6 @@
 """Reads the files that one source names: tables, feeds, and pages saved from a browser."""
 
-import re
 from collections.abc import Iterator
-from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +9,6 @@ import pandas as pd
 from stages.extract.documents import MAX_BYTES
 from stages.extract.reader import PageReader
 from stages.files.listing_table import read_table
-from stages.parse.dates import date_in_name
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.layout import SourceLayout
 from stages.spec.settings import FileSource
@@ -29,20 +26,17 @@ class LocalFile(NamedTuple):
 def read_files(source: FileSource, reader: PageReader, folder: Path) -> Iterator[LocalFile]:
     if not (names := matching_files(source.file, folder)):
         raise UsageError(f"No file matches '{source.file}' in {folder}. Check its `file:` line.")
-    for name in _newest(names) if source.history else names:
+    for name in names:
         if Path(name).suffix.lower() in PAGE_SUFFIXES:
             yield _saved_page(name, folder / name, reader)
         else:
-            table = read_table(folder / name, source.columns, country=reader.country)
+            table = read_table(
+                folder / name,
+                source.columns,
+                country=reader.country,
+                has_multiplier=source.price_multiplier != 1,
+            )
             yield LocalFile(name, table.rows, table.layout)
-
-
-def _newest(names: list[str]) -> list[str]:
-    """Of exports named by their day, only the last of each series holds the stock."""
-    days = {name: date_in_name(name) or date.min for name in names}
-    series = {name: re.sub(r"20\d\d[\d_-]*", "", name) for name in names}
-    last = {series[name]: days[name] for name in sorted(names, key=days.__getitem__)}
-    return [name for name in names if days[name] == last[series[name]]]
 
 
 def _saved_page(name: str, path: Path, reader: PageReader) -> LocalFile:

@@ -5,19 +5,23 @@ import zipfile
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from stages.files.grid import HEADER_WITHIN, Grid, cell_text, find_header, text_column
-from stages.parse import meanings
-from stages.parse.vocabulary import look_up
+from stages.files.grid import HEADER_WITHIN, Grid, cell_text, find_header, text_column, titles_of
 from stages.spec.errors import SourceError
 
 MAX_UNPACKED = 1 << 30  # bytes
 MAX_CELLS = 50_000_000  # in the rectangle that a sheet's cells span, all of which is allocated
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+
+
+class _Sheet(NamedTuple):
+    titles: list[str]
+    headers: list[str]
+    known_names: int  # how many of the headers name a field
+    rows: list[list[Any]]
 
 
 def read_workbook(path: Path, wanted: Iterable[str]) -> Grid:
@@ -40,40 +44,29 @@ def read_workbook(path: Path, wanted: Iterable[str]) -> Grid:
     tables = {name: _below_header(rows, wanted) for name, rows in sheets.items() if rows}
     if not tables:
         return Grid([], [])
-    _, headers, _ = max(tables.values(), key=lambda table: (table[0], len(table[2])))
-    bodies = {name: body for name, (_, own, body) in tables.items() if own == headers}
-    rows = [row for body in bodies.values() for row in body]
+    best = max(tables.values(), key=lambda table: (table.known_names, len(table.rows)))
+    alike = {name: table for name, table in tables.items() if table.headers == best.headers}
+    rows: list[list[Any]] = []
+    first_rows = {}
+    for name, table in alike.items():
+        first_rows[len(rows)] = name
+        rows += table.rows
     notes = [
         f"the sheet '{name}' has other headers and was not read."
-        for name, (names, own, _) in tables.items()
-        if own != headers and names >= 2
+        for name, table in tables.items()
+        if name not in alike and table.known_names >= 2
     ]
-    columns = [text_column(row[at] for row in rows) for at in range(len(headers))]
-    told = _told_by_names(bodies) if len(bodies) > 1 else {}
-    return Grid([*headers, *told], [*columns, *told.values()], notes=notes)
+    columns = [text_column(row[at] for row in rows) for at in range(len(best.headers))]
+    sheet_names = first_rows if len(alike) > 1 else {}
+    return Grid(best.headers, columns, titles=best.titles, sheets=sheet_names, notes=notes)
 
 
-def _told_by_names(sheets: dict[str, list[list[Any]]]) -> dict[str, pa.Array]:
-    """Columns for what only the sheets' names say: "For sale", "To let", "Plots"."""
-    # An empty row or a note must stay one.
-    rows = [(name, sum(map(bool, row)) > 1) for name, body in sheets.items() for row in body]
-    told = {
-        "Deal (sheet)": {name: meanings.deal(name) for name in sheets},
-        "Type (sheet)": {name: name if look_up(name, "type") else None for name in sheets},
-    }
-    return {
-        header: text_column(said[name] if is_listing else None for name, is_listing in rows)
-        for header, said in told.items()
-        if any(said.values())
-    }
-
-
-def _below_header(
-    rows: list[list[Any]], wanted: Iterable[str]
-) -> tuple[int, list[str], list[list[Any]]]:
+def _below_header(rows: list[list[Any]], wanted: Iterable[str]) -> _Sheet:
     top = [[cell_text(cell) or "" for cell in row] for row in rows[:HEADER_WITHIN]]
     header = find_header(top, wanted)
-    return header.names, top[header.row], rows[header.row + 1 :]
+    return _Sheet(
+        titles_of(top[: header.row]), top[header.row], header.names, rows[header.row + 1 :]
+    )
 
 
 def _refuse_if_huge(path: Path) -> None:

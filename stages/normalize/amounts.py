@@ -18,15 +18,15 @@ from stages.parse.numbers import decimal_mark, is_ambiguous
 from stages.parse.vectorized import by_shape, distinct
 
 # What a cell may also state that is worth keeping, by its role or kind.
-_ASIDE = {"price": "fee", "area": "plot", "rooms": "bedrooms"}
+_SECOND = {"price": "fee", "area": "plot", "rooms": "bedrooms"}
 AMBIGUOUS = "could be read two ways"
 
 
 class Amounts(NamedTuple):
-    # value, unit, period, role, problem; and aside, aside_unit, aside_period
+    # value, unit, period, role, is_scaled, problem; and second, second_unit, second_period
     table: pd.DataFrame
     decimal: str | None  # the mark that the column was found or taken to use
-    doubts: list[str]  # what had to be assumed
+    warnings: list[str]  # what had to be assumed
 
 
 class _Group(NamedTuple):
@@ -68,9 +68,9 @@ def read_amounts(
             groups.append(group._replace(reading=Reading(None, AMBIGUOUS)))
     decimal = evidence.proven or max(taken, key=taken.__getitem__, default=None)
     groups, usual_word = _without_odd_words(field, _like_the_rest(field, groups, country))
-    doubts = [f"has the unknown word '{usual_word}' after most numbers. It was ignored."]
+    warnings = [f"has the unknown word '{usual_word}' after most numbers. It was ignored."]
     table = _tabulate(field, values, groups, places)
-    return Amounts(table.set_axis(texts.index), decimal, doubts if usual_word else [])
+    return Amounts(table.set_axis(texts.index), decimal, warnings if usual_word else [])
 
 
 def _read_groups(
@@ -97,7 +97,7 @@ def _speaks_for_its_shape(group: _Group) -> bool:
         return False
     if group.reading.quantity is None:
         # A range of bare numbers is one only if they are in order.
-        is_kept = any({q.role, q.kind} & {*_ASIDE.values()} for q in found)
+        is_kept = any({q.role, q.kind} & {*_SECOND.values()} for q in found)
         return not is_kept and all(q.kind != "number" or q.role != "range" for q in found)
     return all(quantity.is_plain and _written(group.text, quantity) for quantity in found)
 
@@ -193,22 +193,22 @@ def _tabulate(
     field: str, texts: pa.Array, groups: list[_Group], places: np.ndarray
 ) -> pd.DataFrame:
     # One more of each than there are texts and groups: the last stands for a missing cell.
-    value, aside = np.full((2, len(texts) + 1), np.nan)
+    value, second = np.full((2, len(texts) + 1), np.nan)
     group_of = np.full(len(texts) + 1, len(groups))
     facts = []
     for number, group in enumerate(groups):
         group_of[group.places] = number
         main = group.reading.quantity
-        asides = (q for q in group.reading.others if _ASIDE.get(field, "") in (q.role, q.kind))
-        other = next((q for q in asides if q.is_plain or not q.digits), None)
+        seconds = (q for q in group.reading.others if _SECOND.get(field, "") in (q.role, q.kind))
+        other = next((q for q in seconds if q.is_plain or not q.digits), None)
         if main:
             value[group.places] = _values(texts, group, main)
         if other:
-            aside[group.places] = _values(texts, group, other)
+            second[group.places] = _values(texts, group, other)
         facts.append((*_facts(main), *_facts(other)[:2], group.reading.problem))
-    names = ["unit", "period", "role", "aside_unit", "aside_period", "problem"]
+    names = ["unit", "period", "role", "second_unit", "second_period", "problem"]
     rows = group_of[places]
-    table = pd.DataFrame({"value": value[places], "aside": aside[places]})
+    table = pd.DataFrame({"value": value[places], "second": second[places]})
     for name, column in zip(names, zip(*facts, [None] * len(names), strict=True), strict=True):
         table[name] = pd.array(pa.array(column, pa.large_string()).take(rows), "str")
     scales = [group.reading.quantity.scale if group.reading.quantity else 1 for group in groups]

@@ -6,36 +6,50 @@ import numpy as np
 import pandas as pd
 
 from stages.normalize.codes import codes, combined
-from stages.normalize.raw_columns import Cells, Fields
+from stages.normalize.raw_columns import Fields, RawColumns
 from stages.parse import meanings
 from stages.parse.vectorized import first_mention, first_stated, map_distinct
 
 
-def caveats(cells: Cells, known: Fields) -> pd.Series:
-    return _wording(cells, known).mask(_is_job_lot(known), "one price for several homes")
+def caveats(raw: RawColumns, known: Fields) -> pd.Series:
+    found = _wording(raw, known)
+    if "parcel_count" in raw:
+        parcels = raw.amounts("parcel_count", "number")["value"]
+        found = found.mask(parcels > 1, "one price for several parcels")
+    return found.mask(_is_bulk_sale(raw, known), "one price for several homes")
 
 
-def _wording(cells: Cells, known: Fields) -> pd.Series:
-    found = cells.no_text
-    others = (cells.raw.get(name, cells.no_text) for name in ("price", "sale_type", "status"))
+def _wording(raw: RawColumns, known: Fields) -> pd.Series:
+    found = raw.no_text
+    others = (raw.table.get(name, raw.no_text) for name in ("price", "sale_type", "deal", "status"))
     for texts in (known["title"], *others, known["description"]):
-        suspects = texts[first_mention(texts, "caveat", cells.country).notna()]
-        found = first_stated(
-            found, map_distinct(suspects, partial(meanings.caveat, country=cells.country))
-        )
+        suspects = texts[first_mention(texts, "caveat", raw.country).notna()]
+        confirmed = map_distinct(suspects, partial(meanings.caveat, country=raw.country))
+        found = first_stated(found, confirmed)
     return found
 
 
-def _is_job_lot(known: Fields) -> pd.Series:
+def _is_bulk_sale(raw: RawColumns, known: Fields) -> pd.Series:
     """Registers repeat the price of a whole deed on the row of each home that it covers."""
-    is_sale = (known["price_kind"] == "sold") & known["area"].notna()
-    day, price, address, north, east = (
+    is_sale = (known["price_kind"] == "sold") & (known["area"].notna() | ("deed_number" in raw))
+    is_bulk = pd.Series(False, is_sale.index)
+    if not is_sale.any():
+        return is_bulk
+    day, price, area, address, north, east = (
         codes(known[name][is_sale])
-        for name in ("date", "price", "address", "latitude", "longitude")
+        for name in ("date", "price", "area", "address", "latitude", "longitude")
     )
-    numbered = np.where(known["address"][is_sale].str.contains(r"\d"), address, -1)
-    is_shared = pd.Series(False, is_sale.index)
-    for deed in (combined(day, price, numbered), combined(day, price, north, east)):
-        sizes = known["area"][is_sale].groupby(deed).transform("nunique")
-        is_shared[sizes.index[(deed >= 0) & (sizes > 1)]] = True
-    return is_shared
+    deeds = [combined(price, codes(raw.text("deed_number")[is_sale]))]
+    # Without its number, a deed shows as one price at one place on one day. A month is too long.
+    if (known["date"][is_sale].dt.day > 1).any():
+        numbered = np.where(known["address"][is_sale].str.contains(r"\d"), address, -1)
+        deeds += [combined(day, price, numbered), combined(day, price, north, east)]
+    is_home = known["_kind"][is_sale].fillna("house").isin(meanings.HOMES).to_numpy()
+    for number, deed in enumerate(deeds):
+        # Two rows of one size are one home on two parcels, unless a deed lists two addresses.
+        homes = combined(area + 1, address + 1) if number == 0 else area
+        rows = (deed >= 0) & is_home
+        counts = pd.Series(homes[rows], is_sale.index[is_sale][rows]).groupby(deed[rows])
+        is_shared = counts.transform("nunique") > 1
+        is_bulk[is_shared.index[is_shared]] = True
+    return is_bulk

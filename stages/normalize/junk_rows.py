@@ -5,26 +5,30 @@ from typing import Any
 
 import pandas as pd
 
-from stages.files.column_types import PRICES
-from stages.files.headers import OVERLONG, is_heading
-from stages.parse.labels import read_label
+from stages.files.grid import is_known_header
+from stages.files.headers import is_header_row
+from stages.files.listing_table import TOO_FEW_CELLS, TOO_MANY_CELLS
+from stages.parse.field_names import PRICES, field_of_name
 from stages.parse.vectorized import map_distinct
 from stages.parse.vocabulary import look_up
 from stages.spec.columns import PROVENANCE
 
-_FOOTER_ROWS = 8
+_FOOTER_ROWS = 8  # at a file's end, room for a total, a mean, a median and the like
 
 
 def not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[pd.Series, str]]:
     """Which rows go, and why."""
-    cells = raw.drop(columns=list(PROVENANCE))
+    cells = raw.drop(columns=[*PROVENANCE, TOO_FEW_CELLS], errors="ignore")
     filled = cells.notna().sum(axis=1)
     from_file = table["first_seen"].isna()
     has_no_figure = from_file & table["price"].isna() & table["area"].isna()
     yield filled == 0, "empty row"
     yield has_no_figure & (filled == 1) & (filled.median() > 2), "not a listing: a note"
-    if OVERLONG in raw:
-        yield raw[OVERLONG].notna(), "more cells than headers: quote any cell with a separator"
+    if TOO_MANY_CELLS in raw:
+        yield (
+            raw[TOO_MANY_CELLS].notna(),
+            "more cells than headers: quote any cell with a separator",
+        )
     stated = raw.reindex(columns=["price", "area"])[has_no_figure].astype("str").fillna("")
     is_header = map_distinct(stated["price"] + "\t" + stated["area"], _is_header, "bool")
     yield is_header.reindex(raw.index, fill_value=False), "not a listing: the header again"
@@ -32,10 +36,12 @@ def not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[pd.Se
     yield is_astray, "under other headers: save that table as a file of its own"
     is_sparse = filled < filled.mask(has_no_figure).groupby(raw["source"]).transform("median")
     yield _totals(cells, table, is_sparse) & from_file, "not a listing: a total"
+    if TOO_FEW_CELLS in raw:
+        yield raw[TOO_FEW_CELLS].notna(), "fewer cells than headers: add the missing separator"
 
 
 def _is_header(cells: str) -> bool:
-    return is_heading(cells.split("\t"))
+    return is_header_row(cells.split("\t"))
 
 
 def _under_other_headers(headers: pd.DataFrame, source: pd.Series) -> pd.Series:
@@ -48,10 +54,12 @@ def _under_other_headers(headers: pd.DataFrame, source: pd.Series) -> pd.Series:
 
 
 def _has_moved(row: dict[Any, Any]) -> bool:
-    labels = {name: read_label(cell) for name, cell in row.items() if isinstance(cell, str)}
+    """Whether a row of headers has its price or its area elsewhere than the file's first."""
+    texts = {name: cell for name, cell in row.items() if isinstance(cell, str)}
+    labels = {name: field_of_name(text) for name, text in texts.items() if is_known_header(text)}
     named = {name: label.field for name, label in labels.items() if label}
     is_in_place = named.get("price", "price") in PRICES and named.get("area", "area") == "area"
-    return not is_in_place and len(named) > max(1, len(labels) / 2)
+    return not is_in_place and len(named) > max(1, len(texts) / 2)
 
 
 def _totals(cells: pd.DataFrame, table: pd.DataFrame, is_sparse: pd.Series) -> pd.Series:
@@ -75,4 +83,4 @@ def _begins_a_total(text: str) -> bool:
     """As in "Total: 12 homes" and "Average price", but not "Max Planck Str. 5"."""
     label = text[:100].partition(":")[0]
     first, _, rest = label.partition(" ")
-    return bool(look_up(label, "total") or (look_up(first, "total") and read_label(rest)))
+    return bool(look_up(label, "total") or (look_up(first, "total") and is_known_header(rest)))

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from stages.files.headers import OVERLONG, PARTS, plain_name
 from stages.normalize import extras
 from stages.normalize.fields import read_fields
 from stages.normalize.prices import read_money
-from stages.normalize.raw_columns import BLANKED, Cells
+from stages.normalize.raw_columns import BLANKED, Conventions, RawColumns
 from stages.parse import meanings
 from stages.parse.countries import M2_PER_UNIT, convert_area
-from stages.parse.labels import read_label
+from stages.parse.field_names import GUESS, PARTS, field_of_name, plain_name
 from stages.parse.vectorized import map_distinct
 from stages.spec.columns import RESERVED, STANDARD
 from stages.spec.layout import HeaderUnits, SourceLayout
@@ -21,35 +20,39 @@ from stages.spec.market_profile import MarketProfile
 _ALSO_EXTRAS = ("sale_type", "category", "street")
 
 
-class Typed(NamedTuple):
+class TypedListings(NamedTuple):
     listings: pd.DataFrame  # areas still in each row's own unit
     blanked: pd.DataFrame  # row (the raw table's index), column, text, reason
-    conventions: dict[str, str | bool]  # column -> its decimal mark, or whether its day comes first
-    doubts: list[str]
+    conventions: Conventions
+    warnings: list[str]
 
 
 def extra_kinds(raw: pd.DataFrame, country: str | None) -> dict[str, str]:
-    own = [
-        name for name in raw if name not in (*RESERVED, *PARTS, OVERLONG) or name in _ALSO_EXTRAS
-    ]
+    """For each of the user's own columns, whether it holds a "number" or "text"."""
+    taken = {*RESERVED, *PARTS} - {*_ALSO_EXTRAS}
+    own = [name for name in raw if name not in taken and not name.startswith("_")]
     return {name: extras.kind_of(raw[name], country) for name in own if raw[name].notna().any()}
 
 
-def type_source(raw: pd.DataFrame, layout: SourceLayout, market: MarketProfile) -> Typed:
+def type_source(raw: pd.DataFrame, layout: SourceLayout, market: MarketProfile) -> TypedListings:
     """Type one source's rows. Of the market, only its country and its extras need be known."""
-    cells = Cells(raw, market.country, market.conventions)
-    listings = read_fields(cells, layout)
+    columns = RawColumns(raw, market.country, market.conventions)
+    listings = read_fields(columns, layout)
     own = {}
     for name, kind in market.extras.items():
         if name in listings:
             continue
         if kind == "number":
-            own[name] = cells.amounts(name, "number")["value"] if name in cells else cells.no_number
+            own[name] = (
+                columns.amounts(name, "number")["value"] if name in columns else columns.no_number
+            )
         else:
-            own[name] = cells.text(name)
+            own[name] = columns.text(name)
     listings = pd.concat([listings, pd.DataFrame(own, raw.index)], axis=1)
-    blanked = pd.concat(cells.blanked) if cells.blanked else pd.DataFrame(columns=BLANKED)
-    return Typed(listings, blanked.reset_index(drop=True), cells.conventions, cells.doubts)
+    blanked = pd.concat(columns.blanked) if columns.blanked else pd.DataFrame(columns=BLANKED)
+    return TypedListings(
+        listings, blanked.reset_index(drop=True), columns.conventions, columns.warnings
+    )
 
 
 def in_area_unit(listings: pd.DataFrame, unit: str | None) -> pd.DataFrame:
@@ -106,8 +109,8 @@ def _name_in_market(
         return known.name, known.units if known.units != HeaderUnits() else None
     if header is not None:
         return column, None
-    label = read_label(column, market.country)
-    if label and label.field in (*STANDARD, *PARTS):
+    label = field_of_name(column, market.country)
+    if label and label.penalty < GUESS and label.field in (*STANDARD, *PARTS):
         return label.field, HeaderUnits(unit=label.unit) if label.unit else None
     return plain_name(column), None
 
@@ -120,7 +123,7 @@ def read_prices(texts: pd.Series, layout: SourceLayout, country: str | None) -> 
 def read_priced(texts: pd.Series, layout: SourceLayout, country: str | None) -> pd.DataFrame:
     """The `value` of each raw price, and the `currency` that it or its header states, if any."""
     raw = pd.DataFrame({"price": texts.astype("str").array})
-    money = read_money(Cells(raw, country), "price", layout)
+    money = read_money(RawColumns(raw, country), "price", layout)
     return money[["value", "unit"]].set_axis(["value", "currency"], axis=1).set_axis(texts.index)
 
 

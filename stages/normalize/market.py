@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stages.normalize.prices import PER_YEAR
-from stages.parse.countries import customs
+from stages.parse.countries import M2_PER_UNIT, customs, least_per_dollar
 from stages.parse.meanings import share_a_sign
 from stages.parse.vectorized import map_distinct
 from stages.spec.market_profile import MarketProfile
@@ -11,12 +11,24 @@ from stages.spec.settings import Market
 
 _OTHER_DEAL = {"sale": "rent", "rent": "sale"}
 _RENT_GAP = 10  # a sale and a rent differ by far more than this factor
-_CURRENCY_GAP = 2
+_CURRENCY_GAP = 2  # prices whose medians are closer than this factor may be in one currency
+# Beside rents, sales are the market unless they are strays: fewer than both of these.
+_FEW_SALES, _FEW_SALES_SHARE = 100, 0.2
+# In US dollars per m². Both are well below the medians of the cheapest markets.
+_LOWEST_SALE, _LOWEST_RENT = 20, 0.3
+_FEWEST_FOR_A_LEVEL = 5  # homes
 
 
-def with_implied_terms(listings: pd.DataFrame, source: pd.Series, market: Market) -> pd.DataFrame:
+def with_implied_terms(
+    listings: pd.DataFrame, source: pd.Series, market: Market, source_deal: str | None = None
+) -> pd.DataFrame:
     """Give a currency and a deal to the rows that state none, by those of their own source."""
     terms = listings[["price", "currency", "deal", "_deal_in_title"]]
+    if source_deal:  # the user's setting yields to a title only if the price bears the title out
+        relative = terms["price"] / terms["price"][terms["deal"].isna()].median()
+        is_unlike = (relative > _RENT_GAP) | (relative < 1 / _RENT_GAP)
+        unstated = terms["_deal_in_title"].where(is_unlike).fillna(source_deal)
+        terms = terms.assign(deal=terms["deal"].fillna(unstated))
     parts = [
         (_currencies(rows, market), _deals(rows, market.deal)) for _, rows in terms.groupby(source)
     ]
@@ -84,8 +96,10 @@ def settle(listings: pd.DataFrame, market: Market) -> MarketProfile:
     deal = market.deal or commonest(priced["deal"])
     if not market.deal and deal == "rent":
         # Sources that never name their deal, at prices far above the rents, are selling.
-        dear = priced["price"] > _RENT_GAP * priced["price"][priced["deal"] == "rent"].median()
-        deal = commonest(priced["deal"].mask(priced["deal"].isna() & dear, "sale"))
+        is_dear = priced["price"] > _RENT_GAP * priced["price"][priced["deal"] == "rent"].median()
+        is_sale = (priced["deal"] == "sale") | (priced["deal"].isna() & is_dear)
+        if is_sale.sum() >= _FEW_SALES or is_sale.mean() >= _FEW_SALES_SHARE:
+            deal = "sale"
     ours = priced[priced["deal"].isna() | (priced["deal"] == deal)]
     units = listings["_area_unit"].replace({"sqyd": "sqft", "acre": "sqft"}).dropna()
     stated_unit = commonest(units.where(units == "sqft", "m2"))
@@ -105,6 +119,34 @@ def _usual_currency(listings: pd.DataFrame) -> str | None:
     is_rare = (currency == usual).sum() < currency.isna().sum()
     is_unlike = _gap(price[currency == usual], price[currency.isna()]) >= _CURRENCY_GAP
     return None if is_rare and is_unlike else usual
+
+
+def implausible_price_level(listings: pd.DataFrame, market: Market) -> str | None:
+    """What to tell the user, if the prices are too low for any home in their currency."""
+    units = listings["_area_unit"].fillna(
+        market.area_unit or customs(market.country).area_unit or "sqft"
+    )
+    per_m2 = listings["price"] / (
+        listings["area"] * map_distinct(units, M2_PER_UNIT.get, "float64")
+    )
+    currency = commonest(listings["currency"])
+    per_m2 = per_m2[listings["currency"] == currency] if currency else per_m2
+    if per_m2.count() < _FEWEST_FOR_A_LEVEL or listings["_period"].notna().any():
+        return None
+    is_sale = (listings["deal"] == "sale") | (listings["price_kind"] == "sold")
+    are_sales = (market.deal == "sale" or is_sale.mean() > 0.5) and not (
+        listings["deal"] == "rent"
+    ).any()
+    if per_m2.median() >= (_LOWEST_SALE if are_sales else _LOWEST_RENT) * least_per_dollar(
+        currency
+    ):
+        return None
+    typical = f"{listings['price'].median():,.6g} {currency or ''}".strip()
+    return (
+        f"the typical price is {typical}, too little for a home of this size. If the prices are "
+        "in thousands, add `price_multiplier: 1000` under this source (10000 for 万, 100000 for "
+        "lakhs). If they are rents, add `deal: rent`."
+    )
 
 
 def in_rent_period(listings: pd.DataFrame, period: str | None) -> pd.Series:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,36 +10,38 @@ from stages.normalize.amounts import AMBIGUOUS, read_amounts
 from stages.parse.cells import is_missing, read_coordinate
 from stages.parse.countries import customs
 from stages.parse.dates import day_order, read_date
+from stages.parse.numbers import MARKED_FRACTION
 from stages.parse.vectorized import distinct, map_distinct, mended, respaced
 
 Fields = dict[str, pd.Series]  # typed columns by name
+Conventions = dict[str, str | bool]  # column -> its decimal mark, or whether its day comes first
 
 BLANKED = ["row", "column", "text", "reason"]
 _SLIPS = 0.02  # of a column's dates may be in the other order
-_PLAIN_DEGREES = r"-?\d{1,3}\.\d{1,20}(?:e0)?"
+_PLAIN_DEGREES = rf"-?\d{{1,3}}\.\d{{1,20}}|{MARKED_FRACTION}"  # which Arrow reads by itself
 
 
-class Cells:
+class RawColumns:
     def __init__(
-        self, raw: pd.DataFrame, country: str | None, usual: dict[str, Any] | None = None
+        self, table: pd.DataFrame, country: str | None, usual: Conventions | None = None
     ) -> None:
         """`usual` holds the market's conventions, for what this source leaves open."""
-        self.raw = raw
+        self.table = table
         self.country = country
         self.usual = usual or {}
-        self.conventions: dict[str, Any] = {}
+        self.conventions: Conventions = {}
         self.blanked: list[pd.DataFrame] = []
-        self.doubts: list[str] = []
-        self.no_text = pd.Series(None, raw.index, "str")
-        self.no_number = pd.Series(np.nan, raw.index)
+        self.warnings: list[str] = []
+        self.no_text = pd.Series(None, table.index, "str")
+        self.no_number = pd.Series(np.nan, table.index)
 
     def __contains__(self, name: str) -> bool:
-        return name in self.raw and bool(self.raw[name].notna().any())
+        return name in self.table and bool(self.table[name].notna().any())
 
     def text(self, name: str) -> pd.Series:
         if name not in self:
             return self.no_text
-        texts = mended(self.raw[name])
+        texts = mended(self.table[name])
         short = texts[texts.str.len() <= 20]
         # "N/A" and its like are common where they occur at all, or else have no letters.
         suspects = [*short.value_counts().index[:200], "", "-", "N/A", "nan", "null"]
@@ -53,13 +54,13 @@ class Cells:
         return map_distinct(self.text(name), lambda text: read(text, self.country))
 
     def amounts(self, name: str, field: str, scale: float = 1) -> pd.DataFrame:
-        texts = respaced(mended(self.raw[name])) if name in self else self.no_text
-        table, decimal, doubts = read_amounts(
-            field, texts, self.country, self.usual.get(name), scale
-        )
+        texts = respaced(mended(self.table[name])) if name in self else self.no_text
+        usual = self.usual.get(name)
+        usual_decimal = usual if isinstance(usual, str) else None
+        table, decimal, warnings = read_amounts(field, texts, self.country, usual_decimal, scale)
         if decimal:
             self.conventions[name] = decimal
-        self.doubts += [f"{name} {doubt}" for doubt in doubts]
+        self.warnings += [f"{name} {warning}" for warning in warnings]
         self.blank(name, table["problem"].notna(), table["problem"])
         return table
 
@@ -96,15 +97,15 @@ class Cells:
         return days
 
     def blank(self, name: str, where: pd.Series, reason: str | pd.Series) -> None:
-        if name in self.raw and where.any():
+        if name in self.table and where.any():
             why = reason if isinstance(reason, str) else reason[where]
-            texts = self.raw.loc[where, name].str.slice(0, 200)
+            texts = self.table.loc[where, name].str.slice(0, 200)
             entry = {"row": texts.index, "column": name, "text": texts, "reason": why}
             self.blanked.append(pd.DataFrame(entry))
 
     def _noting_failures(self, name: str, values: pd.Series) -> pd.Series:
         if name in self:
-            failed = self.raw[name].where(values.isna())
+            failed = self.table[name].where(values.isna())
             is_empty = map_distinct(failed, lambda text: is_missing(text[:100]), "boolean")
             self.blank(name, ~is_empty.fillna(True).astype(bool), "unreadable")
         return values
@@ -113,7 +114,8 @@ class Cells:
         """None if nothing decides, or if the column holds both orders."""
         fewer, more = sorted([votes["day"], votes["month"]])
         if not more:
-            return self.usual.get(name, customs(self.country).day_first)
+            usual = self.usual.get(name)
+            return usual if isinstance(usual, bool) else customs(self.country).day_first
         if fewer > _SLIPS * more:
             return None
         self.conventions[name] = votes["day"] > votes["month"]

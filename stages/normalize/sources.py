@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import msgspec
 import pandas as pd
 
-from stages.files.headers import plain_name
 from stages.normalize.amounts import AMBIGUOUS
-from stages.normalize.listings import Typed, type_source
-from stages.normalize.market import with_implied_terms
+from stages.normalize.listings import TypedListings, type_source
+from stages.normalize.locations import with_districts_recognised
+from stages.normalize.market import implausible_price_level, with_implied_terms
+from stages.parse.field_names import plain_name
 from stages.parse.vectorized import map_distinct
 from stages.spec.columns import HISTORY_DATES, KEY
 from stages.spec.errors import UsageError
@@ -22,7 +23,7 @@ _MANY_BLANKED = 0.2  # share of a source's prices or areas that is too large to 
 
 def type_sources(
     raw: pd.DataFrame, sources: dict[str, SourceLayout], market: Market, extras: dict[str, str]
-) -> Typed:
+) -> TypedListings:
     """Each source is read by itself, since each has its own way to write numbers and dates."""
     tables, blanked, warnings = [], [], []
     conventions: dict[str, str | bool] = {}
@@ -30,18 +31,25 @@ def type_sources(
         name, *others = sorted(rows["source"].unique())
         layout = sources.get(name, SourceLayout())
         typed = type_source(rows, layout, MarketProfile(country=market.country, extras=extras))
-        tables.append(with_implied_terms(typed.listings, rows["source"], market))
+        tables.append(with_implied_terms(typed.listings, rows["source"], market, layout.deal))
         blanked.append(typed.blanked)
         conventions |= typed.conventions
         name += f" and {len(others):,} more" if others else ""
-        doubts = *layout.notes, *typed.doubts, *_blanking_warnings(typed, name)
-        warnings += [f"{name}: {doubt}" for doubt in doubts]
-    table = pd.concat(tables).sort_index()
+        notes = *layout.notes, *typed.warnings, *_blanking_warnings(typed, name)
+        warnings += [f"{name}: {note}" for note in notes]
+    table = with_districts_recognised(pd.concat(tables).sort_index())
+    if "hide_estimate" in table:  # empty for the sources that have no such flag
+        table["hide_estimate"] = table["hide_estimate"].eq(True)
+    is_unscaled_file = all(
+        layout.kind == "file" and layout.price_multiplier == 1 for layout in sources.values()
+    )
+    if is_unscaled_file and (problem := implausible_price_level(table, market)):
+        raise UsageError(f"{raw['source'].iloc[0]}: {problem}")
     table[KEY] = raw[KEY]
     for name in HISTORY_DATES:
         table[name] = map_distinct(raw[name], str, "datetime64[us]")
     table["date"] = table["date"].fillna(table["priced_on"])
-    return Typed(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
+    return TypedListings(table, pd.concat(blanked, ignore_index=True), conventions, warnings)
 
 
 def _read_together(source: pd.Series, layouts: dict[str, SourceLayout]) -> pd.Series:
@@ -56,7 +64,7 @@ def _read_together(source: pd.Series, layouts: dict[str, SourceLayout]) -> pd.Se
     return map_distinct(source, lambda name: first.get(name, name))
 
 
-def _blanking_warnings(typed: Typed, source: str) -> Iterator[str]:
+def _blanking_warnings(typed: TypedListings, source: str) -> Iterator[str]:
     """Warn of ambiguous and unreadable values. Many ambiguous prices or areas stop the run."""
     for (column, reason), rows in typed.blanked.groupby(["column", "reason"]):
         is_grave = column in ("price", "area") and len(rows) > _MANY_BLANKED * len(typed.listings)

@@ -173,8 +173,10 @@ def place_in_title(title: str, country: str | None) -> str:
 # Whole columns.
 
 
-def joined_addresses(street: pd.Series, house_number: pd.Series) -> pd.Series:
-    return first_stated(street + " " + house_number, street)
+def joined_addresses(street: pd.Series, number: pd.Series, country: str | None) -> pd.Series:
+    """Each street with its house number, in the order in which the country writes them."""
+    joined = number + " " + street if country in (*_NUMBER_FIRST, "FR") else street + " " + number
+    return first_stated(joined, street)
 
 
 def with_units(addresses: pd.Series, unit: pd.Series) -> pd.Series:

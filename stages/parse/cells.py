@@ -9,10 +9,11 @@ from stages.parse.vocabulary import fold, look_up, mentions
 
 MAX_CELL = 2000  # characters; a longer text is no single value
 
+PER_AREA = "a price per area"
 _WHY_NOT = {
     "from": "a 'from' figure",
     "range": "a range",
-    "per_area": "a price per area",
+    "per_area": PER_AREA,
     "fee": "a fee",
     "cost": "a fee",
     "old": "an old price",

@@ -16,6 +16,18 @@ M2_PER_UNIT = {
     "kanal": 505.8570528,
 }
 _SQUARE_FEET = {"US", "CA", "GB", "IN", "PK", "BD", "LK", "AE", "SG", "HK", "MY"}
+# Units of a currency that a US dollar buys, rounded far down: enough to judge a price's scale.
+_PER_DOLLAR = {
+    0.02: "CLF",
+    3: "BRL PLN RON ILS AED SAR QAR MYR PEN TRY",
+    5: "CNY SEK NOK DKK HKD ZAR MAD ARS EGP",
+    20: "CZK MXN TWD THB UAH UYU",
+    50: "INR RUB PHP BDT DOP",
+    100: "JPY PKR LKR NPR KES ISK RSD DZD",
+    300: "HUF KZT NGN AMD CRC CLP",
+    1000: "KRW COP TZS UGX PYG",
+    10_000: "IDR VND",
+}
 
 
 class Customs(NamedTuple):
@@ -41,6 +53,11 @@ def customs(country: str | None) -> Customs:
     # A country that writes the year first has no custom for dates that end with it.
     day_first = None if short_date.startswith("y") else short_date.startswith("d")
     return Customs(currency, numbers.get_decimal_symbol(locale), day_first, area_unit)
+
+
+def least_per_dollar(currency: str | None) -> float:
+    """A lower bound on the exchange rate. The dearest currencies are worth about three dollars."""
+    return next((rate for rate, codes in _PER_DOLLAR.items() if currency in codes.split()), 0.3)
 
 
 def convert_area(value: float, unit: str | None, to: str | None) -> float:

@@ -14,6 +14,13 @@ _PARTS = re.compile(r"\d+|[^\W\d_]+")
 _QUARTER = re.compile(r"[Qq][1-4]\b")
 _SPREADSHEET_DAYS = range(20_000, 60_000)  # 1954 to 2064, counted from its day zero
 
+# The years that are read, and what makes them Gregorian. The ranges cannot be confused.
+_CALENDARS = (
+    (range(1801, 2200), 0),
+    (range(100, 150), 1911),  # Minguo, in Taiwan
+    (range(2500, 2650), -543),  # Buddhist, in Thailand
+)
+
 
 def read_date(text: str, day_first: bool = True, country: str | None = None) -> date | None:
     """`day_first` decides only what the text leaves open. A month alone means its first day."""
@@ -29,6 +36,14 @@ def read_date(text: str, day_first: bool = True, country: str | None = None) -> 
         return _from_numbers(numbers, day_first)
     except (ValueError, OverflowError):
         return None
+
+
+def read_month(text: str, country: str | None = None) -> int | None:
+    """1 to 12, from a month's number or name."""
+    numbers, month = _parts(text.removesuffix(".0"), country)
+    if len(numbers) == 1 and not month and len(numbers[0]) <= 2:
+        return int(numbers[0]) if 1 <= int(numbers[0]) <= 12 else None
+    return None if numbers else month
 
 
 def day_order(text: str) -> str | None:
@@ -70,11 +85,12 @@ def _parts(text: str, country: str | None) -> tuple[list[str], int | None]:
 
 
 def _year(digits: str) -> int:
-    if len(digits) == 2:
+    if len(digits) == 2:  # as POSIX strptime reads %y
         return int(digits) + (2000 if int(digits) < 69 else 1900)
-    if not 1800 < int(digits) < 2200:
-        raise ValueError(digits)
-    return int(digits)
+    for years, offset in _CALENDARS:
+        if int(digits) in years:
+            return int(digits) + offset
+    raise ValueError(digits)
 
 
 def _with_named_month(numbers: list[str], month: int) -> date | None:
@@ -87,7 +103,9 @@ def _with_named_month(numbers: list[str], month: int) -> date | None:
 def _from_one_number(digits: str) -> date | None:
     if len(digits) in (4, 6, 8):
         return date(_year(digits[:4]), int(digits[4:6] or 1), int(digits[6:] or 1))
-    if len(digits) in (10, 13):
+    if len(digits) == 7:
+        return date(_year(digits[:3]), int(digits[3:5]), int(digits[5:]))
+    if len(digits) in (10, 13):  # Unix time, in seconds or milliseconds
         return datetime.fromtimestamp(int(digits[:10]), UTC).date()
     if int(digits) in _SPREADSHEET_DAYS:
         return date(1899, 12, 30) + timedelta(int(digits))
@@ -101,7 +119,7 @@ def _from_numbers(numbers: list[str], day_first: bool) -> date | None:
             return _from_one_number(numbers[0])
         return date(_year(year), int(month), 1) if len(year) == 4 else None
     first, second, third = numbers
-    if len(first) == 4:
+    if len(first) > 2:
         return date(_year(first), int(second), int(third))
     day, month_number = int(first), int(second)
     if month_number > 12 or (day <= 12 and not day_first):

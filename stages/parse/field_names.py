@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stages.parse.figures import END
 from stages.parse.phrases import is_phrase, phrases, runs_of, says, words_of
-from stages.parse.vocabulary import Term, fold, lexicon, look_up, words
+from stages.parse.vocabulary import Term, fold, lexicon, look_up, mentions, words
 
 PRICES = ("price", "sold_price", "rent")
 NOT_PRICES = ("old_price", "price_per_area", "cost", "monthly_fee")
@@ -18,9 +18,10 @@ SIZES = frozenset(("area", "lot_area", "rooms", "bedrooms", "bathrooms"))
 PLACES = ("address", "street", "neighborhood", "city", "postal_code")
 # Raw fields that complete a standard column, as `half_baths` does. normalize/ folds them in.
 PARTS = (
-    "sold_price", "rent", "sold_date", "sold_month", "updated", "sale_type", "category",
+    "sold_price", "rent", "sold_date", "date_month", "updated", "sale_type", "category",
     "area_unit", "lot_unit", "fee_period", "full_baths", "half_baths", "street", "house_number",
-    "unit", "coordinates", "days_on_market", "price_unit", "show_estimate",
+    "unit", "coordinates", "days_on_market", "price_unit", "show_estimate", "deed_number",
+    "parcel_number", "parcel_count",
 )  # fmt: skip
 
 # A label's penalty is 0 for a plain name, and 1 for one with filler words or in a programmer's
@@ -78,9 +79,9 @@ def field_of_name(name: str, country: str | None = None) -> Label | None:
     name = name.replace("\xad", "")
     name_words = words_of(name)
     label = _listed_name(name, country)
-    key_field = _table("key").get(" ".join(name_words))
-    if key_field and (label is None or label.penalty >= VAGUE):
-        label = Label(key_field, 1, label.unit if label else None)
+    key = look_up(name, "key") if label is None or label.penalty >= VAGUE else None
+    if key:
+        label = Label(key.meaning, VAGUE if key.weak else 1, label.unit if label else None)
     if label is None and _KEY_PATH.fullmatch(name):
         label = _field_of_path(name, country)
     elif label is None:
@@ -118,7 +119,7 @@ def field_of_class(class_names: str, country: str | None) -> Label | None:
     """The field that class names or an icon hint at: `card__price--old`, `fa fa-bed`."""
     written = _TWO_THINGS.sub(" ", _GENERATED.sub(" ", class_names[:MAX_NAME]))
     telling = [w for w in words_of(written) if len(w) > 2 and w not in phrases("false_friend")]
-    field = _mentioned_field(telling, country, _table("hint"))
+    field = _mentioned_field(telling, country, _class_hints())
     return Label(field, GUESS, _area_unit(telling, field)) if field in _IN_CLASSES else None
 
 
@@ -274,9 +275,9 @@ def _multiplier(terms: list[Term]) -> float:
 
 
 @cache
-def _table(section: str) -> dict[str, str]:
-    """Phrase -> field, from [key] or [hint] in words/markup.toml."""
-    return {" ".join(words_of(word.text)): word.meaning for word in words(section)}
+def _class_hints() -> dict[str, str]:
+    """Phrase -> field, from [hint] in words/markup.toml."""
+    return {" ".join(words_of(word.text)): word.meaning for word in words("hint")}
 
 
 def _field_of_key(name: str, country: str | None) -> Label | None:
@@ -296,8 +297,12 @@ def _field_of_path(path: str, country: str | None) -> Label | None:
         label = field_of_child(label, parent, country)
         if (label is None or label.penalty >= GUESS) and says(parent, "foreign"):
             return None
-    label = field_of_child(label, key, country)
-    return label and label._replace(penalty=label.penalty + 1)
+    own = field_of_child(label, key, country)
+    if own is None:
+        return None
+    # A vague word deep in a record, as in `media.type`, is about its own object.
+    is_stray = own.penalty >= VAGUE and own != label
+    return own._replace(penalty=GUESS if is_stray else own.penalty + 1)
 
 
 def _run_together(name: str, country: str | None) -> Label | None:
@@ -328,7 +333,12 @@ def _guess(name_words: list[str], country: str | None) -> Label | None:
         return None
     if not phrases("not_value").isdisjoint(name_words):  # "price_change", "max_area"
         return None
+    text = " ".join(name_words)
     field = _mentioned_field(name_words, country, {})
+    if field is None and any(mentions(text, "area_unit", country)):  # "brut_m2"
+        field = "area"
+    if field in (*PRICES, "area") and any(mentions(text, "qualifier", country)):  # "pool_area"
+        return None
     return Label(field, GUESS, _area_unit(name_words, field)) if field in _GUESSABLE else None
 
 
@@ -367,5 +377,5 @@ def _most_specific(fields: list[str], name_words: list[str]) -> str:
 def _area_unit(name_words: list[str], field: str | None) -> str | None:
     if field not in AREAS:
         return None
-    units = (look_up(run, "area_unit") for run in runs_of(name_words, 2))
+    units = (look_up(run, "area_unit") for run in runs_of(name_words, 2) if len(run) > 1)
     return next((unit.meaning for unit in units if unit), None)

@@ -6,8 +6,9 @@ from functools import lru_cache
 
 from stages.parse import meanings
 from stages.parse.cells import NUMERIC_FIELDS, is_missing, read_cell, read_coordinate
-from stages.parse.dates import read_date
+from stages.parse.dates import read_date, read_month
 from stages.parse.field_names import PRICES
+from stages.parse.phrases import says
 from stages.parse.scanner import scan
 from stages.parse.vocabulary import look_up
 
@@ -20,6 +21,9 @@ _LONGEST_DATE = 40  # "Wednesday, 24 September 2025 at 14:30"
 _LETTERS_IN_A_NAME = 6  # beside a bare number, so many make it a name: "Sector 12"
 _HAS_A_YEAR = re.compile(r"(?:19|20)\d\d\b|\d[./]\d\d?[./]\d\d|^\d{8}")  # unlike "3 days ago"
 _LINK = re.compile(r"(?:https?:)?/\S*|\S+\.(?:html?|php|aspx?)\S*")
+# The share of a column's values that must be distinct. A zone's or an agency's code has fewer.
+_LEAST_DISTINCT = {"id": 0.2, "deed_number": 0.2, "parcel_number": 0.5}
+_MOST_TYPES = 30  # distinct labels in a sample; more are the names of buildings
 _READ_AS = {
     **{field: field for field in NUMERIC_FIELDS},
     **dict.fromkeys(PRICES, "price"),
@@ -50,12 +54,12 @@ def value_fits(field: str, text: str, country: str | None, strict: bool = False)
             return read_coordinate(text) is not None
         case "coordinates":
             return COORDINATE_PAIR.search(text[:_LONGEST_NAME]) is not None
-        case "id":
-            return not strict or (len(text) <= _LONGEST_ID and text != "0")
         case "url":
             return _LINK.fullmatch(text[:_LONGEST_NAME]) is not None if strict else "/" in text
         case "property_type":
             return not strict or meanings.property_type(text, country) is not None
+        case "date_month":
+            return read_month(text, country) is not None
         case "unit":  # of a building, not of measurement
             return meanings.area_unit(text, country) is None
     return _is_name(field, text, country, strict)
@@ -68,7 +72,9 @@ def column_fits(
     if not cells:
         return not strict
     sample = cells[:: 1 + len(cells) // _SAMPLE]
-    if field == "id" and len(set(cells)) <= len(cells) / 5:  # a zone's or an agency's code
+    if len(set(cells)) <= _LEAST_DISTINCT.get(field, 0) * len(cells):
+        return False
+    if field == "street" and not _are_streets(sample):
         return False
     if strict and field == "year_built":
         return _are_years_built(cells)
@@ -89,6 +95,8 @@ def _is_quantity(field: str, text: str, country: str | None, strict: bool) -> bo
 
 
 def _is_name(field: str, text: str, country: str | None, strict: bool) -> bool:
+    if field == "id" and strict and len(text) > _LONGEST_ID:
+        return False
     needs_words = field in ("address", "street")
     needs_words |= strict and field in ("title", "neighborhood", "city")
     if needs_words and (_letters(text) < 2 or is_missing(text)):
@@ -121,4 +129,11 @@ def _are_addresses(cells: Sequence[str]) -> bool:
 def _are_types(cells: Sequence[str], country: str | None) -> bool:
     """Under "type", labels that no list has may still be types, unless they say sale or rent."""
     deals = sum(look_up(cell[:_LONGEST_NAME], "deal", country) is not None for cell in cells)
-    return deals < len(cells) / 2
+    return deals < len(cells) / 2 and len(set(cells)) <= _MOST_TYPES
+
+
+def _are_streets(cells: Sequence[str]) -> bool:
+    """A few short words that repeat, such as "Paved" and "Gravel", describe a street."""
+    names = set(cells)
+    is_varied = len(names) > min(5, len(cells) / 2)
+    return is_varied or any(" " in name or says(name, "street") for name in names)

@@ -1,6 +1,6 @@
 """What a listing's words say about it: its type, deal, status, currency and small print."""
 
-from stages.parse.labels import split_words
+from stages.parse.field_names import split_words
 from stages.parse.scanner import scan
 from stages.parse.vocabulary import lexicon, look_up, mentions, tokens, words
 
@@ -24,6 +24,11 @@ def property_type(text: str, country: str | None = None) -> str | None:
         return word.meaning
     named = _named(text, "type", country)
     return min(named, key=lambda kind: kind not in HOMES, default=None)
+
+
+def other_type(text: str, country: str | None = None) -> str | None:
+    """Gives "other" if a type's cell is a catch-all for what the source's types do not cover."""
+    return _meaning(text, "other_type", country)
 
 
 def type_in_title(title: str, country: str | None = None) -> str | None:

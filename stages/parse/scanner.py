@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from stages.parse.figures import END, MARGIN, FigureReader, Quantity, is_number
+from stages.parse.phrases import phrases
 from stages.parse.vocabulary import Term, lexicon
 
 _SECTIONS = (
@@ -45,8 +46,8 @@ def scan(text: str, country: str | None = None, decimal: str | None = None) -> l
     _label(found, terms)
     for earlier, later in pairwise(found):
         _read_in_light_of(earlier, later, terms)
-    if phrases := [_spelled_out(term) for term in terms if "phrase" in term.means]:
-        found = sorted(found + phrases, key=lambda quantity: quantity.start)
+    if spelled := [_spelled_out(term) for term in terms if "phrase" in term.means]:
+        found = sorted(found + spelled, key=lambda quantity: quantity.start)
     return found
 
 
@@ -137,6 +138,8 @@ def _label_before(quantity: Quantity, terms: list[Term], taken: int) -> int:
         if _meaning(term, quantity)[0]:
             return at
         is_passable = term.means.get("cue") in ("link", "from", "per") or term.text in ":(-)="
+        if quantity.kind == "area" and term.text in phrases("measuring"):  # "terreno com 336 m²"
+            is_passable = not _label_after(quantity, terms)
         is_unit = not term.means.keys().isdisjoint(("period", "area_unit", "currency"))
         if term is END or not (is_passable or is_unit):
             break

@@ -15,6 +15,8 @@ from stages.parse.vocabulary import fold, words
 _GARBLED = "[ÃÂÅÄÐ][\u0080-\u00bf\u0152-\u0192\u2013-\u2122]|â[€‚]"
 _LOST_SPACE = r"&nbsp;|&#160;|\\(?:xa0|u00a0|u202f)|[?\x{fffd}]"
 
+_EDGE = "[^a-zà-žα-ωа-я]"  # of a word, for Arrow's RE2, whose own \\b knows only ASCII
+
 
 def arrow(texts: pd.Series) -> pa.Array:
     array = pa.array(texts, pa.large_string(), from_pandas=True)
@@ -81,20 +83,39 @@ def respaced(texts: pd.Series) -> pd.Series:
 
 def first_mention(texts: pd.Series, section: str, country: str | None) -> pd.Series:
     """The first phrase of a section of the word lists that each text uses, if any."""
+    return _first_match(texts, f"(?:^|{_EDGE})(?P<phrase>{_any_of(section, country)})(?:$|{_EDGE})")
+
+
+def first_count(texts: pd.Series, field: str, country: str | None) -> pd.Series:
+    """The first count of rooms or bedrooms in each text: "3 bedroom house", "2-комн. квартира"."""
+    number = r"\d\d?(?:[.,]5)?"
+    # With a number just before it, as in "2-3 beds", "2 or 3 rooms" and "2+1", it is no one count.
+    earlier = r"(?:\d ?(?:[-–/+&,]|\pL{1,3} ) ?)?"
+    counted = f"{earlier}{number}[ -]?(?:{_any_of('field', country, field)})"
+    phrases = _first_match(texts, rf"(?:^|[^\d.,])(?P<phrase>{counted})(?:$|{_EDGE})")
+
+    def count(phrase: str) -> float | None:
+        numbers = re.findall(number, phrase)
+        return float(numbers[0].replace(",", ".")) if len(numbers) == 1 else None
+
+    return map_distinct(phrases, count, "float64")
+
+
+def _first_match(texts: pd.Series, pattern: str) -> pd.Series:
     values, places = distinct(texts)
-    found = pc.extract_regex(pc.utf8_lower(values), _pattern(section, country))
+    found = pc.extract_regex(pc.utf8_lower(values), pattern)
     phrases = pc.struct_field(found, 0).take(pa.array(places, mask=places < 0))
     return pd.Series(phrases, texts.index, "str")
 
 
 @cache
-def _pattern(section: str, country: str | None) -> str:
-    """For RE2, which takes linear time and whose own word boundary knows only ASCII."""
-    phrases = {word.text.lower() for word in words(section, country) if not word.weak}
+def _any_of(section: str, country: str | None, meaning: str | None = None) -> str:
+    """A pattern for a section's phrases, or for those with one meaning, the longest first."""
+    listed = (word for word in words(section, country) if meaning in (None, word.meaning))
+    phrases = {word.text.lower() for word in listed if not word.weak}
     spellings = sorted(phrases | set(map(fold, phrases)), key=lambda text: (-len(text), text))
-    edge = "[^a-zà-žα-ωа-я]"
     alternatives = [
         "[ _-]".join(map(re.escape, re.split("[ -]", text))).replace("’", "['’]")
         for text in spellings
     ]
-    return f"(?:^|{edge}|\\d)(?P<phrase>{'|'.join(alternatives)})(?:$|{edge})"
+    return "|".join(alternatives)

@@ -22,7 +22,7 @@ EXPORTS = {
         "IN", "Amount,Price,Area|42 Lac,6000,600|1.4 Cr,17500,800", [(42e5, 600), (14e6, 800)]
     ),
     "a rate beside a price in ten thousands": (
-        "CN", "totalPrice,price,area|415,31680,131|575,43436,132.38", [(415, 131), (575, 132.38)]
+        "CN", "totalPrice,price,area|415,31680,131|575,43436,132.38", [(415e4, 131), (575e4, 132.38)]
     ),
     "one price in several currencies": (
         "CL", "Price_UF,Price_CLP,Price_USD,m2|2950,105000000,130760,112", [(105e6, 112)]

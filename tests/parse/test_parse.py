@@ -12,7 +12,7 @@ from stages.parse import meanings, vocabulary
 from stages.parse.cells import MAX_CELL, NUMERIC_FIELDS, read_cell, read_coordinate
 from stages.parse.countries import M2_PER_UNIT
 from stages.parse.dates import day_order, read_date
-from stages.parse.labels import read_label
+from stages.parse.field_names import field_of_name
 from stages.parse.numbers import typed
 from stages.parse.scanner import scan
 
@@ -210,7 +210,7 @@ def test_day_order():
     ],
 )
 def test_labels(header, field, unit):
-    label = read_label(header)
+    label = field_of_name(header)
     assert (label.field, label.unit) == (field, unit)
 
 
@@ -226,7 +226,7 @@ def test_labels(header, field, unit):
     ],
 )
 def test_a_label_s_multiplier(header, scale):
-    label = read_label(header)
+    label = field_of_name(header)
     assert (label.scale, label.period) == (scale, None)
 
 
@@ -312,7 +312,13 @@ def test_no_text_breaks_the_parser(text, country):
     for field in (*NUMERIC_FIELDS, "number"):
         reading = read_cell(field, text, country)
         assert reading.quantity is None or reading.problem is None
-    for read in (read_date, read_label, read_coordinate, meanings.type_in_title, meanings.caveat):
+    for read in (
+        read_date,
+        field_of_name,
+        read_coordinate,
+        meanings.type_in_title,
+        meanings.caveat,
+    ):
         read(text)
 
 
