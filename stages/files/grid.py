@@ -59,7 +59,7 @@ def is_known_header(text: str, country: str | None = None) -> bool:
 
 def titles_of(rows: Iterable[Sequence[str]]) -> list[str]:
     """The rows above the header, each as one line."""
-    return [" ".join(filter(None, row)) for row in rows if any(row)]
+    return [", ".join(filter(None, row)) for row in rows if any(row)]
 
 
 def cell_text(value: Any) -> str | None:
