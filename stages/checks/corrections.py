@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from stages.dedupe.duplicates import advertisement_groups
+from stages.dedupe.duplicates import advertisement_groups, own_links
 from stages.dedupe.pairs import Pairs
 from stages.files.grid import Grid
 from stages.normalize.listings import in_area_unit, type_source
@@ -173,7 +173,8 @@ def _named_rows(name: str, rows_by_name: dict[str, list[int]], table: pd.DataFra
         raise _NotAppliedError(f"no listing has the link or reference '{name}'.")
     rows = rows_by_name[name]
     # Several exports may hold one advertisement, but two brokers may also share a reference.
-    if len(rows) > 1 and len(set(advertisement_groups(table.loc[rows]))) > 1:
+    named = table.loc[rows]
+    if len(set(advertisement_groups(named, own_links(named)))) > 1:
         source, row = table.loc[rows[0], KEY]
         raise _NotAppliedError(
             f"'{name}' fits {len(rows)} different listings. Name one, as in {source}:{row}."

@@ -42,9 +42,12 @@ def _exact_copies(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     return rows[pd.Series(key).duplicated().to_numpy()]
 
 
-def advertisement_groups(table: pd.DataFrame) -> np.ndarray:
-    """A number for each row, shared by the rows that are certainly one advertisement."""
-    reference, link = codes(table["id"]), own_links(table)
+def advertisement_groups(table: pd.DataFrame, link: np.ndarray) -> np.ndarray:
+    """A number for each row, shared by the rows that are certainly one advertisement.
+
+    `link` is the table's `own_links`.
+    """
+    reference = codes(table["id"])
     if not _has_repeats(reference) and not _has_repeats(link):
         return np.arange(len(table))
     area = codes(table["area"]) + 1  # adding 1 makes two missing values equal
@@ -87,7 +90,7 @@ def _has_repeats(key: np.ndarray) -> bool:
 
 def _superseded(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     table = table[table.columns.intersection(_COMPARED)].take(rows).set_axis(rows)
-    listing = advertisement_groups(table)
+    listing = advertisement_groups(table, own_links(table))
     if table["source"].nunique() > 1:
         links = [same_key_pairs(listing), same_key_pairs(_address_key(table))]
         listing = connected_groups(len(table), links)

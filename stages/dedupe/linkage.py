@@ -41,10 +41,11 @@ def link_homes(
 
 
 def _certain_links(table: pd.DataFrame, fields: MatchFields) -> list[Pairs]:
-    link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
+    own_link = own_links(table)
+    link = combined(own_link, codes(table["area"]), codes(table["floor"]) + 1)
     # A link that one source has under two references is that of a whole development.
     is_first = ~pd.Series(combined(link, fields.source)).duplicated().to_numpy()
-    keys = [advertisement_groups(table), np.where(is_first, link, -1)]
+    keys = [advertisement_groups(table, own_link), np.where(is_first, link, -1)]
     if fields.is_sale.any():
         keys += _repeated_sale_keys(table, fields)
     return [same_key_pairs(key) for key in keys]
