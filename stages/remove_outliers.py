@@ -43,7 +43,7 @@ def remove_outliers(
             outlier[finding.rows] = finding.reason
             priced = priced.drop(finding.rows)
 
-    gaps = price_gaps(priced)
+    gaps = price_gaps(priced, settings.trust)
     wrong = contradictions(priced, gaps, market)
     if settings.method == "robust":
         wrong = wrong.combine_first(implausible_prices(priced, gaps, settings.threshold or 4))

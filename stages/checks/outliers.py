@@ -23,7 +23,7 @@ class PriceGaps(NamedTuple):
     elasticity: float  # the price grows with this power of the area
 
 
-def price_gaps(homes: pd.DataFrame) -> PriceGaps:
+def price_gaps(homes: pd.DataFrame, trust: list[str]) -> PriceGaps:
     """A median polish of log price: each grouping's medians are subtracted in turn."""
     log_price, log_area = np.log(homes["price"]), np.log(_likely_area(homes))
     has_names = homes["neighborhood"].notna().any()
@@ -31,7 +31,9 @@ def price_gaps(homes: pd.DataFrame) -> PriceGaps:
     elasticity = _elasticity(log_price, log_area, district)
     gap = log_price - elasticity * log_area
     gap -= gap.median()
-    for groups in _groupings(homes):
+    # A source that the user trusts may have a price level of its own.
+    trusted = [homes["source"].where(homes["source"].isin(trust))] if trust else []
+    for groups in (*trusted, *_groupings(homes)):
         members = gap.groupby(groups, sort=False)
         fewest = _FEWEST_IN_CITY if groups.name == "city" else _FEWEST_TO_JUDGE
         gap -= members.transform("median").where(members.transform("size") >= fewest, 0)

@@ -22,6 +22,7 @@ _FEWEST = 5  # priced listings; a smaller source is judged row by row
 _SAMPLE = 2000  # listings of a source, which are plenty for a median
 _USUAL_AREA_M2 = (15, 400)  # a source's median lies between these
 _PLACES = ["district", "cell", "city"]  # homes are compared within the first that they share
+_CLOSE_ENOUGH = 1.3  # times the typical price per area; such a source needs no closer look
 _LEAST_SPLIT = 6  # times; the two halves of a source that is plainly two lie further apart
 _UNLIKE_TYPE, _NO_HOME_TYPE = 1.7, 3  # times off: a type does not rank; nor shapes the fit
 
@@ -64,15 +65,17 @@ def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) 
         if len(homes) >= _FEWEST:
             parts[str(name)] = homes
 
-    sound = None
-    for name in _most_credible_first(parts, market, trust):
-        homes = parts[name]
-        if sound is None:
-            sound = _sampled(homes, 10 * _SAMPLE)
-        elif name not in trust and (finding := _compare(homes, sound, name, market)):
+    if len(parts) < 2:
+        return findings
+    # Sources close to the most typical one are sound. The rest follow, the nearest first.
+    distances = _distances_from_typical(parts, market).sort_values(kind="stable")
+    is_sound = distances <= np.log(_CLOSE_ENOUGH)
+    sound = pd.concat(_sampled(parts[name]) for name in distances.index[is_sound])
+    for name in distances.index[~is_sound].difference(trust, sort=False):
+        if finding := _compare(parts[name], sound, name, market):
             findings.append(finding)
         else:
-            sound = _sampled(pd.concat([sound, _sampled(homes, _SAMPLE)]), 10 * _SAMPLE)
+            sound = pd.concat([sound, _sampled(parts[name])])
     return findings
 
 
@@ -106,13 +109,13 @@ def _figures(priced: pd.DataFrame) -> pd.DataFrame:
     district = priced["neighborhood"].fillna(priced["postal_code"])
     figures = {"price": price, "area": area, "rate": price - area, "cell": map_cells(priced, 0.02)}
     places = {"district": district, "city": priced["city"]}
-    places = {name: map_distinct(texts, squeeze) for name, texts in places.items()}
+    places = {name: map_distinct(names, squeeze) for name, names in places.items()}
     counts = {name: priced[name] for name in ("bedrooms", "rooms")}
     return pd.DataFrame(figures | places | counts | {"region": map_cells(priced, 0.5)})
 
 
-def _sampled(homes: pd.DataFrame, most: int) -> pd.DataFrame:
-    return homes.iloc[sample(np.arange(len(homes)), most)]
+def _sampled(homes: pd.DataFrame) -> pd.DataFrame:
+    return homes.iloc[sample(np.arange(len(homes)), _SAMPLE)]
 
 
 def _two_markets(homes: pd.DataFrame, deal: str | None) -> tuple[pd.DataFrame, pd.DataFrame] | None:
@@ -136,12 +139,8 @@ def _two_markets(homes: pd.DataFrame, deal: str | None) -> tuple[pd.DataFrame, p
     return homes[is_cheap == cheap_is_odd], homes[is_cheap != cheap_is_odd]
 
 
-def _most_credible_first(
-    parts: dict[str, pd.DataFrame], market: MarketProfile, trust: list[str]
-) -> list[str]:
-    """Of two sources that disagree, the later one in this order is taken to be wrong."""
-    if len(parts) < 2:
-        return list(parts)
+def _distances_from_typical(parts: dict[str, pd.DataFrame], market: MarketProfile) -> pd.Series:
+    """How far each source's log price per area is from that of the most typical source."""
     medians = pd.DataFrame({n: homes[["price", "area"]].median() for n, homes in parts.items()}).T
     level = medians["price"] - medians["area"].fillna(medians["area"].median()).fillna(0)
     least = convert_area(_USUAL_AREA_M2[0], "m2", market.area_unit)
@@ -153,8 +152,7 @@ def _most_credible_first(
     votes = (sizes >= sizes.max() / 4).map({True: 1, False: 0.5}).mask(has_odd_area, 0.01)
     votes = votes[level.sort_values(ascending=market.deal == "rent").index]
     middle = (votes.cumsum() >= votes.sum() / 2).idxmax()
-    distance = (level - level[middle]).abs()
-    return sorted(parts, key=lambda name: (distance[name], name not in trust))
+    return (level - level[middle]).abs()
 
 
 def _compare(
@@ -164,14 +162,15 @@ def _compare(
 
     `part_of` is the size of their source, if they are only a part of it.
     """
-    some = _sampled(homes, _SAMPLE)
+    some = _sampled(homes)
     limits = _limits(some, sound)
     rate = _gaps(some, sound, "rate", _PLACES).dropna()
     area = _gaps(some, sound, "area", ["bedrooms", "rooms"]).dropna()
     if len(rate) < _FEWEST:  # without areas, size may explain a difference too
         rate, limits = _gaps(some, sound, "price", _PLACES), _ELSEWHERE
-    # Large homes that are dear, or small ones that are cheap, are just a broker's speciality.
-    is_area_wrong = len(area) >= _FEWEST and area.median() * rate.median() < 0
+    # A wrong area moves the price per area about as far the other way. Large homes that are dear,
+    # or small ones that are cheap, are just a broker's speciality.
+    is_area_wrong = len(area) >= _FEWEST and abs(area.median() + rate.median()) < abs(area.median())
     is_area_wrong = is_area_wrong and all(_is_beyond(gap, limits.area) for gap in (area, rate))
     if is_area_wrong:
         reason = f"have {_times(area)} the area of like homes at {_times(rate)} the price per area"
@@ -191,9 +190,8 @@ def _compare(
         f"{subject} {reason}. Probably {cause}. They neither shape the fit nor rank. {fix} or, "
         f"if the figures are right, set `remove_outliers: {{trust: ['{source}']}}`."
     )
-    return Finding(
-        homes.index, f"it is one of many listings that {reason}: probably {cause}", warning
-    )
+    row_reason = f"it is one of {len(homes):,} listings that {reason}: probably {cause}"
+    return Finding(homes.index, row_reason, warning)
 
 
 def _price_cause(ratio: float, deal: str | None) -> tuple[str, str]:
@@ -203,11 +201,8 @@ def _price_cause(ratio: float, deal: str | None) -> tuple[str, str]:
     if 60 < ratio < 600:
         return "these are sales among rents", "Set `deal: sale` on the source"
     if not 1 / 60 < ratio < 60:
-        multiplier = 10.0 ** round(-np.log10(ratio))
-        return (
-            "the prices are placeholders or on another scale",
-            f"Set `price_multiplier: {multiplier:g}`",
-        )
+        fix = f"Set `price_multiplier: {10.0 ** round(-np.log10(ratio)):.10g}` on the source"
+        return "the prices are placeholders or on another scale", fix
     cause = "the price is another figure, or in another currency or period"
     return cause, "Name the price under the source's `columns:` or `selectors:`"
 

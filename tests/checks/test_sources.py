@@ -46,7 +46,7 @@ def test_brokers_of_dear_or_cheap_homes_or_of_another_town_are_not_accused(tmp_p
 
 
 def test_a_trusted_source_is_used(tmp_path):
-    tables = {"a.csv": town(40), "b.csv": times(town(30, seed=1), area=2)}
+    tables = {"a.csv": town(40), "b.csv": times(town(30, seed=1), price=6)}
     assert checked(tmp_path, tables).warnings
     result = checked(tmp_path, tables, {"trust": ["b.csv"]})
     assert result.warnings == [] and result.suspect.empty
