@@ -11,8 +11,8 @@ from requests.cookies import get_cookie_header
 
 from stages.crawl.client import MAX_BYTES, RETRIED, Client, OutOfBounds
 from stages.crawl.transport import USER_AGENT, Document
-from stages.extract.words import more_button
 from stages.parse.hosts import site_of
+from stages.parse.phrases import more_button
 from stages.spec.errors import SourceError
 
 if TYPE_CHECKING:
