@@ -12,7 +12,20 @@ from benchmarks.timing import show, time_python
 from stages.crawl.browser import find_chromium
 
 LISTINGS = 20_000
-WORDS = ["bright", "quiet", "spacious", "renovated", "sunny", "modern", "garden", "balcony", "view", "park", "lift", "garage"]
+WORDS = [
+    "bright",
+    "quiet",
+    "spacious",
+    "renovated",
+    "sunny",
+    "modern",
+    "garden",
+    "balcony",
+    "view",
+    "park",
+    "lift",
+    "garage",
+]
 CONFIG = """
 market: {country: DE}
 sources: [{file: "homes-*.csv", history: true}]

@@ -1,11 +1,10 @@
 """Stage 7: judge each price against its estimate, and write it all down for people."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from stages.history.availability import ON_OFFER, listing_status
+from stages.models.valuation.summary import ModelSummary
 from stages.models.valuation.verdicts import verdicts
 from stages.render.digest_items import news
 from stages.render.formats import Formats
@@ -29,7 +28,7 @@ FIRST_COLUMNS = [
 def report(
     listings: pd.DataFrame,
     estimates: pd.DataFrame,
-    model: dict[str, Any],
+    model: ModelSummary,
     cost_history: pd.DataFrame,
     market: MarketProfile,
     rejected: pd.DataFrame,
@@ -46,10 +45,8 @@ def report(
     estimates = _publishable(estimates, listings)
     status = listing_status(listings, spells, seen, health.checked_on)
     valuations = _valuations(listings, estimates, status)
-    warnings = source_checks.warnings + market.warnings + model["warnings"]
-    metrics = measure(
-        valuations, rejected, list(sources), health, model["newest"], warnings, formats
-    )
+    warnings = source_checks.warnings + market.warnings + model.warnings
+    metrics = measure(valuations, rejected, list(sources), health, model.newest, warnings, formats)
     page = report_page(
         valuations, changes, blanked, source_checks, cost_history, metrics, model, market, watch
     )

@@ -8,13 +8,13 @@ from msgspec import Struct, structs
 
 from stages.history.availability import ON_OFFER
 from stages.models.valuation.accuracy import Accuracy, accuracy, accuracy_by
+from stages.models.valuation.summary import FEW_HOMES
 from stages.render.formats import Formats
 from stages.render.wording import source_label
 from stages.spec.health import Health, SourceHealth
 
 PRICE_TIERS = 5
 FEWEST_IN_TIER = 10  # a median error of fewer homes is mostly noise
-FEWEST_TO_TRUST = 30  # prices; the model warns below the same number
 
 
 class MarketFigures(Struct):
@@ -186,11 +186,11 @@ def _market_sentence(market: MarketFigures, f: Formats) -> str:
 
 def _trust_sentence(scores: Scores, f: Formats) -> str:
     """The test on later listings leads where it exists, since a user values homes not yet seen."""
-    if scores.model["rows"] < FEWEST_TO_TRUST:
+    if scores.model["rows"] < FEW_HOMES:
         prices = scores.model["rows"]
         return f"With only {prices} prices to learn from, take every estimate as a rough guess."
     score, method = scores.model, "judged with each home's own price hidden"
-    if scores.newest and scores.newest["rows"] >= FEWEST_TO_TRUST:
+    if scores.newest and scores.newest["rows"] >= FEW_HOMES:
         score, method = scores.newest, "judged on later listings with only what was known before"
     return (
         f"Half of the estimates are within {f.percent(score['mdape'], 1)} of the real price, "

@@ -1,7 +1,7 @@
 """Packs the listings for the report's scripts, column by column. assets/data.js unpacks them."""
 
 import hashlib
-from typing import Any
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from stages.models.valuation.summary import ModelSummary
 from stages.render.formats import Formats
 from stages.render.templating import compressed, web_link
 from stages.render.wording import home_names, source_label
@@ -37,7 +38,8 @@ FURTHER_FACTS = [
 # The page shows three digits of these. Dropping the rest keeps a large report small.
 ROUNDED_AMOUNTS = ["estimate_today", "rent_estimate", "rent_low", "rent_high", *ADJUSTED]
 SENTENCES = [
-    "outlier", "suspect", "flag", "yield_flag", "facts_size", "facts_rooms", "facts_features",
+    "outlier", "suspect", "flag", "yield_flag", "facts_size", "facts_rooms", "facts_age",
+    "facts_features",
 ]  # fmt: skip
 
 
@@ -82,7 +84,7 @@ def payload(
     shown: pd.DataFrame,
     changes: pd.DataFrame,
     cost_history: pd.DataFrame,
-    model: dict[str, Any],
+    model: ModelSummary,
     last_refresh: str | None,
     formats: Formats,
 ) -> str:
@@ -103,25 +105,25 @@ def payload(
         ),
         "omitted_changes": _columns(omitted),
         "descent": _thinned(cost_history).to_dict("list"),
-        "model": {key: model[key] for key in ("line", "parts", "meaning", "pays")},
+        "model": model,
     }
     return compressed(msgspec.json.encode(content))
 
 
-def _details(shown: pd.DataFrame, model: dict[str, Any], formats: Formats) -> pd.DataFrame:
+def _details(shown: pd.DataFrame, model: ModelSummary, formats: Formats) -> pd.DataFrame:
     """What the table and the panel need, beyond a listing's basic facts."""
     details = shown.filter(FURTHER_FACTS).assign(
         home_number=pd.factorize(shown["home_id"])[0],
-        source=shown["source"].map({name: source_label(name) for name in shown["source"].unique()}),
+        source=_mapped(shown["source"], source_label),
     )
     for name, links in shown.filter(["url", "photo"]).items():
         details[name] = links.map(web_link).astype("str")
     for name, sentences in shown.filter(SENTENCES).items():
-        details[name] = sentences.dropna().map(formats.localized).astype("str")
+        details[name] = _mapped(sentences, formats.localized)
     for name, amounts in shown.filter(ROUNDED_AMOUNTS).items():
         details[name] = _rounded(amounts, amounts)
-    for name in model["parts"]:
-        smaller = shown[["estimate", "part_typical"]].min(axis=1)
+    smaller = shown[["estimate", "part_typical"]].min(axis=1)
+    for name in model.parts:
         details[name] = _rounded(shown[name], smaller)
     details["part_typical"] = shown["part_typical"]
 
@@ -129,9 +131,14 @@ def _details(shown: pd.DataFrame, model: dict[str, Any], formats: Formats) -> pd
     unnamed = details["url"].isna() & shown["id"].isna()
     row_names = details["source"] + ":" + shown["source_row"].astype("str")
     details["source_and_row"] = row_names.where(unnamed)
-    if model["line"]:
-        details["x"] = shown[model["line"]["column"]]
+    if model.line:
+        details["x"] = shown[model.line.column]
     return details
+
+
+def _mapped(texts: pd.Series, function: Callable[[str], str]) -> pd.Series:
+    """Calls the function once for each distinct text."""
+    return texts.map({text: function(text) for text in texts.dropna().unique()}).astype("str")
 
 
 def _rounded(amounts: pd.Series, scale: pd.Series) -> pd.Series:
@@ -158,7 +165,7 @@ def _columns(table: pd.DataFrame) -> dict[str, list[object]]:
 def _thinned(history: pd.DataFrame) -> pd.DataFrame:
     """Of each fit, enough steps to draw the descent's quick start and its slow end."""
     kept = []
-    for _, steps in history.groupby(history.get("model", history["step"] * 0)):
+    for _, steps in history.groupby("model"):
         early = np.geomspace(1, len(steps), DESCENT_POINTS)
         even = np.linspace(1, len(steps), DESCENT_POINTS)
         kept.extend(steps.index[np.unique(np.r_[early, even].round().astype(int)) - 1])

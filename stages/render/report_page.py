@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from stages.models.valuation.offers import bargaining
+from stages.models.valuation.summary import ModelSummary
 from stages.models.valuation.verdicts import RANKING_RULE
 from stages.render.digest_items import watch_matches
 from stages.render.formats import Formats
@@ -27,7 +28,7 @@ def report_page(
     source_checks: SourceChecks,
     cost_history: pd.DataFrame,
     metrics: Metrics,
-    model: dict[str, Any],
+    model: ModelSummary,
     market: MarketProfile,
     watch: Watch | None,
 ) -> str:
@@ -56,7 +57,7 @@ def report_page(
         last_refresh=last_refresh,
         has_changes=not changes.empty,
         has_map=shown["latitude"].count() >= 2,
-        has_linear_descent="linear" in set(cost_history.get("model", ())),
+        has_linear_descent=cost_history["model"].eq("linear").any(),
         payload=payload(valuations, shown, changes, cost_history, model, last_refresh, formats),
     )
 

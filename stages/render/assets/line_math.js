@@ -25,7 +25,7 @@ export function costOf(realLine) {
 }
 
 /** The rows of cost_history.csv for one fit. */
-export const historyOf = (name) => descent.filter((row) => (row.model ?? "line") === name);
+export const historyOf = (name) => descent.filter((row) => row.model === name);
 
 /** The lines that the descent passed through. The start has no `step`. */
 export function descentPath() {
