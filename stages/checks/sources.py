@@ -57,7 +57,9 @@ def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) 
     """Find the sources that hold two markets, and then those that are far off the others."""
     findings, parts = [], {}
     for name, homes in _figures(priced).groupby(priced["source"]):
-        if name not in trust and (halves := _two_markets(homes, market.deal)):
+        if name in trust:  # it is neither judged nor a measure for the others
+            continue
+        if halves := _two_markets(homes, market.deal):
             odd, usual = halves
             if finding := _compare(odd, usual, str(name), market, part_of=len(homes)):
                 findings.append(finding)
@@ -71,7 +73,7 @@ def _odd_sources(priced: pd.DataFrame, market: MarketProfile, trust: list[str]) 
     distances = _distances_from_typical(parts, market).sort_values(kind="stable")
     is_sound = distances <= np.log(_CLOSE_ENOUGH)
     sound = pd.concat(_sampled(parts[name]) for name in distances.index[is_sound])
-    for name in distances.index[~is_sound].difference(trust, sort=False):
+    for name in distances.index[~is_sound]:
         if finding := _compare(parts[name], sound, name, market):
             findings.append(finding)
         else:

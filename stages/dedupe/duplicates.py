@@ -56,12 +56,16 @@ def advertisement_groups(table: pd.DataFrame, link: np.ndarray) -> np.ndarray:
     number = table["id"].where(table["id"].str.fullmatch(r"\d{1,9}")).astype("float64")
     is_row_number = (number <= max(_LARGEST_ROW_NUMBER, 2 * len(table))).to_numpy()
     scope = np.where(is_row_number, codes(table["source"]) + 1, 0)
-    has_better_key = is_row_number & (table["url"].notna() | table["address"].notna())
+    has_better_key = is_row_number & (table["url"].notna() | table["address"].notna()).to_numpy()
 
     # The units of a development can share a link, so it joins no rows with different references.
     unit = combined(link, area, codes(table["floor"]) + 1)
     references = pd.Series(reference).where((reference >= 0) & ~is_row_number)
     unit[references.groupby(unit).transform("nunique") > 1] = -1
+
+    # A reference that one source has at several addresses is that of a deed or a parcel.
+    addresses = table["address"].groupby(combined(reference, codes(table["source"])))
+    has_better_key |= addresses.transform("nunique").to_numpy() > 1
     keys = [
         unit,
         combined(reference, link),

@@ -59,6 +59,5 @@ def test_a_few_homes_in_a_far_and_dear_city_are_not_mistakes(tmp_path):
     near.loc[0, "latitude"] -= 24
     valued = Run(tmp_path, pd.concat([near, far])).valued.set_index("id")
     assert valued["outlier"].isna().all()
-    astray = valued["flag"].str.contains("coordinates are wrong")
-    assert valued.index[astray].tolist() == [near["id"][0]]
+    assert valued.index[valued["latitude"].isna()].tolist() == [near["id"][0]]
     assert (valued["estimate"] / valued["price"])[far["id"]].between(0.5, 2).all()

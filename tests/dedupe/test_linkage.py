@@ -234,6 +234,11 @@ def test_two_similar_flats_are_one_group_but_a_whole_building_is_not():
             + "\n".join(f"01-10{n},901{n},250000,2021-03-15,1300" for n in range(1, 5)),
             [0, 0, 1, 2, 3, 4],
         ),
+        (  # two flats of one size on one deed
+            "deed_number,sold date,price,address,area\nD-501,2023-04-14,690000,8 Elm St #1,60\n"
+            "D-501,2023-04-14,690000,8 Elm St #2,60",
+            [0, 1],
+        ),
         (  # the house types of one project share its link
             "url,price,area\nhttps://b.example/7,281000,40\nhttps://b.example/7,296000,40\n"
             "https://b.example/7,365000,62",
