@@ -12,27 +12,24 @@ A wrong area counts as exposed by the data if the listing's text states the true
 source is misread, or if it exceeds the area of 99% of the homes with its rooms and bathrooms.
 """
 
-import logging
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.matching import MARKETS, cleaned
+from benchmarks.matching import MARKETS
 from benchmarks.timing import show
+from stages.commands.cli import main as fairask
 from stages.models.valuation.verdicts import verdicts
-from stages.remove_outliers import remove_outliers
-from stages.scale import scale
-from stages.spec.settings import OutlierSettings, ScaleSettings, TrainSettings
-from stages.spec.stage import Outputs
-from stages.train import train
-from stages.unscale import unscale
+from tests.support import artifact, write_config
 
 MOST_HOMES = 3000
 SHARE = 0.01  # of the homes get each kind of error in a single row
 TOP = 20
+FIRST_SEED = 100  # the thresholds were chosen with other seeds
 SQFT_PER_M2 = 10.764
 
 
@@ -41,7 +38,7 @@ def dealt_out(homes: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
     rank = (homes["price"] / homes["area"]).rank(pct=True)
     source = pd.Series(random.choice(["a", "b", "c"], len(homes), p=[0.5, 0.35, 0.15]))
     source = source.mask(rank > 0.95, "dear").mask(rank < 0.05, "cheap")
-    return homes.assign(source=source, source_row=homes.index + 1)
+    return homes.assign(source=source, id="ref" + homes.index.astype(str))
 
 
 def planted(homes: pd.DataFrame, random: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -61,38 +58,38 @@ def planted(homes: pd.DataFrame, random: np.random.Generator) -> tuple[pd.DataFr
     texts = homes.reindex(columns=["title", "description"]).astype("str").fillna("").sum(axis=1)
     in_text = [f"{true:.0f} m" in text for true, text in zip(homes["area"], texts, strict=True)]
     exposed = (error == "misread source") | (area > largest) | pd.Series(in_text)
-    truth = pd.DataFrame({"error": error, "exposed": exposed}).set_axis(homes["source_row"])
+    truth = pd.DataFrame({"error": error, "exposed": exposed}).set_axis(homes["id"])
     return homes.assign(area=area, price=price), truth
 
 
-def checked(homes: pd.DataFrame) -> Outputs:
-    clean = cleaned(homes, homes.columns)
-    found = remove_outliers(clean["listings.parquet"], clean["market.json"], OutlierSettings())
-    return clean | found
-
-
-def judged(outputs: Outputs) -> pd.DataFrame:
-    listings = outputs["listings.parquet"]
-    features, scaler = scale(listings, ScaleSettings()).values()
-    fitted = train(features, scaler, TrainSettings())
-    fit = fitted["estimates.parquet"], fitted["fit.msgpack"]
-    estimates = unscale(listings, outputs["market.json"], features, scaler, *fit)
-    # These markets hold past offers and sales. Without dates, all count as on offer.
-    on_offer = listings.assign(date=pd.NaT)
-    return listings.join(verdicts(on_offer, estimates["estimates.parquet"]))
+def run(homes: pd.DataFrame, until: str) -> tuple[pd.DataFrame, list[str]]:
+    """The listings, with their ranks if they were valued, and the checks' warnings."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for broker, own in homes.groupby("source"):
+            own.drop(columns="source").to_csv(folder / f"{broker}.csv", index=False)
+        config = write_config(folder, market={"area_unit": "m2"}, sources=[{"file": "*.csv"}])
+        if fairask(["run", str(config), "--until", until, "--quiet"]):
+            raise RuntimeError("the run failed")
+        listings = artifact(folder, "remove_outliers/listings.parquet")
+        if until == "unscale":
+            # These markets span years. Without their dates, all homes count as on offer.
+            on_offer = listings.assign(date=listings["date"].where(listings["date"].isna()))
+            ranks = verdicts(on_offer, artifact(folder, "unscale/estimates.parquet"))
+            listings["bargain_rank"] = ranks["bargain_rank"]
+        return listings, artifact(folder, "remove_outliers/sources.json")["warnings"]
 
 
 def measure(homes: pd.DataFrame, seed: int) -> Counter[str]:
     random = np.random.default_rng(seed)
     homes = dealt_out(homes, random)
-    sound = checked(homes)
+    sound, false_warnings = run(homes, until="remove_outliers")
     homes, truth = planted(homes, random)
-    outputs = checked(homes)
-    rows = judged(outputs).join(truth, on="source_row")
+    rows, warnings = run(homes, until="unscale")
+    rows = rows.join(truth, on="id")
     is_cut, is_wrong = rows["error"] == "true cut", ~rows["error"].isin(["true cut", "none"])
     is_top = rows["bargain_rank"].le(TOP).fillna(False)
-    warnings = outputs["sources.json"].warnings
-    found = sum(warning.startswith("c is far off") for warning in warnings)
+    found = sum(warning.startswith("c.csv is far off") for warning in warnings)
     counts = {
         "errors": is_wrong.sum(),
         "errors in the top": (is_wrong & is_top).sum(),
@@ -100,10 +97,10 @@ def measure(homes: pd.DataFrame, seed: int) -> Counter[str]:
         "cuts": is_cut.sum(),
         "cuts found": (is_cut & rows["bargain_rank"].notna()).sum(),
         "cuts accused": (is_cut & rows["suspect"].notna()).sum(),
-        "sound rows": len(sound["listings.parquet"]),
-        "sound rows accused": sound["listings.parquet"]["suspect"].count(),
+        "sound rows": len(sound),
+        "sound rows accused": sound["suspect"].count(),
         "misread sources found": found,
-        "false warnings": len(sound["sources.json"].warnings) + len(warnings) - found,
+        "false warnings": len(false_warnings) + len(warnings) - found,
     }
     return Counter({name: int(count) for name, count in counts.items()})
 
@@ -126,9 +123,8 @@ def main() -> None:
     if not files:
         show("planted errors", "skipped: name a CSV of real homes under the standard headers")
         return
-    logging.getLogger("stages").setLevel(logging.ERROR)
     totals: Counter[str] = Counter()
-    for seed, file in enumerate(files):
+    for seed, file in enumerate(files, FIRST_SEED):
         homes = pd.read_csv(file, dtype={"postal_code": str})
         counts = measure(homes.rename(columns={"condo_fee": "monthly_fee"}), seed)
         report(file.parent.name, counts)

@@ -38,11 +38,11 @@ class MatchFields:
         self.values = {name: table[name].to_numpy() for name in numbers}
         self.values |= {name: np.where(key < 0, np.nan, key) for name, key in self.keys.items()}
 
-        self.extras = table[[name for name in table if name not in RESERVED and name[0] != "_"]]
-        self.details = [table[name] for name in (*self.extras, "date", *_TOLERANCES)]
+        extras = table[[name for name in table if name not in RESERVED and name[0] != "_"]]
+        self.details = [table[name] for name in (*extras, "date", *_TOLERANCES)]
         self.amenities = [
             column.to_numpy()
-            for _, column in self.extras.select_dtypes("float").items()
+            for _, column in extras.select_dtypes("float").items()
             if column.dropna().isin(_SMALL_COUNTS).all()
         ]
         self.is_house = (table["_kind"] == "house").to_numpy()

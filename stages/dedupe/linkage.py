@@ -14,7 +14,6 @@ from stages.parse.vectorized import map_distinct
 from stages.spec.columns import KEY
 
 _MOST_EARLIER_PRICES = 8  # of one listing; the work grows with the square of this
-_SAMPLE, _NEARLY_ALL = 50_000, 0.8  # rows, and the share of them with a value of their own
 _LARGEST_GROUP = 4  # homes; a longer chain of possible matches is a building of similar flats
 
 
@@ -45,25 +44,12 @@ def _certain_links(table: pd.DataFrame, fields: MatchFields) -> list[Pairs]:
     link = combined(own_link, codes(table["area"]), codes(table["floor"]) + 1)
     # A link that one source has under two references is that of a whole development.
     is_first = ~pd.Series(combined(link, fields.source)).duplicated().to_numpy()
-    keys = [advertisement_groups(table, own_link), np.where(is_first, link, -1)]
-    if fields.is_sale.any():
-        keys += _repeated_sale_keys(table, fields)
+    # A register may repeat the sale of a house for each of its parcels.
+    sold_house = np.where(fields.is_sale & fields.is_house, fields.keys["address"], -1)
+    figures = (codes(table[name]) for name in ("date", "price", "area"))
+    sale = combined(sold_house, fields.keys["direction"] + 1, *figures)
+    keys = advertisement_groups(table, own_link), np.where(is_first, link, -1), sale
     return [same_key_pairs(key) for key in keys]
-
-
-def _repeated_sale_keys(table: pd.DataFrame, fields: MatchFields) -> list[np.ndarray]:
-    """Registers repeat a sale: for each parcel of a house, or under a second date."""
-    sale = combined(codes(table["price"].where(fields.is_sale)), codes(table["area"]))
-    house = np.where(fields.is_house, fields.keys["address"], -1)
-    keys = [combined(sale, house, fields.keys["direction"] + 1, codes(table["date"]))]
-    # A text column whose values are nearly all distinct holds parcel or deed numbers. A column of
-    # numbers is no evidence: equal prices and areas give equal prices per area.
-    numbers = [
-        codes(column)
-        for _, column in fields.extras.select_dtypes("str").items()
-        if column[:_SAMPLE].nunique() > _NEARLY_ALL * len(column[:_SAMPLE])
-    ]
-    return [*keys, combined(sale, *numbers)] if numbers else keys
 
 
 def _prices_asked(table: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
