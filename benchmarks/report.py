@@ -30,6 +30,7 @@ CONFIG = """
 market: {country: DE}
 sources: [{file: "homes-*.csv", history: true}]
 """
+READY_AT = "() => 'ready' in (document.body?.dataset ?? {}) && performance.now()"
 # From the reader's input to the frame that shows its result.
 TIME_INPUT = """async ([selector, value]) => {
   const control = document.querySelector(selector);
@@ -88,16 +89,28 @@ def measure(report: Path) -> None:
     with sync_playwright() as playwright:
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
         page = playwright.chromium.launch(executable_path=find_chromium(), args=offline).new_page()
+        page.goto(report.with_name("metrics.json").as_uri())  # starts the browser's processes
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+        def cpu_ms() -> float:
+            metrics = devtools.send("Performance.getMetrics")["metrics"]
+            return 1000 * next(one["value"] for one in metrics if one["name"] == "TaskDuration")
+
         page.goto(report.as_uri(), wait_until="commit")
-        ready = page.wait_for_function(
-            "() => 'ready' in (document.body?.dataset ?? {}) && performance.now()"
-        )
-        show("table and filters usable after", f"{ready.json_value() / 1000:.2f} s")
+        wall = page.wait_for_function(READY_AT).json_value()
+        show("table and filters usable after", f"{wall:.0f} ms; main thread {cpu_ms():.0f} ms")
         page.wait_for_function("() => !document.querySelector('.chart:not([data-drawn])')")
         page.focus("[name=search]")
         for name, (selector, values) in INPUTS.items():
-            slowest = max(page.evaluate(TIME_INPUT, [selector, value]) for value in values)
-            show(f"slowest answer to: {name}", f"{slowest:.0f} ms")
+            walls, cpus = [], []
+            for value in values:
+                before = cpu_ms()
+                walls.append(page.evaluate(TIME_INPUT, [selector, value]))
+                cpus.append(cpu_ms() - before)
+            show(
+                f"slowest answer to: {name}", f"{max(walls):.0f} ms; main thread {max(cpus):.0f} ms"
+            )
 
 
 if __name__ == "__main__":

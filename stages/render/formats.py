@@ -14,10 +14,11 @@ UNIT_SIGNS = {"m2": "m²", "sqft": "sq ft"}
 MISSING = "–"
 MILE_COUNTRIES = ("US", "GB")  # where road signs give miles
 ESTIMATE_DIGITS = 3  # more would claim a precision that no estimate has
-# A number with English marks, as a word of its own. Quoted text is matched only to be skipped.
+# A number with English marks or a unit of area. Quoted text is matched only to be skipped.
 QUOTE_OR_NUMBER = re.compile(
     r"""`[^`]*`|“[^”]*”|"[^"]*"|(?<!\w)'[^']*'"""
-    r"|(?<![^\s(])(?P<number>[-+]?(\d{1,3}(,\d{3})+(\.\d+)?|\d+\.\d+))(?![.,]?\w)"
+    r"|(?<![^\s(])(?P<number>[-+]?(\d{1,3}(,\d{3})+(\.\d+)?|\d+\.\d+|\d+(?= (m²|sq ft))))"
+    r"(?![.,]?\w)"
 )
 
 

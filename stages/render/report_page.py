@@ -12,13 +12,14 @@ from stages.render.formats import Formats
 from stages.render.metrics import Metrics
 from stages.render.payload import listing_keys, payload, select
 from stages.render.templating import render
-from stages.render.wording import home_names, market_title, records, source_label
+from stages.render.wording import facts_in_words, home_names, market_title, records, source_label
 from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import Watch
 from stages.spec.source_summary import SourceChecks
 
 MOST_RANKED = 40  # eight are on show; the others take the places of those that a reader dismisses
 MOST_OUTLIERS = 60
+MOST_FACTS = 10  # of the typical home
 
 
 def report_page(
@@ -46,6 +47,7 @@ def report_page(
         title=market_title(valuations, market),
         metrics=metrics,
         model=model,
+        typical_home=facts_in_words(model.pays.typical_home[:MOST_FACTS], formats),
         shown_count=len(shown),
         bargains=_ranked(shown, "bargain_rank"),
         overpriced=_ranked(shown, "overpriced_rank"),

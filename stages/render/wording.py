@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from stages.models.valuation.labels import COUNTS, Fact
+from stages.render.formats import Formats
 from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import DEMO_ORIGIN
 
@@ -40,6 +42,24 @@ def home_names(homes: pd.DataFrame) -> pd.Series:
     names = homes["title"].fillna(homes["address"]).fillna(kind + " in " + place)
     names = names.fillna(kind + " " + number)
     return names.mask(names.str.len() > NAME_LENGTH, names.str[: NAME_LENGTH - 1] + "…")
+
+
+def facts_in_words(facts: list[Fact], f: Formats) -> str:
+    """As in "Floor area 85 m², 2 bedrooms, year built 1973, no pool"."""
+    phrases = []
+    for fact in facts:
+        if fact.value in ("yes", "no"):
+            phrases.append(fact.label if fact.value == "yes" else f"no {fact.label}")
+        elif isinstance(fact.value, str):
+            phrases.append(f"{fact.label} {fact.value}")
+        elif fact.value is not None:
+            number = f"{fact.value:.0f}" if "year" in fact.column else f.number(fact.value, 1)
+            if fact.column in COUNTS:
+                phrases.append(f"{number} {COUNTS[fact.column]}{'' if fact.value == 1 else 's'}")
+            else:
+                phrases.append(f"{fact.label} {number} {fact.unit or ''}".rstrip())
+    text = ", ".join(phrases)
+    return text[:1].upper() + text[1:]
 
 
 def market_title(listings: pd.DataFrame, market: MarketProfile) -> str:

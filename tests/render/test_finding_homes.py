@@ -170,6 +170,7 @@ def test_changes_lead_with_the_last_refresh_and_count_what_is_not_shown_yet(read
     assert reader.text("[data-kind=new] button") == "Show 100 of the other 176"
     page.click("[data-kind=new] button")
     page.click("[data-kind=new] button")
+    page.click("#table .star >> nth=0")
     assert page.locator("[data-kind=new] li").count() == 180
     expect(page.locator("[data-kind=new] button")).to_be_hidden()
 

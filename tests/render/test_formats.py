@@ -31,6 +31,7 @@ def test_money_is_written_as_its_market_writes_it(country, currency, written):
     [
         ("1,250,000 is 3.5 times 12,000.25.", "1.250.000 is 3,5 times 12.000,25."),
         ("up 2.5% (from 1,000), the home's 0.4", "up 2,5% (from 1.000), the home's 0,4"),
+        ("lot area 11900 m²", "lot area 11.900 m²"),
         ("built 1990, rows 1, 2 and 3", None),
         ("set `price_multiplier: 0.001` in v1.2.csv", None),
         ("the title says '1,200 sq ft' at 127.0.0.1 or http://a.example/1.5", None),

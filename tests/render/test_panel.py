@@ -3,7 +3,6 @@
 import re
 import shutil
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.render import town as t
@@ -45,7 +44,6 @@ def test_a_home_shows_its_cuts_its_comparables_and_its_earlier_listing(reader):
     assert f"ref. AP{t.RELISTED}\n" in reader.text("dialog .listings")
 
 
-@pytest.mark.xfail(reason="the flag is not read from files yet")
 def test_an_estimate_that_a_feed_withholds_is_nowhere(reader, valuations):
     reader.open_home(f"AP{t.WITHHELD}")
     assert "does not allow an estimate" in reader.text(".worth")

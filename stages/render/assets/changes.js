@@ -6,7 +6,7 @@ import { day, dotted, money, number } from "fairask/formats.js";
 import { changeInWords, shortFacts } from "fairask/listing.js";
 import { expandableList, homeEntry } from "fairask/lists.js";
 import { state, subscribe, update } from "fairask/state.js";
-import { isStarred, saved } from "fairask/storage.js";
+import { isDismissed, isStarred, markOf, statuses } from "fairask/storage.js";
 
 const SHOWN_AT_FIRST = 4;
 /** What a buyer can act on comes first. */
@@ -45,6 +45,7 @@ function byInterest({ listing: a, date: dateA }, { listing: b, date: dateB }) {
   const rankOf = ({ home }) => home.main.bargain_rank ?? Number.MAX_VALUE;
   return (
     isStarred(b.home) - isStarred(a.home) ||
+    isDismissed(a.home) - isDismissed(b.home) ||
     Boolean(b.watch) - Boolean(a.watch) ||
     rankOf(a) - rankOf(b) ||
     dateB.localeCompare(dateA)
@@ -55,13 +56,18 @@ function entry({ listing, date, old_price, new_price }) {
   const isMove = old_price && new_price && old_price !== new_price;
   return homeEntry(listing, {
     facts: dotted([
-      isStarred(listing.home) && "★ starred",
+      isStarred(listing.home) ? "★ starred" : markOf(listing.home).status,
       shortFacts(listing),
       state.period && day(date),
     ]),
     price: new_price ?? old_price,
     remark: isMove ? `was ${money(old_price)}` : null,
   });
+}
+
+/** A list that the reader has expanded stays so when it is redrawn. */
+function lengthToShow(kind) {
+  return Math.max(SHOWN_AT_FIRST, document.querySelectorAll(`[data-kind="${kind}"] li`).length);
 }
 
 function drawChanges() {
@@ -82,7 +88,7 @@ function drawChanges() {
       "div",
       { "data-kind": kind },
       element("h3", {}, `${changeInWords(kind)}: ${number(own.length + others)}`),
-      expandableList(own, entry, SHOWN_AT_FIRST),
+      expandableList(own, entry, lengthToShow(kind)),
       others > 0 && quiet(`${number(others)} of them are only in changes.csv.`),
     );
   });
@@ -97,5 +103,10 @@ export function startChanges() {
   byId("changes-period").addEventListener("change", ({ target }) =>
     update({ period: target.value }),
   );
-  subscribe(() => [state.period, saved.marks], drawChanges);
+  // Another period starts with short lists again.
+  subscribe(
+    () => [state.period],
+    () => fill(byId("changes-kinds")),
+  );
+  subscribe(() => [state.period, statuses()], drawChanges);
 }

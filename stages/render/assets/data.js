@@ -50,6 +50,8 @@ export const omittedChanges = rowsOf(payload.omitted_changes);
 const packedListings = rowsOf(payload.listings);
 for (const listing of packedListings) {
   listing.gap = listing.price && listing.estimate > 0 ? listing.price / listing.estimate - 1 : null;
+  // "At least 0 days" says nothing.
+  if (listing.days_at_least && listing.days_on_market === 0) listing.days_on_market = null;
 }
 /** Includes listings that are here only as comparables, and have no valuation to open. */
 export const listingByRow = new Map(packedListings.map((listing) => [listing.row, listing]));
@@ -67,7 +69,8 @@ export function firstDayOfLast(days) {
 
 export const isOnOffer = (listing) => listing.availability === ON_OFFER;
 export const placeOf = (listing) => listing.neighborhood ?? listing.city ?? listing.postal_code;
-const isRanked = (listing) => Boolean(listing.bargain_rank ?? listing.overpriced_rank);
+const isRanked = (listing) =>
+  Boolean(listing.bargain_rank ?? listing.overpriced_rank ?? listing.yield_rank);
 
 /** Sorts a home's listings so that the one that best stands for it comes first. */
 function byRelevance(a, b) {
@@ -79,6 +82,7 @@ function byRelevance(a, b) {
   return isOnOffer(b) - isOnOffer(a) || (b.date ?? "").localeCompare(a.date ?? "");
 }
 
+/** `main` stands for the home, and `current` are the listings that share its status. */
 function buildHomes() {
   const changesByHome = groupBy(changes, (change) => change.listing.home_number);
   const newSince = lastRefresh && firstDayOfLast(NEW_FOR_DAYS);
@@ -89,6 +93,7 @@ function buildHomes() {
     const home = {
       listings: own,
       main: own[0],
+      current: own.filter(({ availability }) => availability === own[0].availability),
       history,
       isNew: history.some(isRecentArrival),
       isCut: own[0].price_cuts > 0,
@@ -99,6 +104,8 @@ function buildHomes() {
 }
 
 export const homes = buildHomes();
+/** False for a register of sales. */
+export const hasOffers = homes.some(({ main }) => isOnOffer(main));
 
 /** How many homes state this field. */
 export const countStating = (field) => homes.filter(({ main }) => main[field] != null).length;

@@ -1,6 +1,6 @@
 // CSV files that the page makes, written like the pipeline's own.
 
-import { isOnOffer, listings, placeOf } from "fairask/data.js";
+import { listings, placeOf } from "fairask/data.js";
 import { element } from "fairask/dom.js";
 import { markOf } from "fairask/storage.js";
 
@@ -48,7 +48,7 @@ const COLUMNS = [...LISTING_FIELDS, "place", "other_urls", "shortlist", "note"];
 
 export function recordOf(home) {
   const { main } = home;
-  const others = home.listings.filter((listing) => listing !== main && isOnOffer(listing));
+  const others = home.current.filter((listing) => listing !== main);
   return {
     ...main,
     gap: main.gap && Number(main.gap.toFixed(4)),

@@ -1,6 +1,6 @@
 // The filters: which homes the state selects, and the form that edits that part of the state.
 
-import { countStating, homes, isOnOffer, ON_OFFER, placeOf, ROOM_FIELD } from "fairask/data.js";
+import { countStating, hasOffers, homes, ON_OFFER, placeOf, ROOM_FIELD } from "fairask/data.js";
 import { byId, element, fill } from "fairask/dom.js";
 import {
   CURRENCY_SIGN,
@@ -13,11 +13,11 @@ import {
 import { VERDICT_WORDS } from "fairask/listing.js";
 import { collator, sortedHomes } from "fairask/sorting.js";
 import { memoized, state, subscribe, update } from "fairask/state.js";
-import { isDismissed, isStarred, saved } from "fairask/storage.js";
+import { isDismissed, isStarred, statuses } from "fairask/storage.js";
 
 export const ANY_STATUS = "any";
 // A register of sales has nothing on offer, and would open on an empty table.
-const DEFAULT_STATUS = homes.some(({ main }) => isOnOffer(main)) ? ON_OFFER : ANY_STATUS;
+const DEFAULT_STATUS = hasOffers ? ON_OFFER : ANY_STATUS;
 
 /** Each gives the state two names, such as `price_from` and `price_to`. */
 const RANGES = [
@@ -42,12 +42,12 @@ const CHOICES = [
     values: ({ main }) => [main.property_type],
     wording: sentenceCase,
   },
-  { name: "source", label: "Source", values: (home) => home.listings.map(({ source }) => source) },
+  { name: "source", label: "Source", values: (home) => home.current.map(({ source }) => source) },
 ];
 
 /** A switch is offered when some home passes its test, unless it says otherwise. */
 const SWITCHES = [
-  { name: "watch", label: "My watch", test: (home) => home.listings.some(({ watch }) => watch) },
+  { name: "watch", label: "My watch", test: (home) => home.current.some(({ watch }) => watch) },
   { name: "best", label: "Best buys", test: ({ main }) => main.bargain_rank },
   { name: "new", label: "New this week", test: (home) => home.isNew },
   { name: "cut", label: "Price cut", test: (home) => home.isCut },
@@ -127,7 +127,7 @@ function activeTests() {
  * too but are hidden for that reason, so that the table can say so.
  */
 export const selection = memoized(
-  () => [sortedHomes(), saved.marks, ...FILTER_NAMES.map((name) => state[name])],
+  () => [sortedHomes(), statuses(), ...FILTER_NAMES.map((name) => state[name])],
   () => {
     const tests = activeTests();
     const status = state.status || DEFAULT_STATUS;
@@ -240,7 +240,7 @@ function switchControl({ name, label, test, isOffered = () => homes.some(test) }
   });
   const control = element("label", { class: "chip" }, box, label);
   subscribe(
-    () => [state[name], saved.marks],
+    () => [state[name], statuses()],
     () => {
       box.checked = Boolean(state[name]);
       control.hidden = !box.checked && !isOffered();

@@ -26,10 +26,12 @@ export const exactMoney = formatter({
   maximumFractionDigits: 10,
   trailingZeroDisplay: "stripIfInteger",
 });
-export const moneyWithDigits = (digits) =>
-  formatter({ ...CURRENCY, maximumSignificantDigits: digits });
+
 /** An estimated amount. */
-export const about = moneyWithDigits(ESTIMATE_DIGITS);
+export function about(value, digits = ESTIMATE_DIGITS) {
+  return value == null ? MISSING : exactMoney(Number(value.toPrecision(digits)));
+}
+
 /** A stated amount, in whole units unless it is small. */
 export const money = (value) => (Math.abs(value) < 100 ? about(value) : wholeMoney(value));
 

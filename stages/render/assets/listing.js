@@ -1,8 +1,9 @@
 // The small pieces with which every view shows a listing.
 
-import { isOnOffer, placeOf, ROOM_FIELD } from "fairask/data.js";
+import { hasOffers, isOnOffer, placeOf, ROOM_FIELD } from "fairask/data.js";
 import { element, externalLink } from "fairask/dom.js";
 import {
+  about,
   area,
   counted,
   day,
@@ -10,7 +11,6 @@ import {
   ESTIMATE_DIGITS,
   MARKET,
   MISSING,
-  moneyWithDigits,
   number,
   sentenceCase,
   signedPercent,
@@ -39,8 +39,8 @@ export const brokerLink = ({ url }) => url && externalLink(url, `${hostOf(url)}\
 
 /** A link for each broker that offers the home or, if none does, for each that did. */
 export function brokerLinks(home) {
-  const current = isOnOffer(home.main) ? home.listings.filter(isOnOffer) : home.listings;
-  const links = [...new Map(current.map((listing) => [listing.url, listing])).values()];
+  const links = [...new Map(home.current.map((listing) => [listing.url, listing])).values()];
+
   return element("span", { class: "links" }, links.map(brokerLink));
 }
 
@@ -65,7 +65,7 @@ export function photo(home) {
 
 /** The class that colours a verdict. A home that cannot be bought is no bargain, so it gets none. */
 export function toneOf(listing) {
-  const isOver = !isOnOffer(listing) && listing.price_kind !== "sold";
+  const isOver = hasOffers && !isOnOffer(listing);
   return isOver && listing.verdict !== "suspect" ? "off-market" : (listing.verdict ?? "unjudged");
 }
 
@@ -79,7 +79,13 @@ export function gapTag(listing) {
 /** "gone 3 Mar 2027", with the day on which that happened, or "listed 1 Mar 2027". */
 export function statusAndDate(listing) {
   const { availability, gone_on, date, price_kind } = listing;
-  if (isOnOffer(listing)) return date && `listed ${day(date)}`;
+  if (isOnOffer(listing)) {
+    // A listing takes the date of its latest price.
+    const isRepricing = (change) => change.date === date && change.change.startsWith("price_");
+    return (
+      date && `${listing.home?.history.some(isRepricing) ? "repriced" : "listed"} ${day(date)}`
+    );
+  }
   const event = listing.home?.history.findLast(({ change }) => change === availability);
   const since =
     availability === "gone" ? gone_on : (event?.date ?? (price_kind === "sold" && date));
@@ -102,7 +108,6 @@ export function shortFacts(listing) {
 }
 
 const MOST_DIGITS = 12;
-const rangeFormats = new Map();
 
 /** The range's ends as text, with as many digits as keep the price on its true side of each. */
 export function rangeEnds({ price, low, high }) {
@@ -112,6 +117,5 @@ export function rangeEnds({ price, low, high }) {
   while (price && digits < MOST_DIGITS && !(keepsSide(low, digits) && keepsSide(high, digits))) {
     digits++;
   }
-  if (!rangeFormats.has(digits)) rangeFormats.set(digits, moneyWithDigits(digits));
-  return [low, high].map(rangeFormats.get(digits));
+  return [about(low, digits), about(high, digits)];
 }

@@ -29,6 +29,7 @@ const SPARSE_PIXELS_PER_SPOT = 1000; // with this much room for each, dots are d
 const PIXELS_PER_COUNT = 5000; // with less room for each, counts would cover the map
 const LABEL_ROOM = { width: 130, height: 45 }; // pixels
 const MOST_LABELS = 30;
+const SAMPLE_SIZE = 2000; // spots; enough to find the middle of a market or of a place
 /** In drawing order: what deserves a look lies on top. */
 const TONES = ["off-market", "unjudged", "within", "suspect", "above", "below"];
 
@@ -62,9 +63,10 @@ const spots = memoized(
 
 /** The span that holds the market, without a few far-off wrong positions. */
 function mainSpan(values) {
-  const [low, high] = quantiles(values, 0.05, 0.95);
+  const [low, high] = quantiles(evenSample(values, SAMPLE_SIZE), 0.05, 0.95);
   const near = values.filter((value) => value >= 2 * low - high && value <= 2 * high - low);
-  const [start, end] = quantiles(near, 0, 1);
+  const [start, end] = [Math.min(...near), Math.max(...near)];
+
   return { middle: (start + end) / 2, length: end - start };
 }
 
@@ -152,7 +154,9 @@ function markers() {
 
 /** With no streets, the names of the largest places give the bearings. */
 function placeLabels() {
-  const places = groupBy(evenSample(visibleSpots, 3000), (spot) => placeOf(spot.homes[0].main));
+  const places = groupBy(evenSample(visibleSpots, SAMPLE_SIZE), (spot) =>
+    placeOf(spot.homes[0].main),
+  );
   const largestFirst = [...places]
     .filter(([name]) => name)
     .sort(([, a], [, b]) => b.length - a.length);

@@ -24,6 +24,7 @@ import {
   orphanedMarks,
   removeMark,
   saved,
+  statuses,
 } from "fairask/storage.js";
 
 const field = (name, format) => (listing) => listing[name] != null && format(listing[name]);
@@ -120,5 +121,5 @@ function downloadShortlist() {
 export function startShortlist() {
   byId("download-shortlist").addEventListener("click", downloadShortlist);
   subscribe(() => [saved], drawShortlist);
-  subscribe(() => [saved.marks], markBestBuys);
+  subscribe(() => [statuses()], markBestBuys);
 }

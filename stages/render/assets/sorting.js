@@ -35,21 +35,20 @@ export function currentOrder() {
   return ORDERS.some(([order]) => order === state.sort) ? state.sort : ORDERS[0][0];
 }
 
-/** Homes without a value go last in either direction. */
-function comparer(order) {
+/** Keeps the given order among equals. Homes without a value go last in either direction. */
+function sorted(someHomes, order) {
   const field = fieldOf(order);
   const sign = order === field ? 1 : -1;
-  return ({ main: { [field]: a } }, { main: { [field]: b } }) => {
-    if (a == null || b == null) return (a == null) - (b == null);
-    if (field === "name") return sign * collator.compare(a, b);
-    return sign * ((a > b) - (a < b));
-  };
+  const compare = field === "name" ? collator.compare : (a, b) => (a > b) - (a < b);
+  const entries = someHomes.map((home) => ({ home, value: home.main[field] }));
+  const stated = entries.filter(({ value }) => value != null);
+  stated.sort((a, b) => sign * compare(a.value, b.value));
+  return [...stated, ...entries.filter(({ value }) => value == null)].map(({ home }) => home);
 }
+
+const newestFirst = sorted(homes, "-date");
 
 export const sortedHomes = memoized(
   () => [currentOrder()],
-  () => {
-    const [byOrder, byDate] = [comparer(currentOrder()), comparer("-date")];
-    return [...homes].sort((a, b) => byOrder(a, b) || byDate(a, b));
-  },
+  () => sorted(newestFirst, currentOrder()),
 );

@@ -59,6 +59,13 @@ function save(changes) {
 
 export const markOf = (home) => markByHome.get(home) ?? NO_MARK;
 export const markedHomes = () => [...markByHome.keys()];
+/** A text that changes with every star or dismissal, but not with a note that is being typed. */
+export function statuses() {
+  return [...markByHome]
+    .map(([home, { status }]) => (status ? `${home.main.key} ${status} ` : ""))
+    .join("");
+}
+
 export const isStarred = (home) => markOf(home).status === "starred";
 export const isDismissed = (home) => markOf(home).status === "dismissed";
 
