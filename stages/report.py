@@ -63,7 +63,8 @@ def _publishable(estimates: pd.DataFrame, listings: pd.DataFrame) -> pd.DataFram
     """Blank the estimates that a feed forbids showing, and all from which they would follow."""
     if "hide_estimate" not in listings:
         return estimates
-    is_hidden = listings["hide_estimate"].fillna(False).astype(bool)
+    home = listings["home_id"]
+    is_hidden = home.isin(home[listings["hide_estimate"].eq(True)])  # at every broker
     estimates = estimates.mask(is_hidden, axis=0)
     # An adjusted price is the comparable's price times the ratio of the two homes' estimates.
     for comparable, adjusted in zip(COMPARABLES, ADJUSTED, strict=True):

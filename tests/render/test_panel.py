@@ -48,7 +48,9 @@ def test_an_estimate_that_a_feed_withholds_is_nowhere(reader, valuations):
     reader.open_home(f"AP{t.WITHHELD}")
     assert "does not allow an estimate" in reader.text(".worth")
     row = valuations.loc[f"AP{t.WITHHELD}"]
-    derived = "estimate$|^(low|high|gap|verdict|unusualness|part_|adjusted_|comparable_)|_rank$"
+    derived = (
+        "(?<!hide_)estimate$|^(low|high|gap|verdict|unusualness|part_|adjusted_|comparable_)|_rank$"
+    )
     assert row.filter(regex=derived).isna().all()
     packed = reader.evaluate("data.js", "m.listings.map(({ home, ...listing }) => listing)")
     [own] = [listing for listing in packed if listing["row"] == row["row"]]
@@ -98,7 +100,9 @@ def test_a_home_that_runs_past_one_page_prints_from_its_top(reader):
     assert 0 <= page.locator("#panel-title").bounding_box()["y"] < 30
     last = page.locator(".comparables").bounding_box()
     assert (
-        400 < last["y"] + last["height"] <= page.evaluate("document.documentElement.scrollHeight")
+        400
+        < int(last["y"] + last["height"])
+        <= page.evaluate("document.documentElement.scrollHeight")
     )
     expect(page.locator("#table")).to_be_hidden()
 
