@@ -22,7 +22,7 @@ from stages.models.valuation.appraisal import appraise
 from stages.models.valuation.grid import Selection
 from stages.models.valuation.one_home import MarketHistory, Valuation, value_home
 from stages.models.valuation.valuer import Valuer
-from stages.models.valuation.warnings import joined
+from stages.models.valuation.warnings import joined, unused_facts
 from stages.normalize.listings import read_homes
 from stages.parse.numbers import typed
 from stages.runner.staleness import SOURCE_DUE, reasons
@@ -67,7 +67,8 @@ class Model:
         max_age_months: float | None = None,
     ) -> Valuation:
         """`value` as an object. Comparables may be named by link or id, or limited in age."""
-        home, warnings = self._typed(facts), list(self.warnings)
+        home = self._typed(facts)
+        warnings = [*self.warnings, *unused_facts(home, self._valuer.scaler)]
         url = home["url"].iloc[0]
         if pd.notna(url) and not self._valuer.listings["url"].eq(url).any():
             try:
@@ -79,7 +80,7 @@ class Model:
         self._described(home)
         selection = Selection(tuple(map(str, comparables)), max_age_months)
         valuation = value_home(self._valuer, home, self._history, selection)
-        valuation.warnings = warnings + valuation.warnings
+        valuation.warnings = warnings
         return valuation
 
     def value_all(self, homes: pd.DataFrame | str | Path) -> pd.DataFrame:

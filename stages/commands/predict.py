@@ -156,7 +156,7 @@ def _headline(valuation: "Valuation", words: "Wording") -> str:
     if valuation.line_estimate is not None:
         lines.append(f"The straight line says {words.money(valuation.line_estimate)}")
     lines += filter(None, [words.verdict(valuation), words.offer(valuation)])
-    lines += [f"Take care: {plain(flag)}" for flag in valuation.flags]
+    lines += [f"Take care: {plain(words.localized(flag))}" for flag in valuation.flags]
     return "\n  ".join(
         [f"{words.meaning(valuation)}: {words.estimate(valuation.estimate)}", *lines]
     )

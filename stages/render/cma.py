@@ -10,6 +10,7 @@ from stages.render.cma_wording import Wording
 from stages.render.templating import render, web_link
 from stages.spec.market_profile import MarketProfile
 
+FACTS_SHOWN = 16  # as many as fit beside the breakdown
 MAP_REACH = 130  # from the map's centre to its farthest home, in the units of its drawing
 LEAST_REACH_KM = 0.1  # so that homes in one building do not make a map of a few metres
 
@@ -21,6 +22,7 @@ class Entry(NamedTuple):
     home: Comparable
     ticked: bool
     group: str
+    amounts: list[float]  # its adjustments and then its adjusted price, rounded
 
 
 class SketchMap(NamedTuple):
@@ -32,8 +34,9 @@ class SketchMap(NamedTuple):
 def cma_page(valuation: Valuation, market: MarketProfile) -> str:
     words = Wording(market)
     homes = [*valuation.comparables, *valuation.other_comparables]
+    chosen = len(valuation.comparables)
     entries = [
-        Entry(number, home, number <= len(valuation.comparables), _group(home))
+        Entry(number, home, number <= chosen, _group(home), words.rounded_adjustments(home))
         for number, home in enumerate(homes, 1)
     ]
     titles = {
@@ -42,12 +45,17 @@ def cma_page(valuation: Valuation, market: MarketProfile) -> str:
         "gone": "Homes no longer known to be on offer",
     }
     listing, given = valuation.listing, valuation.home
-    name = given.get("address") or given.get("title") or (listing and words.name(listing))
+    name = (
+        given.get("address")
+        or given.get("title")
+        or (listing and (listing.address or listing.title))
+    )
     return render(
         "cma.html",
         market,
         valuation=valuation,
         words=words,
+        facts_shown=FACTS_SHOWN,
         name=name or _description(valuation, words),
         link=web_link(given.get("url") or (listing and listing.url)),
         prices={kind: prices_in_words(kind, market) for kind in ("asking", "sold")},
@@ -64,7 +72,7 @@ def _group(home: Comparable) -> str:
 
 def _description(valuation: Valuation, words: Wording) -> str:
     """A name for a home that has neither an address nor a title."""
-    given = valuation.home
+    given = {fact.column: fact.value for fact in valuation.facts} | valuation.home
     kind, area = str(given.get("property_type", "home")).capitalize(), given.get("area")
     size = f" of {words.area(area)}" if isinstance(area, float) else ""
     place = given.get("neighborhood") or given.get("city") or given.get("postal_code")

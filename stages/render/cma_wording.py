@@ -4,16 +4,15 @@ from math import floor, log10
 
 from msgspec.structs import replace
 
-from stages.models.valuation.grid import Listing
-from stages.models.valuation.labels import COUNTS, Fact, in_words, prices_in_words
+from stages.models.valuation.grid import Comparable, Listing
+from stages.models.valuation.labels import Fact, in_words, prices_in_words
 from stages.models.valuation.one_home import Part, Valuation
 from stages.models.valuation.parts import OTHER_LABEL
-from stages.render.formats import Formats
+from stages.render.formats import ESTIMATE_DIGITS, Formats
 from stages.render.wording import VERDICTS
 from stages.spec.market_profile import MarketProfile
 
 ASSUMPTIONS_SHOWN = 6
-ESTIMATE_DIGITS = 3  # as in `Formats.estimate`
 KM_PER_MILE = 1.609344
 
 
@@ -75,7 +74,7 @@ class Wording(Formats):
 
     def rounded_parts(self, valuation: Valuation) -> list[Part]:
         """To the estimate's own digits. The remainder takes the rounding, so that they add up."""
-        decimals = ESTIMATE_DIGITS - 1 - floor(log10(valuation.estimate))
+        decimals = _decimals(valuation.estimate)
         typical, *parts = (part for part in valuation.breakdown if part.part != OTHER_LABEL)
         # The typical home has one price, however dear the home beside it is.
         typical = replace(typical, amount=float(f"{typical.amount:.{ESTIMATE_DIGITS}g}"))
@@ -84,6 +83,13 @@ class Wording(Formats):
         is_rounding = all(part.part != OTHER_LABEL for part in valuation.breakdown)
         parts.append(Part("Rounding" if is_rounding else OTHER_LABEL, round(remainder, 9), None))
         return [part for part in parts if part.amount]
+
+    def rounded_adjustments(self, home: Comparable) -> list[float]:
+        """Each adjustment and then the adjusted price, to one digit more than an estimate has."""
+        decimals = _decimals(home.adjusted_price) + 1
+        amounts = [round(adjustment.amount, decimals) for adjustment in home.adjustments[:-1]]
+        adjusted = round(home.adjusted_price, decimals)
+        return [*amounts, round(adjusted - (home.price or 0) - sum(amounts), 9), adjusted]
 
     def name(self, home: Listing) -> str:
         number = home.id and f"No. {home.id}"
@@ -120,11 +126,12 @@ class Wording(Formats):
         return self.area(fact.value) if fact.unit else self.number(fact.value, 2)
 
     def fact(self, fact: Fact) -> str:
-        if fact.column in COUNTS:
-            return f"{self.value(fact)} {COUNTS[fact.column]}{'' if fact.value == 1 else 's'}"
-        if fact.value in ("yes", "no"):
-            return fact.label if fact.value == "yes" else f"no {fact.label}"
-        return f"{fact.label} {self.value(fact)}"
+        return fact.phrase(self.value(fact))
+
+
+def _decimals(estimate: float) -> int:
+    """The argument of `round` that leaves the digits to which an estimate is given."""
+    return ESTIMATE_DIGITS - 1 - floor(log10(estimate))
 
 
 def _counted(count: float, noun: str) -> str:

@@ -19,7 +19,7 @@ COUNT = 5
 # Differences are measured in neighbourhoods: 1 is as bad as lying one neighbourhood away, as being
 # of another type, or as being an asking price where there are sales.
 PER_DEVIATION = {"number:area": 1.6, "number:bedrooms": 0.4}
-PER_YEAR = 1.5  # appraisers prefer sales of the last six months
+PER_YEAR = 3  # so four months count as 1: appraisers prefer sales of the last three to six
 PER_PRICE_SHARE = 5  # any other fact counts by what it adds to the price: 20% is 1
 OTHER_FACTS = 3  # the most important ones; each further axis slows the search
 GOLDEN_ANGLE = 2.4  # in radians: it keeps points on a circle apart, however many there are

@@ -10,7 +10,15 @@ from msgspec import Struct
 from stages.models.features.table import matrix, names, sample
 from stages.models.valuation.curves import Curve
 from stages.models.valuation.explainer import MOST_HOMES, TERMS
-from stages.models.valuation.labels import COUNTS, in_words, is_area, is_flag, real_values, unit_of
+from stages.models.valuation.labels import (
+    COUNTS,
+    Value,
+    in_words,
+    is_area,
+    is_flag,
+    real_values,
+    unit_of,
+)
 from stages.models.valuation.parts import NOTICEABLE
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.what_if import Change, Response, WhatIf
@@ -27,7 +35,7 @@ class Effect(Struct):
     column: str
     label: str
     steps: dict[str, float]  # what is added to each number
-    levels: tuple[str | None, str] | None  # or the label that is replaced, and the new one
+    replace: tuple[Value, Value] | None  # or the value that is replaced, and the new one
     share: float
     amount: float  # on the typical home
     margin: float  # of the amount, either way, with 95% confidence
@@ -38,7 +46,7 @@ class _Question(NamedTuple):
     column: str
     label: str
     steps: dict[str, float] = {}
-    levels: tuple[str | None, str] | None = None
+    replace: tuple[Value, Value] | None = None
 
 
 def effects(valuer: Valuer, what_if: WhatIf) -> list[Effect]:
@@ -54,7 +62,7 @@ def effects(valuer: Valuer, what_if: WhatIf) -> list[Effect]:
     found = []
     for (question, _), response in zip(asked, responses, strict=True):
         mean = response.difference.mean()
-        margin = MARGIN_IN_ERRORS * _standard_error(question, response, homes, errors)
+        margin = MARGIN_IN_ERRORS * _standard_error(question.column, response, homes, errors)
         clear = abs(mean) > max(margin, NOTICEABLE)
         if explainer.link.is_money:
             amount, margin = valuer.scaler.typical_price * np.array([mean, margin])
@@ -80,50 +88,59 @@ def _questions(valuer: Valuer, homes: pd.DataFrame) -> Iterator[_Question]:
 
     for column in [*always, *others[:MOST_OTHERS]]:
         if column in scaler.categories:
-            yield _other_level(curves[column], valuer, homes)
-        elif is_flag(column, scaler):
-            yield _Question(column, f"With {in_words(column)}", {column: 1})
+            yield _about_label(curves[column], valuer, homes)
         elif column == room and (space := _space_per_room(room, valuer, homes)):
             label, unit = f"One more {COUNTS[room]}", unit_of("area", valuer.market) or "units"
-            with_space = f"{label}, with its usual {space:g} {unit} of floor area"
+            with_space = f"{label}, and the {space:g} {unit} that usually come with it"
             yield _Question(room, with_space, {room: 1, **more_area(space)})
             yield _Question(room, f"{label} in the same floor area", {room: 1})
         elif column in COUNTS:
             yield _Question(column, f"One more {COUNTS[column]}", {column: 1})
         else:
-            step = _step(real_values(homes, column, scaler))
-            steps = more_area(step) if column == "area" else {column: step}
-            yield _Question(column, _step_label(column, step, valuer), steps)
+            question = _about_number(column, real_values(homes, column, scaler), valuer)
+            if column == "area" and area_parts:
+                label = f"{question.label}, shared among the areas that make it up"
+                question = _Question(column, label, more_area(question.steps[column]))
+            yield question
+
+
+def _about_number(column: str, values: pd.Series, valuer: Valuer) -> _Question:
+    name = in_words(column).capitalize()
+    if is_flag(column, valuer.scaler):
+        no = 0.0 if values.eq(0).any() else None  # some listings state only what applies
+        return _Question(column, f"{name}: yes instead of no", replace=(no, 1.0))
+    step = _step(values)
+    if valuer.explainer.typical_facts[column] == 0 and step > 1:  # zero stands for "none"
+        usual = float(values[values != 0].quantile(0.5, "nearest"))
+        return _Question(column, f"{name}: {usual:.4g} instead of none", replace=(0.0, usual))
+    size = np.format_float_positional(step, trim="-")
+    if column == "year_built":
+        label = f"Built {size} year{'' if step == 1 else 's'} later"
+    elif unit := unit_of(column, valuer.market):
+        label = f"{size} {unit} more {in_words(column)}"
+    else:
+        label = f"{name}: {size} more"
+    return _Question(column, label, {column: step})
 
 
 def _step(values: pd.Series) -> float:
-    """The power of ten at or under a number's standard deviation, but 1 for a grade or a count."""
+    """A round number under the standard deviation, but 1 for a grade or a count."""
     low, high = values.quantile([0.02, 0.98])
     deviation = values.clip(low, high).std() or values.std() or 1
-    step = 10.0 ** np.floor(np.log10(deviation))
-    return float(max(step, 1) if values.dropna().mod(0.5).eq(0).all() else step)
+    power = 10.0 ** np.floor(np.log10(deviation))
+    if values.dropna().mod(0.5).eq(0).all() and power <= 1:
+        return 1
+    return float(5 * power if deviation >= 5 * power and values.name != "area" else power)
 
 
-def _step_label(column: str, step: float, valuer: Valuer) -> str:
-    size = np.format_float_positional(step, trim="-")
-    if column == "year_built":
-        return f"Built {size} year{'' if step == 1 else 's'} later"
-    if unit := unit_of(column, valuer.market):
-        return f"{size} {unit} more {in_words(column)}"
-    return f"{in_words(column).capitalize()} higher by {size}"
-
-
-def _other_level(curve: Curve, valuer: Valuer, homes: pd.DataFrame) -> _Question:
+def _about_label(curve: Curve, valuer: Valuer, homes: pd.DataFrame) -> _Question:
     """From a category's typical label to the one that moves the market's estimates most."""
     labels = real_values(homes, curve.column, valuer.scaler)
     typical = valuer.explainer.typical_facts[curve.column]
-    weights = pd.Series(curve.at(homes) ** 2).groupby(labels).sum().drop(typical, errors="ignore")
-    level = str(weights.idxmax()) if len(weights) else str(typical)
-    label = f"{in_words(curve.column).capitalize()}: {level}"
-    if typical is None:
-        return _Question(curve.column, label.replace("_", " "), levels=(None, level))
-    label = f"{label} instead of {typical}".replace("_", " ")
-    return _Question(curve.column, label, levels=(str(typical), level))
+    weights = pd.Series(curve.at(homes) ** 2).groupby(labels).sum().drop([typical], errors="ignore")
+    other = str(weights.idxmax() if len(weights) else typical)
+    label = f"{in_words(curve.column).capitalize()}: {other} instead of {typical or 'none'}"
+    return _Question(curve.column, label.replace("_", " "), replace=(typical, other))
 
 
 def _area_parts(valuer: Valuer, homes: pd.DataFrame) -> dict[str, float]:
@@ -157,13 +174,10 @@ def _change(question: _Question, valuer: Valuer, homes: pd.DataFrame, rows: np.n
     """A sample of the homes to which the question applies, with their new values."""
     scaler, column = valuer.scaler, question.column
     values = real_values(homes, column, scaler)
-    if question.levels:
-        old, new = question.levels
-        some = sample(np.flatnonzero(values == old if old else values.isna()), HOMES_PER_EFFECT)
-        return Change(rows[some], {column: new})
-    if is_flag(column, scaler):
-        some = sample(np.flatnonzero(values != 1), HOMES_PER_EFFECT)
-        return Change(rows[some], {column: 1.0})
+    if question.replace:
+        old, new = question.replace
+        has_old = values.isna() if old is None else values.eq(old)
+        return Change(rows[sample(np.flatnonzero(has_old), HOMES_PER_EFFECT)], {column: new})
     # One more than any home has would be a guess.
     fits = values + question.steps[column] <= scaler.numbers[column].most
     some = sample(np.flatnonzero(fits), HOMES_PER_EFFECT)
@@ -175,25 +189,22 @@ def _change(question: _Question, valuer: Valuer, homes: pd.DataFrame, rows: np.n
 
 
 def _standard_error(
-    question: _Question, response: Response, homes: pd.DataFrame, errors: np.ndarray
+    column: str, response: Response, homes: pd.DataFrame, errors: np.ndarray
 ) -> float:
     """From asking about a sample of homes, and from the market's prices being a sample too.
 
     The second is what a regression on the homes' numbers would have for the same change. It is
     large for a fact that few homes have, or that varies only along with other facts.
     """
-    numbers = names(homes, "number")
+    category = f"category:{column}"
 
     def design(features: pd.DataFrame) -> np.ndarray:
-        x = matrix(features, numbers).astype(float)
-        if question.levels:
-            codes = features[f"category:{question.column}"].to_numpy()
-            return np.column_stack(
-                [x, codes == response.after[f"category:{question.column}"].iloc[0]]
-            )
-        if f"number:{question.column}" in numbers:  # a flag may be stated only where it applies
-            return np.column_stack([x, features[f"plain:{question.column}"].isna()])
-        return x
+        """The numbers, and whether the column holds its new label or is blank."""
+        if category in features:
+            indicator = features[category] == response.after[category].iloc[0]
+        else:
+            indicator = features[f"plain:{column}"].isna()
+        return np.column_stack([matrix(features, names(homes, "number")), indicator]).astype(float)
 
     x = design(homes)
     x -= x.mean(axis=0)

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import PLACES, main_place, sample
 from stages.models.valuation.curves import Curve
-from stages.models.valuation.labels import real_values
+from stages.models.valuation.labels import Value, real_values
 from stages.models.valuation.what_if import Change, Link, WhatIf
 
 # How many altered homes the model is asked about. The total keeps this to about a second.
@@ -53,7 +53,7 @@ class Location(Struct):
 
 class Explainer(Struct):
     link: Link
-    typical_facts: dict[str, float | str | None]  # the median or commonest value of each
+    typical_facts: dict[str, Value]  # the median or commonest value of each
     typical_level: float  # that home's estimate in an average location, on the link's scale
     curves: list[Curve]  # the most important first
     importance: dict[str, float]  # the standard deviation of what each fact adds
@@ -85,7 +85,9 @@ class Explainer(Struct):
         curves.sort(key=lambda curve: -importance[curve.column])
         unexplained = what_if.levels[rows] - sum(added.values())
         typical_level = float(unexplained.mean())
-        location = Location.fit(homes, unexplained - typical_level)
+        location = Location(None, None, np.zeros(1))
+        if any(map(what_if.fit.uses, ("east", *PLACES))):
+            location = Location.fit(homes, unexplained - typical_level)
         return cls(link, typical_facts, typical_level, curves, importance, location)
 
     def curve(self, column: str) -> Curve | None:
@@ -120,7 +122,7 @@ class Explainer(Struct):
         return differences.mul(start * np.expm1(log_ratio) / log_ratio, axis=0)
 
 
-def _typical(values: pd.Series) -> float | str | None:
+def _typical(values: pd.Series) -> Value:
     """None if most listings do not state it."""
     if values.isna().mean() > 0.5:
         return None
@@ -130,7 +132,7 @@ def _typical(values: pd.Series) -> float | str | None:
 
 
 def _changes_to_typical(
-    values: dict[str, pd.Series], typical: dict[str, float | str | None], rows: np.ndarray
+    values: dict[str, pd.Series], typical: dict[str, Value], rows: np.ndarray
 ) -> dict[str, Change]:
     """For each fact, some homes that differ in it are given the typical value."""
     count = int(np.clip(HOMES_IN_ALL // max(len(values), 1), FEWEST_PER_FACT, MOST_PER_FACT))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from stages.models.estimators.estimator import positions_in
 from stages.models.valuation.comparables import COUNT
 from stages.models.valuation.explainer import LOCATION
-from stages.models.valuation.labels import Fact, plain_values
+from stages.models.valuation.labels import Fact, is_area, plain_values
 from stages.models.valuation.parts import NOTICEABLE
 from stages.models.valuation.valuer import SHOWN, Valuer
 from stages.spec.errors import UsageError
@@ -146,11 +146,12 @@ def _named_home(valuer: Valuer, name: str, own: int) -> int:
 
 
 def _largest(differences: pd.DataFrame) -> list[str]:
-    """The facts that get a row: area, location and date, then those that differ most in value."""
+    """The facts that get a row: area, location, date, and those that differ most in value."""
     sizes = differences.abs().max()
     first = [name for name in ("area", LOCATION, "date") if sizes.get(name, 0) > 0]
     others = differences.loc[:, sizes >= NOTICEABLE].abs().mean().drop(first, errors="ignore")
-    return [*first, *others.nlargest(MOST_FACTS - len(first)).index]
+    columns = [*first, *others.nlargest(MOST_FACTS - len(first)).index]
+    return sorted(columns, key=lambda column: not is_area(column))
 
 
 def _offsets(home: pd.DataFrame, others: pd.DataFrame) -> list[tuple[float, float] | None]:

@@ -119,8 +119,8 @@ def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) 
             is_stated = valuer.known[f"plain:{column}"].notna().to_numpy()[donors[rows]]
             values = valuer.known[f"number:{column}"].to_numpy()[donors[rows]]
             support = is_stated.sum(axis=1)
-            mean = values.sum(axis=1, where=is_stated) / np.maximum(support, 1)
-            usual = np.where(is_stated, np.abs(values - mean[:, None]), np.inf).argmin(axis=1)
+            distance = np.abs(values - _expected(np.ma.array(values, mask=~is_stated))[:, None])
+            usual = np.where(is_stated, distance, np.inf).argmin(axis=1)
         else:
             codes = valuer.known[f"category:{column}"].to_numpy()[donors[rows]]
             sharing = (codes[:, :, None] == codes[:, None, :]).sum(axis=2) * (codes >= 0)
@@ -128,6 +128,12 @@ def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) 
         agreed[column] = np.full(len(donors), -1)
         agreed[column][rows] = np.where(support >= DONORS / 2, donors[rows, usual], -1)
     return pd.DataFrame(agreed, lacking.index, dtype=int)
+
+
+def _expected(values: np.ma.MaskedArray) -> np.ndarray:
+    """Each row's mean, shrunk toward the market's (zero) as far as chance could explain it."""
+    mean, chance = values.mean(axis=1), values.var(axis=1) / values.count(axis=1)
+    return np.ma.filled(mean * (1 - chance / mean**2).clip(0, 1), 0)
 
 
 def _variance_of_assumptions(

@@ -1,6 +1,6 @@
 """Words for columns, for a home's facts and for kinds of price."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from stages.models.features.scaler import Scaler
 from stages.spec.market_profile import MarketProfile
+
+Value: TypeAlias = float | str | None
 
 AREA_UNITS = {"m2": "m²", "sqft": "sq ft"}
 # The standard columns that count something, with the word for one of it.
@@ -31,15 +33,36 @@ class Fact(Struct):
 
     column: str
     label: str
-    value: float | str | None  # "yes" or "no" for a flag; None if it is not stated
+    value: Value  # "yes" or "no" for a flag; None if it is not stated
     unit: str | None = None
 
     @classmethod
-    def of(
-        cls, column: str, value: float | str | None, scaler: Scaler, market: MarketProfile
-    ) -> "Fact":
-        shown = _shown_value(column, value, scaler)
-        return cls(column, in_words(column), shown, unit_of(column, market))
+    def of(cls, column: str, value: Value, scaler: Scaler, market: MarketProfile) -> "Fact":
+        if pd.isna(value):
+            value = None
+        elif is_flag(column, scaler) and value in (0, 1):
+            value = "yes" if value else "no"
+        return cls(column, in_words(column), value, unit_of(column, market))
+
+    def phrase(self, written: str | None = None) -> str:
+        """As in "3 bedrooms", "grade 9" or "no pool". `written` is the value, localised."""
+        if self.value is None:
+            return f"{self.label} not stated"
+        if self.value == "yes":
+            return self.label
+        if self.value == "no":
+            return f"{'not' if self.label.endswith('ed') else 'no'} {self.label}"
+        written = written or self._written(self.value)
+        if self.column in COUNTS:
+            return f"{written} {COUNTS[self.column]}{'' if self.value == 1 else 's'}"
+        return f"{self.label} {written}"
+
+    def _written(self, value: float | str) -> str:
+        if isinstance(value, str):
+            return value.replace("_", " ")
+        # Large numbers go without separators or decimals, since markets write those differently.
+        number = np.format_float_positional(value, 0 if abs(value) >= 20 else 2, trim="-")
+        return f"{number} {self.unit}" if self.unit else number
 
 
 def in_words(column: str) -> str:
@@ -72,7 +95,7 @@ def real_values(features: pd.DataFrame, column: str, scaler: Scaler) -> pd.Serie
     """A column as the listings state it, recovered from the features."""
     if column in scaler.numbers:
         values = scaler.numbers[column].plain.real(features[f"plain:{column}"].to_numpy())
-        return pd.Series(values.round(6) + 0.0)  # adding zero turns -0 into 0
+        return pd.Series(values.round(6) + 0.0, name=column)  # adding zero turns -0 into 0
     codes = features[f"category:{column}"].to_numpy()
     return pd.Series(pd.array(scaler.categories[column].levels, "str").take(codes, allow_fill=True))
 
@@ -88,29 +111,3 @@ def plain_values(row: pd.Series) -> dict[str, Any]:
         return cell.item() if isinstance(cell, np.generic) else cell
 
     return {str(name): plain(cell) for name, cell in row.items()}
-
-
-def _shown_value(column: str, value: float | str | None, scaler: Scaler) -> float | str | None:
-    if value is None or pd.isna(value):
-        return None
-    if isinstance(value, str):
-        return value
-    if is_flag(column, scaler) and value in (0, 1):
-        return "yes" if value else "no"
-    return float(value)
-
-
-def phrase(column: str, value: float | str | None, scaler: Scaler, market: MarketProfile) -> str:
-    """A fact in a few words: "3 bedrooms", "grade 9", "no pool"."""
-    name, value = in_words(column), _shown_value(column, value, scaler)
-    if value is None:
-        return f"{name} not stated"
-    if value in ("yes", "no"):
-        return name if value == "yes" else f"no {name}"
-    if isinstance(value, str):
-        return f"{name} {value.replace('_', ' ')}"
-    # Large numbers go without marks, since those differ between markets.
-    number = np.format_float_positional(value, 0 if abs(value) >= 20 else 2, trim="-")
-    if column in COUNTS:
-        return f"{number} {COUNTS[column]}{'' if value == 1 else 's'}"
-    return f"{name} {number} {unit_of(column, market) or ''}".rstrip()

@@ -21,7 +21,7 @@ from stages.models.valuation.offers import bargaining, is_outdated
 from stages.models.valuation.parts import FACTS_OF, breakdown, part_labels
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.verdicts import judge
-from stages.models.valuation.warnings import listing_warnings, other_terms, unused_facts
+from stages.models.valuation.warnings import listing_warnings, other_terms
 
 
 class MarketHistory(NamedTuple):
@@ -83,7 +83,7 @@ class Valuation(Struct, kw_only=True):
     comparables: list[Comparable]
     indicated_value: float  # the median of their adjusted prices
     other_comparables: list[Comparable]
-    warnings: list[str]
+    warnings: list[str] = []  # about the model and about what was given
 
 
 @threadpool_limits.wrap(limits=1)
@@ -110,7 +110,8 @@ def value_home(
     log_price = appraisal.log_price[0]
     grid = adjustment_grid(valuer, completed, log_price, selection, availability, located)
     assumed = _assumed(valuer, appraisal)
-    stated = [c for c in (*scaler.numbers, *scaler.categories) if c in given or listing]
+    modelled = [c for c in scaler.columns if c in scaler.numbers or c in scaler.categories]
+    stated = [column for column in modelled if column in given or listing]
     facts = [valuer.facts(completed, column)[0] for column in valuer.most_important_first(stated)]
     return Valuation(
         **plain_values(appraisal.values.iloc[0].drop("flag")),
@@ -136,7 +137,6 @@ def value_home(
         comparables=grid.chosen,
         indicated_value=float(np.median([one.adjusted_price for one in grid.chosen])),
         other_comparables=grid.others,
-        warnings=list(unused_facts(home, scaler)),
     )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from stages.models.valuation.explainer import LOCATION
-from stages.models.valuation.labels import COUNTS, is_area, phrase, real_values
+from stages.models.valuation.labels import COUNTS, Fact, is_area, real_values
 from stages.models.valuation.valuer import Valuer
 from stages.spec.market_profile import MarketProfile
 
@@ -82,7 +82,8 @@ def _leading_facts(valuer: Valuer, features: pd.DataFrame, added: pd.DataFrame) 
         values = real_values(features, column, valuer.scaler)[noticeable]
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
         numbers[noticeable, position] = len(phrases) + codes
-        phrases += [f", {phrase(column, x, valuer.scaler, valuer.market)}" for x in distinct]
+        facts = (Fact.of(column, value, valuer.scaler, valuer.market) for value in distinct)
+        phrases += [f", {fact.phrase()}" for fact in facts]
 
     leading = np.take_along_axis(numbers, np.argsort(-sizes, axis=1)[:, :FACTS_NAMED], axis=1)
     texts, words = pd.Series("", range(len(sizes)), "str"), pd.array(phrases, "str")

@@ -50,7 +50,6 @@ class Pays(Struct):
     effects: list[Effect]
     places: Places | None
     trend: list[TrendPoint]
-    per_unit: list[Effect] = []  # until the report has switched to `effects`
 
 
 class NewestAccuracy(Accuracy):

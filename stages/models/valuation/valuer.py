@@ -12,7 +12,7 @@ from stages.models.features.scaler import Scaler
 from stages.models.features.table import PLACES, main_place, origin
 from stages.models.valuation.comparables import Familiarity, Similarity
 from stages.models.valuation.explainer import LOCATION, Explainer
-from stages.models.valuation.labels import COUNTS, Fact, prices_in_words, real_values
+from stages.models.valuation.labels import COUNTS, Fact, Value, prices_in_words, real_values
 from stages.spec.market_profile import MarketProfile
 
 # The columns by which a listing is presented.
@@ -70,7 +70,7 @@ class Valuer(Struct, dict=True):
     def facts(self, features: pd.DataFrame, column: str) -> list[Fact]:
         """One fact about each of some homes, in real units."""
         scaler = self.scaler
-        values: Sequence[float | str | None]
+        values: Sequence[Value]
         if column == "date":
             values = [scaler.day(years) for years in features["years"]]
         elif column == "price_kind":

@@ -15,7 +15,7 @@ function showIndicatedValue() {
   const prices = ticked.map((box) => Number(box.dataset.adjusted)).sort((a, b) => a - b);
   const value = prices.length ? about(median(prices)) : MISSING;
   byId("indicated").textContent = value;
-  byId("indicated-below").textContent = value;
+  byId("indicated-in-list").textContent = value;
 
   const span = prices.length > 1 ? `: ${about(prices[0])} to ${about(prices.at(-1))}` : "";
   byId("indicated-basis").textContent = prices.length

@@ -95,6 +95,10 @@ def test_a_later_date_gets_a_wider_range(trained):
         (["area=90", "m2"], "not FIELD=VALUE"),
         (["area="], "Describe the home"),
         ([], "Describe a home"),
+        (["area=90", "--comparable", "H9"], "'H9' is no listing's link or reference"),
+        (["id=H0-4", "--comparable", "H0-4"], "it is the home being valued"),
+        (["area=90", "--max-age", "0"], "months above zero"),
+        (["area=90", "date=2030-01-01", "--max-age", "6"], "Allow older ones"),
     ],
 )
 def test_mistakes_are_named(predict, args, message):
