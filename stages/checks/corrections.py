@@ -16,6 +16,7 @@ from stages.dedupe.pairs import Pairs
 from stages.files.grid import Grid
 from stages.normalize.listings import in_area_unit, type_source
 from stages.parse.field_names import field_of_name, plain_name
+from stages.parse.meanings import share_a_sign
 from stages.spec.columns import KEY, STANDARD
 from stages.spec.errors import UsageError, suggestion
 from stages.spec.layout import SourceLayout
@@ -201,7 +202,7 @@ def _typed(column: str, text: str, market: MarketProfile) -> dict[str, object]:
     row = in_area_unit(typed.listings, market.area_unit).iloc[0]
     if text and pd.isna(row[column]):
         raise _NotAppliedError(f"'{text}' cannot be read as {column}. Write numbers as 1250.5.")
-    columns = [column, *_READ_WITH.get(column, ())]
-    if column == "price" and text and pd.notna(row["currency"]):
-        columns.append("currency")
-    return {name: row[name] for name in columns}
+    currency = row["currency"] if column == "price" else None
+    if market.currency and pd.notna(currency) and not share_a_sign(str(currency), market.currency):
+        raise _NotAppliedError(f"the market's prices are in {market.currency}.")
+    return {name: row[name] for name in (column, *_READ_WITH.get(column, ()))}

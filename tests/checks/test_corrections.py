@@ -27,6 +27,7 @@ def test_fields_are_set_and_blanked_and_lines_that_do_nothing_are_reported(tmp_p
         H0-4,condition,9
         H0-5,type,House
         H0-6,ignore,no
+        H0-6,price,£5
         nobody,area,80
         H0-7,aera,80
         H0-7,area,large"""
@@ -42,6 +43,7 @@ def test_fields_are_set_and_blanked_and_lines_that_do_nothing_are_reported(tmp_p
     assert rejected[["id", "reason"]].to_numpy().tolist() == [["H0-3", "ignored by a correction"]]
     for problem in ("reference 'nobody'", "Did you mean 'area'", "'large' cannot be read as area"):
         assert problem in warnings
+    assert "prices are in EUR" in warnings and pd.isna(homes["corrected"]["H0-6"])
 
 
 @pytest.mark.parametrize(
