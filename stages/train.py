@@ -33,8 +33,8 @@ def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Ou
     candidates: dict[Name, Estimates] = {"line": line.predict(features, known)} if line else {}
     candidates["linear"] = linear.predict(features, known)
     ensemble = None
-    if settings.model == "auto" and len(known) >= FEWEST_FOR_ENSEMBLE:
-        ensemble, candidates["ensemble"] = Ensemble.fit(features)
+    if settings.model == "auto" and known["group"].nunique() >= FEWEST_FOR_ENSEMBLE:
+        ensemble, candidates["ensemble"] = Ensemble.fit(features, scaler.log_area_std)
 
     trains = features["trains"].to_numpy()
     errors = {name: (found.log_price - truth)[trains] for name, found in candidates.items()}
@@ -43,7 +43,7 @@ def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Ou
     fit = Fit(
         line=line,
         linear=linear,
-        hedonic=Hedonic.fit(known),
+        hedonic=Hedonic.fit(known, scaler.log_area_std),
         ensemble=ensemble if chosen == "ensemble" else None,
         chosen=chosen,
         asked=settings.model,

@@ -13,9 +13,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from scipy.spatial import KDTree
 
-from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.gp_block import Block
-from stages.models.estimators.hedonic import Hedonic
+from stages.models.estimators.hedonic import USUAL_EFFECTS, Hedonic
 from stages.models.estimators.kernel import Kernel
 from stages.models.estimators.kernel_inputs import KernelEncoding
 from stages.models.estimators.parallel import MOST_WORKERS, chunks, in_parallel
@@ -26,13 +25,14 @@ from stages.models.features.table import robust_std
 # Above this many homes a block sees too little of the market to learn what holds everywhere, so
 # the prior mean uses every feature.
 LARGE_MARKET = 5000
+FREE_FROM = 500
 LEAST_UNIT = 0.02  # in log price, for a market whose prices lie on a line
 
 # The cost is about homes × block size², so larger markets get smaller blocks.
 WORK_BUDGET = 1e10
 SMALLEST_BLOCK, LARGEST_BLOCK = 500, 2000
 CORE_SHARE = 0.54  # of a block's homes; the rest overlap with its neighbours
-HOMES_AT_ONCE, BLOCKS_AT_ONCE = 2000, 32  # limits on memory
+HOMES_AT_ONCE, BLOCKS_AT_ONCE = 400, 32  # limits on memory
 QUICK_TUNING_BLOCKS = 4
 
 GROSS_ERROR_Z = 3  # deviations from the regression beyond which a price gets extra noise
@@ -42,6 +42,7 @@ Answer = TypeVar("Answer")
 
 
 class GaussianProcess(Struct):
+    log_area_std: float  # see `Scaler`; the prior on the effect of area needs it
     prior_mean: Hedonic
     unit: float  # the spread of the residuals in log price; the kernel works in this unit
     kernel: Kernel
@@ -50,41 +51,60 @@ class GaussianProcess(Struct):
     blocks: list[np.ndarray]  # each block's members, as positions among the known homes
 
     @classmethod
-    def fit(cls, known: pd.DataFrame, quick: bool = False) -> "GaussianProcess":
-        tuning_blocks = QUICK_TUNING_BLOCKS if quick else MOST_BLOCKS
-        parameters = _fit_parameters(KernelEncoding.fit(known), known, tuning_blocks)
-        return cls(*parameters, _outlier_variance(known), *_blocks(known, quick))
+    def fit(cls, known: pd.DataFrame, log_area_std: float, quick: bool) -> "GaussianProcess":
+        prior_mean = _fit_prior_mean(known, log_area_std)
+        most_blocks = QUICK_TUNING_BLOCKS if quick else MOST_BLOCKS
+        unit, kernel = _fit_kernel(KernelEncoding.fit(known), known, prior_mean, most_blocks)
+        outliers = _outlier_variance(known, log_area_std)
+        return cls(log_area_std, prior_mean, unit, kernel, outliers, *_blocks(known, quick))
 
     def tuned_on(self, homes: pd.DataFrame) -> "GaussianProcess":
         """On the same known homes, but with parameters that have seen only these."""
-        prior_mean, unit, kernel = _fit_parameters(self.kernel.encoding, homes, MOST_BLOCKS)
+        prior_mean = _fit_prior_mean(homes, self.log_area_std)
+        unit, kernel = _fit_kernel(self.kernel.encoding, homes, prior_mean, MOST_BLOCKS)
         return replace(self, prior_mean=prior_mean, unit=unit, kernel=kernel)
 
     def updated(self, known: pd.DataFrame) -> "GaussianProcess":
         """On other known homes, with the same kernel."""
-        parameters = _fit_prior_mean(known), self.unit, self.kernel
-        return GaussianProcess(*parameters, _outlier_variance(known), *_blocks(known, quick=True))
+        block_of, blocks = _blocks(known, quick=True)
+        return replace(
+            self,
+            prior_mean=_fit_prior_mean(known, self.log_area_std),
+            outlier_variance=_outlier_variance(known, self.log_area_std),
+            block_of=block_of,
+            blocks=blocks,
+        )
 
     def outputs(
         self, features: pd.DataFrame, known: pd.DataFrame, is_known_row: np.ndarray
     ) -> pd.DataFrame:
-        """`Block`'s outputs for each row. Marking the very rows of `known` saves computing them."""
-        own = positions_in(known, features)
+        """`Block`'s outputs for each row, without the known homes of its `home` and its `group`.
+
+        `is_known_row` marks the very rows of `known`, which saves computing their covariances.
+        """
+        own = pd.Index(known["home"]).get_indexer(features["home"])
         nearest = own.copy()
         if (own < 0).any():
             tree = KDTree(block_coordinates(known), balanced_tree=False)
             nearest[own < 0] = tree.query(block_coordinates(features)[own < 0])[1]
         prior_mean = self.prior_mean.predict(features)
+        group, known_group = features["group"].to_numpy(), known["group"].to_numpy()
 
         def in_block(block: Block, members: pd.Index, rows: np.ndarray) -> pd.DataFrame:
+            def left_out(some: np.ndarray) -> np.ndarray:
+                is_own = own[some, None] == members.to_numpy()
+                return is_own | (group[some, None] == known_group[members])
+
             tables = []
             for some in chunks(rows[is_known_row[rows]], HOMES_AT_ONCE):
-                found = block.predict_members(members.get_indexer(own[some]), prior_mean[some])
+                positions = members.get_indexer(own[some])
+                found = block.predict_members(positions, left_out(some), prior_mean[some])
                 tables.append(found.set_axis(some))
             for some in chunks(rows[~is_known_row[rows]], HOMES_AT_ONCE):
                 inputs = self.kernel.encoding.encode(features.iloc[some])
-                found = block.predict(inputs, members.get_indexer(own[some]), prior_mean[some])
-                tables.append(found.set_axis(some))
+                tables.append(
+                    block.predict(inputs, left_out(some), prior_mean[some]).set_axis(some)
+                )
             return pd.concat(tables)
 
         return pd.concat(self._by_block(known, nearest, in_block)).sort_index()
@@ -131,29 +151,29 @@ class GaussianProcess(Struct):
         return [found for answers in batches for found in answers]
 
 
-def _fit_parameters(
-    encoding: KernelEncoding, homes: pd.DataFrame, tuning_blocks: int
-) -> tuple[Hedonic, float, Kernel]:
-    prior_mean = _fit_prior_mean(homes)
+def _fit_prior_mean(homes: pd.DataFrame, log_area_std: float) -> Hedonic:
+    if len(homes) > LARGE_MARKET:
+        return Hedonic.fit(homes.drop(columns="cell", errors="ignore"), log_area_std, 40)
+    columns = ["number:area", *USUAL_EFFECTS, "asking", "years", "log_price"]
+    return Hedonic.fit(homes.filter(columns), log_area_std, freedom=min(1, len(homes) / FREE_FROM))
+
+
+def _fit_kernel(
+    encoding: KernelEncoding, homes: pd.DataFrame, prior_mean: Hedonic, most_blocks: int
+) -> tuple[float, Kernel]:
     residuals = homes["log_price"].to_numpy() - prior_mean.predict(homes)
     unit = max(robust_std(residuals), LEAST_UNIT)
-    target = (residuals / unit).astype(np.float32)
-    return prior_mean, unit, tune(encoding, homes, target, tuning_blocks)
+    return unit, tune(encoding, homes, (residuals / unit).astype(np.float32), most_blocks)
 
 
-def _fit_prior_mean(homes: pd.DataFrame) -> Hedonic:
-    if len(homes) > LARGE_MARKET:
-        return Hedonic.fit(homes.drop(columns="cell", errors="ignore"), homes_per_level=40)
-    return Hedonic.fit(homes.filter(["number:area", "asking", "years", "log_price"]))
-
-
-def _outlier_variance(known: pd.DataFrame) -> np.ndarray:
+def _outlier_variance(known: pd.DataFrame, log_area_std: float) -> np.ndarray:
     """The extra noise for each price that a regression on the whole market finds far off.
 
     Judging a price by its neighbours would leak: each neighbour's own price would then decide how
     much this one counts toward that neighbour's estimate.
     """
-    errors = known["log_price"].to_numpy() - Hedonic.fit(known, homes_per_level=10).predict(known)
+    regression = Hedonic.fit(known, log_area_std, homes_per_level=10)
+    errors = known["log_price"].to_numpy() - regression.predict(known)
     limit = GROSS_ERROR_Z * max(robust_std(errors), LEAST_ERROR_STD)
     return np.maximum((errors**2 - limit**2) / 2, 0).astype(np.float32)
 

@@ -2,7 +2,7 @@
 
 Besides an estimate, it describes the homes that the estimate rests on, as features for the stack.
 A `_price` is such a home's log price less the estimate. A `_gap` is the same after adjusting that
-price by the prior mean, for size and date. All outputs leave the home's own price out.
+price by the prior mean, for size and date.
 """
 
 import numpy as np
@@ -11,16 +11,15 @@ from scipy.spatial import KDTree
 
 from stages.models.estimators.kernel import Kernel, invert
 from stages.models.estimators.kernel_inputs import KernelInputs
-from stages.models.estimators.likelihood import OUTLIER_Z
-from stages.models.features.table import without_own
 
 SIMILAR_HOMES = 8
 RELISTING_CANDIDATES = 32  # the most similar homes, among which a relisting is looked for
 NEIGHBOR_COUNTS = (3, 10, 40)
+DISCOUNT_Z = 3  # deviations of leave-one-out error from which a price is markedly discounted
 
 
 class Block:
-    """`own` is each row's position among the block's members, or -1 for a home that is not one."""
+    """In each method, `left_out` marks for each row the members whose prices it may not see."""
 
     def __init__(
         self, kernel: Kernel, unit: float, inputs: KernelInputs, prices: pd.DataFrame
@@ -34,19 +33,20 @@ class Block:
         self.noise = kernel.noise(inputs) + outlier_variance
         self.precision = invert(self.covariance, self.noise)
 
-    def predict_members(self, own: np.ndarray, prior_mean: np.ndarray) -> pd.DataFrame:
-        """The members themselves, whose covariances are already computed."""
-        weights = self._leave_one_out_weights(own)
-        return self._outputs(self.inputs.take(own), prior_mean, self.covariance[own], weights, own)
+    def predict_members(
+        self, members: np.ndarray, left_out: np.ndarray, prior_mean: np.ndarray
+    ) -> pd.DataFrame:
+        """The members themselves, whose covariances are already computed. Each must be left out."""
+        weights = np.zeros(left_out.shape, np.float32)
+        weights[np.arange(len(members)), members] = 1
+        homes, covariance = self.inputs.take(members), self.covariance[members]
+        return self._outputs(homes, prior_mean, covariance, weights, left_out)
 
-    def predict(self, homes: KernelInputs, own: np.ndarray, prior_mean: np.ndarray) -> pd.DataFrame:
+    def predict(
+        self, homes: KernelInputs, left_out: np.ndarray, prior_mean: np.ndarray
+    ) -> pd.DataFrame:
         covariance = self.kernel.between(homes, self.inputs)
-        weights = covariance @ self.precision
-        # To leave a member out, its weight passes to the members that predict its price.
-        rows, members = np.flatnonzero(own >= 0), own[own >= 0]
-        weights[rows] += weights[rows, members, None] * self._leave_one_out_weights(members)
-        weights[rows, members] = 0
-        return self._outputs(homes, prior_mean, covariance, weights, own)
+        return self._outputs(homes, prior_mean, covariance, covariance @ self.precision, left_out)
 
     def fitted(self, members: np.ndarray, without: np.ndarray) -> np.ndarray:
         """Members' log prices less their noise, when one other member is left out for each."""
@@ -55,25 +55,36 @@ class Block:
         alpha = alpha[members] - np.where(without >= 0, share * alpha[without], 0)
         return self.log_prices[members] - self.noise[members] * alpha
 
-    def _leave_one_out_weights(self, members: np.ndarray) -> np.ndarray:
-        """A row of the precision matrix holds the weights by which the others predict a member."""
-        weights = self.precision[members] / -self.precision[members, members, None]
-        weights[np.arange(len(members)), members] = 0
-        return weights
+    def _leave_out(self, weights: np.ndarray, left_out: np.ndarray) -> np.ndarray:
+        """Change `weights` to what solving without the left-out members would give.
 
-    def _outlying_parts(self, own: np.ndarray) -> np.ndarray:
-        """For each row, the part of each member's price to discount as an outlier.
-
-        This keeps one bargain from dragging down its street. A member is judged by its
-        leave-one-out error, computed without the row's own home.
+        This is Gaussian elimination on the precision matrix, of one member a row in each round.
+        Returns for each row the part of each remaining member's price to discount as an outlier.
         """
-        alpha, precision = self.precision @ self.residuals, self.precision.diagonal()
-        if (own >= 0).any():
-            weights = self._leave_one_out_weights(own) * (own >= 0)[:, None]
-            alpha = alpha + weights * alpha[own, None]
-            precision = np.maximum(precision - np.square(weights) * precision[own, None], 1e-6)
-        errors = alpha / precision
-        excess = errors * alpha / (self.unit * OUTLIER_Z) ** 2  # (z-score / OUTLIER_Z)²
+        alpha = np.tile(self.precision @ self.residuals, (len(weights), 1))
+        diagonal = np.tile(self.precision.diagonal(), (len(weights), 1))
+        waiting = left_out.copy()
+        rounds: list[tuple[np.ndarray, np.ndarray]] = []
+        while len(rows := np.flatnonzero(waiting.any(axis=1))):
+            members = waiting[rows].argmax(axis=1)
+            waiting[rows, members] = False
+            column = self.precision[members]
+            for earlier_rows, earlier in rounds:
+                at = np.searchsorted(earlier_rows, rows)
+                column -= earlier[at] * earlier[at, members, None]
+            root = np.sqrt(column[np.arange(len(rows)), members, None])
+            column /= root
+            weights[rows] -= column * (weights[rows, members, None] / root)
+            alpha[rows] -= column * (alpha[rows, members, None] / root)
+            diagonal[rows] -= np.square(column)
+            rounds.append((rows, column))
+        weights[left_out] = 0
+        return self._outlying_parts(alpha, np.maximum(diagonal, 1e-6, out=diagonal))
+
+    def _outlying_parts(self, alpha: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+        """Discounting these keeps one bargain from dragging down its street."""
+        errors = alpha / diagonal
+        excess = errors * alpha / (self.unit * DISCOUNT_Z) ** 2  # (z-score / DISCOUNT_Z)²
         return errors * (1 - 1 / np.sqrt(1 + np.square(excess)))
 
     def _outputs(
@@ -82,15 +93,16 @@ class Block:
         prior_mean: np.ndarray,
         covariance: np.ndarray,
         weights: np.ndarray,
-        own: np.ndarray,
+        left_out: np.ndarray,
     ) -> pd.DataFrame:
-        discounted = (weights * self._outlying_parts(own)).sum(axis=1)
+        outlying = self._leave_out(weights, left_out)
+        discounted = np.einsum("ij,ij->i", weights, outlying)
         residual = weights @ self.residuals - discounted
         estimate = prior_mean + residual
         variance = self.kernel.variance(homes)
         unexplained = (variance - np.einsum("ij,ij->i", weights, covariance)).clip(0)
 
-        candidates, distances = self._most_similar(variance, covariance, own)
+        candidates, distances = self._most_similar(variance, covariance, left_out)
         prices = self.log_prices[candidates] - estimate[:, None]
         gaps = self.residuals[candidates[:, :SIMILAR_HOMES]] - residual[:, None]
         mismatches = self.kernel.encoding.mismatches(homes, self.inputs, candidates)
@@ -115,30 +127,31 @@ class Block:
             "heaviest_weight": weights.max(axis=1),
             "heaviest_price": self.log_prices[heaviest] - estimate,
             "heaviest_gap": self.residuals[heaviest] - residual,
-            "relisting_price": prices[np.arange(len(own)), mismatches.argmin(axis=1)],
+            "relisting_price": prices[np.arange(len(prices)), mismatches.argmin(axis=1)],
             "relisting_mismatches": mismatches.min(axis=1),
         }
         if homes.position is not None:
-            outputs |= self._neighbors(homes.position, own)
+            outputs |= self._neighbors(homes.position, left_out)
         return pd.DataFrame(outputs, dtype=np.float32)
 
     def _most_similar(
-        self, variance: np.ndarray, covariance: np.ndarray, own: np.ndarray
+        self, variance: np.ndarray, covariance: np.ndarray, left_out: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The members nearest to each home by the kernel, in order, and their distances."""
         squares = variance[:, None] + self.covariance.diagonal() - 2 * covariance
-        squares[own >= 0, own[own >= 0]] = np.inf
+        squares[left_out] = np.inf
         count = min(RELISTING_CANDIDATES, len(self.residuals) - 1)
         members = np.argpartition(squares, count, axis=1)[:, :count]
         distances = np.sqrt(np.take_along_axis(squares, members, 1).clip(0))
         return np.take_along_axis(members, distances.argsort(axis=1), 1), np.sort(distances, axis=1)
 
-    def _neighbors(self, position: np.ndarray, own: np.ndarray) -> dict[str, np.ndarray]:
+    def _neighbors(self, position: np.ndarray, left_out: np.ndarray) -> dict[str, np.ndarray]:
         """The level of prices among the nearest members on the map."""
-        count = min(max(NEIGHBOR_COUNTS) + 1, len(self.residuals))
+        count = min(max(NEIGHBOR_COUNTS) + left_out.sum(axis=1).max(), len(self.residuals))
         km, members = KDTree(self.inputs.position).query(position, count)
-        km, members = without_own(km, members, own)
-        residuals = self.residuals[members]
+        left_out_last = np.take_along_axis(left_out, members, 1).argsort(axis=1, kind="stable")
+        km = np.take_along_axis(km, left_out_last, 1)
+        residuals = self.residuals[np.take_along_axis(members, left_out_last, 1)]
         means = {f"nearest_{k}_mean": residuals[:, :k].mean(axis=1) for k in NEIGHBOR_COUNTS}
         spread = {
             "nearest_10_km": km[:, :10].max(axis=1),

@@ -16,8 +16,21 @@ from stages.models.valuation.breakdown import GROUPS, groups_of
 MOST_HOMES = 60_000
 MOST_LEVELS = 1600
 
+# Prior means, from what holds in nearly every market.
+AREA_ELASTICITY = 0.8  # price rises a little less than in proportion to area
+USUAL_EFFECTS = {  # on log price, of one standard deviation more at the same area
+    "number:bathrooms": 0.04,
+    "number:monthly_fee": 0.035,
+    "number:parking": 0.03,
+    "number:year_built": 0.03,
+    "number:lot_area": 0.02,
+}
+USUAL_TREND = 0.0
+
 # Prior standard deviations, in log price.
-PRIORS = {"number:area": 1.0, "asking": 0.15, "category:city": 0.3}
+ELASTICITY_STD = 0.15
+USUAL_STD = 0.02
+PRIORS = {"asking": 0.15, "category:city": 0.3}
 NUMBER, BEND, LEVEL = 0.08, 0.03, 0.07
 TREND = 0.07  # a year
 DRIFT = 0.04  # how far the market wanders from its trend in a year
@@ -34,22 +47,23 @@ class Hedonic(Struct):
     noise: float = 0.25
 
     @classmethod
-    def fit(cls, known: pd.DataFrame, homes_per_level: int = 2) -> "Hedonic":
+    def fit(cls, known: pd.DataFrame, log_area_std: float, homes_per_level: int = 2, freedom: float = 1) -> "Hedonic":
         homes = known.iloc[sample(np.arange(len(known)), MOST_HOMES)]
         numbers = [*names(homes, "number"), *names(homes, "missing"), "asking"]
         knots = np.unique(homes["years"].clip(upper=0).quantile(np.linspace(0, 1, 25), "nearest"))
         levels = _levels(homes, homes_per_level)
         model = cls(numbers, _bends(homes), knots, levels, np.zeros(0), np.zeros(len(GROUPS)))
-        model._solve(homes)
+        model._solve(homes, log_area_std, freedom)
         return model
 
-    def _solve(self, homes: pd.DataFrame) -> None:
+    def _solve(self, homes: pd.DataFrame, log_area_std: float, freedom: float) -> None:
         design, target = self._design(homes), homes["log_price"].to_numpy()
-        priors, trust = self._priors(), np.ones(len(homes))
+        (means, priors), trust = self._priors(log_area_std), np.ones(len(homes))
+        priors[:-1] *= freedom
         for _ in range(3):
             moments = design.moments(target, trust)
             penalty = np.diag(np.square(self.noise / priors))
-            self.weights = solve(moments.xx + penalty, moments.xy, assume_a="pos")
+            self.weights = solve(moments.xx + penalty, moments.xy + penalty @ means, assume_a="pos")
             errors = target - design.apply(self.weights)
             # A few homes are fitted too well for their errors to show the noise.
             self.noise = (len(homes) * robust_std(errors) + 10 * 0.2) / (len(homes) + 10) + 0.01
@@ -60,11 +74,22 @@ class Hedonic(Struct):
         for group in groups_of(["years", "asking"]):
             self.average[group] += plain[group]
 
-    def _priors(self) -> np.ndarray:
-        numbers = [PRIORS.get(name, NUMBER) for name in self.numbers]
-        times = [TREND, *(DRIFT / np.sqrt(np.diff(self.knots)))]
-        levels = [PRIORS.get(n, LEVEL) for n, count in self.levels.items() for _ in range(count)]
-        return np.array([*numbers, *[BEND] * len(self.bends), *times, *levels, 100])
+    def _priors(self, log_area_std: float) -> tuple[np.ndarray, np.ndarray]:
+        stds = (
+            PRIORS
+            | dict.fromkeys(USUAL_EFFECTS, USUAL_STD)
+            | {"number:area": ELASTICITY_STD * log_area_std}
+        )
+        means = USUAL_EFFECTS | {"number:area": AREA_ELASTICITY * log_area_std}
+        priors = [(means.get(name, 0), stds.get(name, NUMBER)) for name in self.numbers]
+        priors += [(0, BEND)] * len(self.bends)
+        priors += [(USUAL_TREND, TREND)]
+        priors += [(0, DRIFT / np.sqrt(years)) for years in np.diff(self.knots)]
+        for name, count in self.levels.items():
+            priors += [(0, stds.get(name, LEVEL))] * count
+        priors += [(0, 100)]
+        mean, std = np.array(priors).T
+        return mean, std
 
     def _design(self, features: pd.DataFrame) -> Design:
         numbers = matrix(features, self.numbers)

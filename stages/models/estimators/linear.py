@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from stages.models.estimators.descent import Descent, Moments, descend
 from stages.models.estimators.design import Design, common_levels
-from stages.models.estimators.estimator import folds_in
+from stages.models.estimators.estimator import identities
 from stages.models.features.scaler import Axis
 from stages.models.features.table import FOLDS, Estimates, main_place, names, sample, training_rows
 from stages.models.valuation.breakdown import GROUPS, groups_of
@@ -107,7 +107,7 @@ class Linear(Struct):
         return model
 
     def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
-        design, fold = self.terms.design(features), folds_in(known, features)
+        design, fold = self.terms.design(features), identities(known, features)["fold"]
         scaled = design.apply(self.descent.weights)
         for number in np.unique(fold[fold >= 0]):
             scaled = np.where(fold == number, design.apply(self.fold_weights[number]), scaled)

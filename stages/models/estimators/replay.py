@@ -60,7 +60,7 @@ def replay(estimator: Estimator, features: pd.DataFrame) -> pd.DataFrame:
 def _period_starts(listings: pd.DataFrame) -> list[float]:
     """First dates that cut the newer listings into periods of about equal numbers."""
     dates = listings["first_years"]
-    homes_since = dates[listings["trains"]].groupby(listings["home"]).min().sort_values()
+    homes_since = dates[listings["trains"]].groupby(listings["group"]).min().sort_values()
     if len(homes_since) < FEWEST_LISTINGS:
         return []
     possible = dates[dates > homes_since.iloc[FEWEST_LISTINGS - 1]]

@@ -12,7 +12,7 @@ import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stages.models.estimators.estimator import folds_in
+from stages.models.estimators.estimator import identities
 from stages.models.estimators.gaussian_process import GaussianProcess
 from stages.models.estimators.gbm import BoostedTrees
 from stages.models.features.table import (
@@ -64,9 +64,8 @@ class Stack(Struct):
     error_model: BoostedTrees
 
     @classmethod
-    def fit(
-        cls, features: pd.DataFrame, gp: pd.DataFrame, fold: np.ndarray, folds: int
-    ) -> tuple["Stack", Estimates]:
+    def fit(cls, features: pd.DataFrame, gp: pd.DataFrame, folds: int) -> tuple["Stack", Estimates]:
+        fold = features["fold"].to_numpy()
         rows = sample(representatives(features), MOST_FOR_TREES)
         price, gp_std = features["log_price"].to_numpy(), gp["gp_std"].to_numpy()
         gp_error = max(robust_std((price - gp["gp"].to_numpy())[rows]), LEAST_ERROR_STD)
@@ -86,8 +85,8 @@ class Stack(Struct):
         estimates = Estimates(estimate, gp_std * error_model.predict(x, fold))
         return cls(gbm, meta_model, error_model), estimates
 
-    def predict(self, features: pd.DataFrame, gp: pd.DataFrame, fold: np.ndarray) -> Estimates:
-        x = _gbm_features(features, gp)
+    def predict(self, features: pd.DataFrame, gp: pd.DataFrame) -> Estimates:
+        x, fold = _gbm_features(features, gp), features["fold"].to_numpy()
         blend, x = _blend_and_meta_features(x, gp, self.gbm.predict(x, fold))
         spread = gp["gp_std"].to_numpy() * self.error_model.predict(x, fold)
         return Estimates(blend + self.meta_model.predict(x, fold), spread)
@@ -101,32 +100,45 @@ class Ensemble(Struct):
     stack: Stack | None
 
     @classmethod
-    def fit(cls, features: pd.DataFrame, quick: bool = False) -> tuple["Ensemble", Estimates]:
+    def fit(
+        cls, features: pd.DataFrame, log_area_std: float, quick: bool = False
+    ) -> tuple["Ensemble", Estimates]:
         """The model, and its out-of-sample estimate of each row."""
         known = training_rows(features)
-        model = cls(GaussianProcess.fit(known, quick), {}, None)
+        model = cls(GaussianProcess.fit(known, log_area_std, quick), {}, None)
         if len(known) <= MOST_FOR_FOLD_KERNELS and not quick:
             for number in known["fold"].unique().tolist():
                 model.fold_gps[number] = model.gp.tuned_on(known[known["fold"] != number])
+        features = features.assign(**identities(known, features))
         is_known_row = np.isin(np.arange(len(features)), representatives(features))
-        gp = model._gp_outputs(features, known, is_known_row)
         if len(known) < FEWEST_FOR_TREES:
-            return model, _gp_alone(gp)
-        fold = folds_in(known, features)
-        model.stack, estimates = Stack.fit(features, gp, fold, QUICK_FOLDS if quick else FOLDS)
+            return model, _gp_alone(model._gp_outputs(features, known, is_known_row))
+
+        # A new home may have a near copy among the known ones, so the trees learn from rows that
+        # leave out only their own home. The rows whose group has other known homes are valued a
+        # second time, without those. One call serves both, as solving the blocks is the slow part.
+        others = features["group"].map(known["group"].value_counts()) - features["home"].isin(
+            known["home"]
+        )
+        again = np.flatnonzero(others > 0)
+        both = pd.concat([features.assign(group=-1), features.iloc[again]])
+        gp = model._gp_outputs(both, known, np.append(is_known_row, is_known_row[again]))
+        folds = QUICK_FOLDS if quick else FOLDS
+        model.stack, estimates = Stack.fit(features, gp[: len(features)], folds)
+        found = model.stack.predict(features.iloc[again], gp[len(features) :])
+        estimates.log_price[again], estimates.spread[again] = found
         return model, estimates
 
     def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
+        features = features.assign(**identities(known, features))
         gp = self._gp_outputs(features, known, np.zeros(len(features), bool))
-        if self.stack is None:
-            return _gp_alone(gp)
-        return self.stack.predict(features, gp, folds_in(known, features))
+        return self.stack.predict(features, gp) if self.stack else _gp_alone(gp)
 
     def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
         return self.gp.fitted(known, rows, without)
 
     def refit_on(self, features: pd.DataFrame) -> tuple["Ensemble", Estimates]:
-        return Ensemble.fit(features, quick=True)
+        return Ensemble.fit(features, self.gp.log_area_std, quick=True)
 
     def updated(self, features: pd.DataFrame) -> "Ensemble":
         return replace(self, gp=self.gp.updated(training_rows(features)), fold_gps={})
@@ -137,7 +149,7 @@ class Ensemble(Struct):
         if not self.fold_gps:
             return self.gp.outputs(features, known, is_known_row)
         tables = []
-        for fold, rows in features.groupby(folds_in(known, features)).indices.items():
+        for fold, rows in features.groupby("fold").indices.items():
             gp = self.fold_gps.get(fold, self.gp)
             tables.append(gp.outputs(features.iloc[rows], known, is_known_row[rows]).set_axis(rows))
         return pd.concat(tables).sort_index()

@@ -22,12 +22,12 @@ MOST_BLOCKS = 30
 FULL_STEPS = 3
 LARGEST_STEP = 1  # in a log parameter, as Newton's method overshoots far from the optimum
 
-PRIOR_NOISE = 0.3
+PRIOR_NOISE = 0.25
 # Prior standard deviations of the log parameters.
-AMPLITUDE_STD = 2.0
+AMPLITUDE_STD = 1.0
 NOISE_SLOPE_STD = 0.1
 # That of a scale has three parts, so that related scales move together.
-OWN_STD = 0.55
+OWN_STD = 0.5
 SAME_FEATURE_STD = 0.5  # shared with its feature's scales in the other terms
 SAME_TERM_STD = 0.5  # shared with the other dense features' scales in its term
 
@@ -80,10 +80,10 @@ def _prior_scales(encoding: KernelEncoding, radius_km: float) -> np.ndarray:
     # Dense features share a fixed variance, so that adding columns does not make homes unalike.
     share = 1 / np.sqrt(max(len(encoding.dense_features), 1))
     terms = [
-        TermPrior(0.5, 0.25 * share, 0.7 * share, 0, 0.2),
-        TermPrior(0.6, share, 0.5, 0.1 / radius_km, 0.3),
-        TermPrior(0.85 * encoding.has_position, 0, 0, 0.5 / radius_km, 0),
-        TermPrior(0.35, share, 1.5, 3 / radius_km, 0.6),
+        TermPrior(1.0, 0.25 * share, 0.25, 0, 0.2),
+        TermPrior(0.9, share, 0.5, 0.1 / radius_km, 0.2),
+        TermPrior(0.85 * encoding.has_position, 0, 0, 1 / radius_km, 0),
+        TermPrior(0.55, share, 1.5, 3 / radius_km, 0.6),
     ]
     fields = [
         "amplitude",

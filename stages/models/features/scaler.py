@@ -220,6 +220,11 @@ class Scaler(Struct):
         return f"{(pd.Timestamp(self.date) + years * YEAR).round('D'):%Y-%m-%d}"
 
     @property
+    def log_area_std(self) -> float:
+        """What one unit of the feature `number:area` is in log area."""
+        return self.numbers["area"].standard.scale if "area" in self.numbers else 0.0
+
+    @property
     def decimals(self) -> int:
         """How finely money is given: in whole units, unless prices are in thousands or millions."""
         return 0 if self.typical_price >= 1000 else 2 if self.typical_price >= 50 else 6
