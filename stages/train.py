@@ -6,7 +6,6 @@ from threadpoolctl import threadpool_limits
 
 from stages.models.estimators.baseline import baseline_log_prices
 from stages.models.estimators.fit import Fit, Name
-from stages.models.estimators.hedonic import Hedonic
 from stages.models.estimators.linear import Linear, Terms
 from stages.models.estimators.ranges import Ranges, held_out_half_widths
 from stages.models.estimators.replay import replay
@@ -43,12 +42,12 @@ def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Ou
     fit = Fit(
         line=line,
         linear=linear,
-        hedonic=Hedonic.fit(known, scaler.log_area_std),
         ensemble=ensemble if chosen == "ensemble" else None,
         chosen=chosen,
         asked=settings.model,
         errors={name: float(100 * np.median(np.abs(np.expm1(e)))) for name, e in errors.items()},
         ranges=Ranges.fit(estimates, truth, first_year=min(float(known["years"].min()), 0)),
+        group_of_home=features.groupby("home")["group"].first().to_numpy(),
     )
     replayed = replay(fit.estimator, features)
     fit.ranges = fit.ranges.widened(replayed["standardized_error"].to_numpy())
@@ -62,14 +61,6 @@ def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Ou
     if line:
         has_column = features[line.terms.columns[0]].notna()
         table["line_log_price"] = np.where(has_column, candidates["line"].log_price, np.nan)
-    table = table.assign(  # until `unscale` has switched
-        line=scaler.price.scaled(scaler.money(table["line_log_price"].to_numpy())),
-        linear=scaler.price.scaled(scaler.money(table["linear_log_price"].to_numpy())),
-        forecast=replayed["estimate"],
-        forecast_spread=table["spread"],
-        years_ahead=replayed["years"] - replayed["known_until"],
-        older=~table.index.isin(replayed.index),
-    )
     return {
         "estimates.parquet": table,
         "replay.parquet": _in_real_units(replayed, scaler),
@@ -90,7 +81,7 @@ def _fit_line_and_linear(
     # A rate that suits the line may diverge for the linear model, so it applies only on request.
     if settings.model != "linear":
         schedule = None, None
-    return line, Linear.fit(features, Terms.affordable(features, column), price, *schedule)
+    return line, Linear.fit(features, Terms.select(features, column), price, *schedule)
 
 
 def _line_column(scaler: Scaler, settings: TrainSettings) -> str | None:

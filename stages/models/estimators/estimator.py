@@ -12,7 +12,7 @@ class Estimator(Protocol):
     """`features` are rows of the feature table. `known` is `training_rows` of the model's data."""
 
     def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
-        """Estimates for the rows. One with a `home` sees no price of that home's `group`."""
+        """Each row is valued without the prices of its `home` and `group`: -1 for a new home."""
 
     def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
         """Log prices of known homes, with their own prices in view but not those of `without`.
@@ -27,18 +27,15 @@ class Estimator(Protocol):
         """This model with the prices of other rows, keeping whatever is slow to learn."""
 
 
-def identities(known: pd.DataFrame, features: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Each row's `home`, and the `group` and `fold` that go with it. All are -1 for a new home."""
-    given = features.reindex(columns=["home", "group"], fill_value=-1)
-    home = given["home"].to_numpy()
-    group = _look_up(known, "home", home, "group")
-    # An outlier's home is not among the known ones, though another home of its group may be.
-    group = np.where((group < 0) & (home >= 0), given["group"], group)
-    fold = _look_up(known, "group", group, "fold")
-    return {"home": home, "group": group, "fold": fold}
+def positions_in(known: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:
+    """The position of each row's home among the known ones, or -1."""
+    if "home" not in features:
+        return np.full(len(features), -1)
+    return pd.Index(known["home"]).get_indexer(features["home"])
 
 
-def _look_up(known: pd.DataFrame, key: str, values: np.ndarray, column: str) -> np.ndarray:
-    table = known[[key, column]].drop_duplicates(key)
-    positions = pd.Index(table[key]).get_indexer(values)
-    return np.where(positions >= 0, table[column].to_numpy()[positions], -1)
+def folds_in(known: pd.DataFrame, features: pd.DataFrame) -> np.ndarray:
+    """The fold whose model never saw each row's group, or -1 if no model saw it."""
+    groups = known[["group", "fold"]].drop_duplicates("group")
+    positions = pd.Index(groups["group"]).get_indexer(features["group"])
+    return np.where(positions >= 0, groups["fold"].to_numpy()[positions], -1)

@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from scipy.spatial import KDTree
 
+from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.gp_block import Block
 from stages.models.estimators.hedonic import USUAL_EFFECTS, Hedonic
 from stages.models.estimators.kernel import Kernel
@@ -25,7 +26,6 @@ from stages.models.features.table import robust_std
 # Above this many homes a block sees too little of the market to learn what holds everywhere, so
 # the prior mean uses every feature.
 LARGE_MARKET = 5000
-FREE_FROM = 500
 LEAST_UNIT = 0.02  # in log price, for a market whose prices lie on a line
 
 # The cost is about homes × block size², so larger markets get smaller blocks.
@@ -35,9 +35,6 @@ CORE_SHARE = 0.54  # of a block's homes; the rest overlap with its neighbours
 HOMES_AT_ONCE, BLOCKS_AT_ONCE = 400, 32  # limits on memory
 QUICK_TUNING_BLOCKS = 4
 
-GROSS_ERROR_Z = 3  # deviations from the regression beyond which a price gets extra noise
-LEAST_ERROR_STD = 0.03
-
 Answer = TypeVar("Answer")
 
 
@@ -46,7 +43,6 @@ class GaussianProcess(Struct):
     prior_mean: Hedonic
     unit: float  # the spread of the residuals in log price; the kernel works in this unit
     kernel: Kernel
-    outlier_variance: np.ndarray  # the extra noise in each known home's log price
     block_of: np.ndarray  # the block that values each known home
     blocks: list[np.ndarray]  # each block's members, as positions among the known homes
 
@@ -55,8 +51,7 @@ class GaussianProcess(Struct):
         prior_mean = _fit_prior_mean(known, log_area_std)
         most_blocks = QUICK_TUNING_BLOCKS if quick else MOST_BLOCKS
         unit, kernel = _fit_kernel(KernelEncoding.fit(known), known, prior_mean, most_blocks)
-        outliers = _outlier_variance(known, log_area_std)
-        return cls(log_area_std, prior_mean, unit, kernel, outliers, *_blocks(known, quick))
+        return cls(log_area_std, prior_mean, unit, kernel, *_blocks(known, quick))
 
     def tuned_on(self, homes: pd.DataFrame) -> "GaussianProcess":
         """On the same known homes, but with parameters that have seen only these."""
@@ -67,13 +62,8 @@ class GaussianProcess(Struct):
     def updated(self, known: pd.DataFrame) -> "GaussianProcess":
         """On other known homes, with the same kernel."""
         block_of, blocks = _blocks(known, quick=True)
-        return replace(
-            self,
-            prior_mean=_fit_prior_mean(known, self.log_area_std),
-            outlier_variance=_outlier_variance(known, self.log_area_std),
-            block_of=block_of,
-            blocks=blocks,
-        )
+        prior_mean = _fit_prior_mean(known, self.log_area_std)
+        return replace(self, prior_mean=prior_mean, block_of=block_of, blocks=blocks)
 
     def outputs(
         self, features: pd.DataFrame, known: pd.DataFrame, is_known_row: np.ndarray
@@ -82,7 +72,7 @@ class GaussianProcess(Struct):
 
         `is_known_row` marks the very rows of `known`, which saves computing their covariances.
         """
-        own = pd.Index(known["home"]).get_indexer(features["home"])
+        own = positions_in(known, features)
         nearest = own.copy()
         if (own < 0).any():
             tree = KDTree(block_coordinates(known), balanced_tree=False)
@@ -134,14 +124,14 @@ class GaussianProcess(Struct):
             needed = np.unique(np.concatenate([self.blocks[number] for number, _ in batch]))
             table = known.iloc[needed]
             inputs = self.kernel.encoding.encode(table)
-            prices = table[["log_price"]].assign(
-                residual=table["log_price"] - self.prior_mean.predict(table),
-                outlier_variance=self.outlier_variance[needed],
-            )
+            log_prices = table["log_price"].to_numpy()
+            residuals = log_prices - self.prior_mean.predict(table)
             answers = []
             for number, rows in batch:
                 at = np.searchsorted(needed, self.blocks[number])
-                block = Block(self.kernel, self.unit, inputs.take(at), prices.iloc[at])
+                block = Block(
+                    self.kernel, self.unit, inputs.take(at), log_prices[at], residuals[at]
+                )
                 answers.append(answer(block, pd.Index(self.blocks[number]), rows))
             return answers
 
@@ -152,10 +142,9 @@ class GaussianProcess(Struct):
 
 
 def _fit_prior_mean(homes: pd.DataFrame, log_area_std: float) -> Hedonic:
-    if len(homes) > LARGE_MARKET:
-        return Hedonic.fit(homes.drop(columns="cell", errors="ignore"), log_area_std, 40)
-    columns = ["number:area", *USUAL_EFFECTS, "asking", "years", "log_price"]
-    return Hedonic.fit(homes.filter(columns), log_area_std, freedom=min(1, len(homes) / FREE_FROM))
+    if len(homes) <= LARGE_MARKET:
+        homes = homes.filter(["number:area", *USUAL_EFFECTS, "asking", "years", "log_price"])
+    return Hedonic.fit(homes, log_area_std)
 
 
 def _fit_kernel(
@@ -164,18 +153,6 @@ def _fit_kernel(
     residuals = homes["log_price"].to_numpy() - prior_mean.predict(homes)
     unit = max(robust_std(residuals), LEAST_UNIT)
     return unit, tune(encoding, homes, (residuals / unit).astype(np.float32), most_blocks)
-
-
-def _outlier_variance(known: pd.DataFrame, log_area_std: float) -> np.ndarray:
-    """The extra noise for each price that a regression on the whole market finds far off.
-
-    Judging a price by its neighbours would leak: each neighbour's own price would then decide how
-    much this one counts toward that neighbour's estimate.
-    """
-    regression = Hedonic.fit(known, log_area_std, homes_per_level=10)
-    errors = known["log_price"].to_numpy() - regression.predict(known)
-    limit = GROSS_ERROR_Z * max(robust_std(errors), LEAST_ERROR_STD)
-    return np.maximum((errors**2 - limit**2) / 2, 0).astype(np.float32)
 
 
 def _blocks(known: pd.DataFrame, quick: bool) -> tuple[np.ndarray, list[np.ndarray]]:

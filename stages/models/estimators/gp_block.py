@@ -15,6 +15,7 @@ from stages.models.estimators.kernel_inputs import KernelInputs
 SIMILAR_HOMES = 8
 RELISTING_CANDIDATES = 32  # the most similar homes, among which a relisting is looked for
 NEIGHBOR_COUNTS = (3, 10, 40)
+GROSS_ERROR_Z = 4  # deviations from the prior mean
 DISCOUNT_Z = 3  # deviations of leave-one-out error from which a price is markedly discounted
 
 
@@ -22,14 +23,19 @@ class Block:
     """In each method, `left_out` marks for each row the members whose prices it may not see."""
 
     def __init__(
-        self, kernel: Kernel, unit: float, inputs: KernelInputs, prices: pd.DataFrame
+        self,
+        kernel: Kernel,
+        unit: float,
+        inputs: KernelInputs,
+        log_prices: np.ndarray,
+        residuals: np.ndarray,
     ) -> None:
-        """The kernel's variances are in multiples of `unit`², and `prices` is in log price."""
+        """The kernel's variances are in multiples of `unit`². The residuals are in log price."""
         self.kernel, self.unit, self.inputs = kernel, unit, inputs
-        self.residuals = prices["residual"].to_numpy(np.float32)
-        self.log_prices = prices["log_price"].to_numpy()
+        self.log_prices, self.residuals = log_prices, residuals.astype(np.float32)
         self.covariance = kernel.among(inputs)
-        outlier_variance = prices["outlier_variance"].to_numpy(np.float32) / unit**2
+        # A gross error gets extra noise, or it would make all its neighbours look like outliers.
+        outlier_variance = np.maximum(np.square(self.residuals / unit) - GROSS_ERROR_Z**2, 0)
         self.noise = kernel.noise(inputs) + outlier_variance
         self.precision = invert(self.covariance, self.noise)
 

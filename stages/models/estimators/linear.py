@@ -9,36 +9,36 @@ from msgspec import Struct
 
 from stages.models.estimators.descent import Descent, Moments, descend
 from stages.models.estimators.design import Design, common_levels
-from stages.models.estimators.estimator import identities
+from stages.models.estimators.estimator import folds_in
 from stages.models.features.scaler import Axis
 from stages.models.features.table import FOLDS, Estimates, main_place, names, sample, training_rows
-from stages.models.valuation.breakdown import GROUPS, groups_of
 
+# The linear model has no penalty on its weights, so these limits keep it from overfitting.
 HOMES_PER_WEIGHT = 3
 HOMES_PER_LEVEL = 8
 MOST_WEIGHTS = 200
+MOST_LEVELS = 8  # of each category but the main place
+UNSCALED = ("years", "east", "north")
 LINE_STEPS_RECORDED = 20_000  # one by one, for the report to play
 LEAST_PRICE = 0.01  # of the typical price: a line runs below zero for a small enough home
 
 
 class Terms(Struct):
-    """The columns of a sum."""
+    """The columns and category levels that have a weight."""
 
     columns: list[str]
-    fills: np.ndarray  # what stands in for a gap
-    units: np.ndarray  # divisors that keep years and kilometres as gentle as the scaled columns
+    fills: np.ndarray  # for missing values
+    units: np.ndarray  # divisors that bring years and km to the size of the scaled columns
     levels: dict[str, int]
 
     @classmethod
     def of(cls, homes: pd.DataFrame, columns: list[str], levels: dict[str, int]) -> "Terms":
-        units = [
-            homes[name].abs().max() if name in ("years", "east", "north") else 1 for name in columns
-        ]
+        units = [homes[name].abs().max() if name in UNSCALED else 1 for name in columns]
         return cls(columns, homes[columns].mean().to_numpy(float), np.array(units, float), levels)
 
     @classmethod
-    def affordable(cls, features: pd.DataFrame, first: str | None) -> "Terms":
-        """As many columns and levels as the homes can pin down, the most telling first."""
+    def select(cls, features: pd.DataFrame, first: str | None) -> "Terms":
+        """As many as the homes support: `first`, then the columns that best follow the price."""
         homes = features.iloc[sample(np.flatnonzero(features["trains"]), 50_000)]
         budget = int(np.clip(len(homes) // HOMES_PER_WEIGHT, 1, MOST_WEIGHTS))
         offered = [
@@ -56,8 +56,8 @@ class Terms(Struct):
 
         levels, spare = {}, budget - len(columns)
         for name in sorted(names(homes, "category"), key=lambda name: name != main_place(homes)):
-            most = spare // 2 if name == main_place(homes) else min(spare, 8)
-            # The intercept stands for the last level, or the columns would repeat it.
+            most = spare // 2 if name == main_place(homes) else min(spare, MOST_LEVELS)
+            # The intercept stands for the last level, or the columns would be collinear.
             most = min(most, homes[name].nunique() - 1)
             if count := common_levels(homes[name], HOMES_PER_LEVEL, most):
                 levels[name] = count
@@ -79,7 +79,6 @@ class Linear(Struct):
     moments: Moments
     descent: Descent
     fold_weights: np.ndarray  # a row for each fold, as fitted without it
-    average: np.ndarray  # what each part adds to the average home
 
     @classmethod
     def fit(
@@ -102,23 +101,25 @@ class Linear(Struct):
             others = reduce(add, sums[:number] + sums[number + 1 :])
             found = descend(others, *_schedule_of(descent)) if others.rows else descent
             fold_weights.append(found.weights)
-        model = cls(terms, price, moments, descent, np.array(fold_weights), np.zeros(1))
-        model.average = model.parts(homes.iloc[sample(np.arange(len(homes)), 50_000)]).mean(axis=0)
-        return model
+        return cls(terms, price, moments, descent, np.array(fold_weights))
 
-    def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
-        design, fold = self.terms.design(features), identities(known, features)["fold"]
+    def log_prices(self, features: pd.DataFrame, fold: np.ndarray) -> np.ndarray:
+        """By the weights that never saw each row's fold, or by the full fit for fold -1."""
+        design = self.terms.design(features)
         scaled = design.apply(self.descent.weights)
         for number in np.unique(fold[fold >= 0]):
             scaled = np.where(fold == number, design.apply(self.fold_weights[number]), scaled)
-        log_price = np.log(np.maximum(self.price.real(scaled), LEAST_PRICE))
+        return np.log(np.maximum(self.price.real(scaled), LEAST_PRICE))
+
+    def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
+        log_price = self.log_prices(features, folds_in(known, features))
         # The error is taken as the same for all homes, but twice as large without the area.
         lacks_area = features.get("missing:area", pd.Series(0.0, features.index))
         return Estimates(log_price, 1 + lacks_area.to_numpy(float))
 
     def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
-        left_out = np.where(without >= 0, known["home"].to_numpy()[without], -1)
-        return self.predict(known.iloc[rows].assign(home=left_out), known).log_price
+        fold = np.where(without >= 0, known["fold"].to_numpy()[without], -1)
+        return self.log_prices(known.iloc[rows], fold)
 
     def refit_on(self, features: pd.DataFrame) -> tuple["Linear", Estimates]:
         model = self.updated(features)
@@ -126,16 +127,6 @@ class Linear(Struct):
 
     def updated(self, features: pd.DataFrame) -> "Linear":
         return Linear.fit(features, self.terms, self.price, *_schedule_of(self.descent))
-
-    def parts(self, features: pd.DataFrame) -> np.ndarray:
-        """What each part of the breakdown adds to the average scaled price."""
-        groups = groups_of([*self.terms.columns, *self.terms.levels])
-        sums = self.terms.design(features).sums(self.descent.weights, groups, len(GROUPS))
-        return sums - self.average
-
-    @property
-    def typical(self) -> float:
-        return float(self.average.sum() + self.descent.weights[-1])
 
 
 def _schedule_of(descent: Descent) -> tuple[float | None, int | None]:

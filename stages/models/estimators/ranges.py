@@ -21,7 +21,7 @@ class Ranges(Struct):
     slope: float  # of the log width in the log price, beyond what the spread says
     slope_limits: tuple[float, float]  # the log prices between which that slope was measured
     first_year: float = 0  # the oldest date in the data, as in the feature `years`
-    caution: float = 1  # how much wider ranges are for homes newer than all the known ones
+    widening: float = 1  # how much wider ranges are for homes newer than all the known ones
 
     @classmethod
     def fit(cls, estimates: Estimates, truth: np.ndarray, first_year: float = 0) -> "Ranges":
@@ -42,36 +42,31 @@ class Ranges(Struct):
         ranges.multiplier = float(np.sqrt((homes * measured**2 + prior**2) / (homes + 1)))
         return ranges
 
-    def tested(self, found: Estimates, truth: np.ndarray, years_ahead: np.ndarray) -> "Ranges":
-        widths = self.half_width(found, years_outside=years_ahead)
-        return self.widened((found.log_price - truth) / widths)
-
     def widened(self, replayed_errors: np.ndarray) -> "Ranges":
         """For later homes, given the replay's errors in half widths before any such widening."""
         count = len(replayed_errors)
         if not count:
             return self
         needed = max(_conformal(replayed_errors), 1)
-        return replace(self, caution=needed ** (0.5 * count / (count + REPLAY_PRIOR_LISTINGS)))
+        return replace(self, widening=needed ** (0.5 * count / (count + REPLAY_PRIOR_LISTINGS)))
 
     def half_width(
         self,
         estimates: Estimates,
         years: pd.Series | np.ndarray | None = None,
         extra_variance: np.ndarray | float = 0,
-        years_outside: np.ndarray | float = 0,
-        doubt: np.ndarray | float = 0,
     ) -> np.ndarray:
         """In log price. Give `years` for homes that are not in the data."""
         by_price = np.exp(self.slope * estimates.log_price.clip(*self.slope_limits))
         width = self.multiplier * estimates.spread * by_price
+        years_outside = np.zeros(len(width))
         if years is not None:
             years = np.asarray(years)
-            width = width * np.where(years >= 0, self.caution, 1)
+            width = width * np.where(years >= 0, self.widening, 1)
             years_outside = np.abs(years - years.clip(self.first_year, 0))
         # A random walk for the first year; after that, an error in the trend dominates.
         market = MARKET_RISK**2 * years_outside * np.maximum(years_outside, 1)
-        return np.sqrt(width**2 + RANGE_IN_DEVIATIONS**2 * (extra_variance + market + doubt))
+        return np.sqrt(width**2 + RANGE_IN_DEVIATIONS**2 * (extra_variance + market))
 
 
 def held_out_half_widths(estimates: Estimates, truth: np.ndarray, fold: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from stages.models.estimators.estimator import Estimator
 from stages.models.estimators.ranges import Ranges
-from stages.models.features.geography import some_regions
+from stages.models.features.geography import sample_regions
 from stages.models.features.table import training_rows
 
 # These two limits bound the replay's cost, however long the history is.
@@ -26,7 +26,7 @@ COLUMNS = [
 
 def replay(estimator: Estimator, features: pd.DataFrame) -> pd.DataFrame:
     """`COLUMNS` in model space for each replayed listing, indexed like `features`."""
-    listings = some_regions(features, features["log_price"].notna().to_numpy(), MOST_LISTINGS)
+    listings = sample_regions(features[features["log_price"].notna()], MOST_LISTINGS)
     first_years = listings["first_years"]
     starts = _period_starts(listings)
     table = pd.DataFrame(columns=COLUMNS, dtype=float)

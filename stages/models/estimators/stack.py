@@ -12,7 +12,7 @@ import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
 
-from stages.models.estimators.estimator import identities
+from stages.models.estimators.estimator import folds_in
 from stages.models.estimators.gaussian_process import GaussianProcess
 from stages.models.estimators.gbm import BoostedTrees
 from stages.models.features.table import (
@@ -109,7 +109,7 @@ class Ensemble(Struct):
         if len(known) <= MOST_FOR_FOLD_KERNELS and not quick:
             for number in known["fold"].unique().tolist():
                 model.fold_gps[number] = model.gp.tuned_on(known[known["fold"] != number])
-        features = features.assign(**identities(known, features))
+        features = features.assign(fold=folds_in(known, features))
         is_known_row = np.isin(np.arange(len(features)), representatives(features))
         if len(known) < FEWEST_FOR_TREES:
             return model, _gp_alone(model._gp_outputs(features, known, is_known_row))
@@ -117,10 +117,8 @@ class Ensemble(Struct):
         # A new home may have a near copy among the known ones, so the trees learn from rows that
         # leave out only their own home. The rows whose group has other known homes are valued a
         # second time, without those. One call serves both, as solving the blocks is the slow part.
-        others = features["group"].map(known["group"].value_counts()) - features["home"].isin(
-            known["home"]
-        )
-        again = np.flatnonzero(others > 0)
+        known_in_group = features["group"].map(known["group"].value_counts())
+        again = np.flatnonzero(known_in_group > features["home"].isin(known["home"]))
         both = pd.concat([features.assign(group=-1), features.iloc[again]])
         gp = model._gp_outputs(both, known, np.append(is_known_row, is_known_row[again]))
         folds = QUICK_FOLDS if quick else FOLDS
@@ -130,7 +128,7 @@ class Ensemble(Struct):
         return model, estimates
 
     def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
-        features = features.assign(**identities(known, features))
+        features = features.assign(fold=folds_in(known, features))
         gp = self._gp_outputs(features, known, np.zeros(len(features), bool))
         return self.stack.predict(features, gp) if self.stack else _gp_alone(gp)
 

@@ -1,4 +1,6 @@
-"""Where homes are: names of places, kilometres on a flat map, and patches of that map."""
+"""Where homes are: places derived from addresses, km on a flat map, and compact regions of it."""
+
+import math
 
 import numpy as np
 import pandas as pd
@@ -6,74 +8,66 @@ from msgspec import Struct
 from scipy.spatial import KDTree
 
 from stages.models.features.table import PLACES, main_place, matrix, names, sample
+from stages.parse.addresses import postal_districts, street_names
 
 KM_PER_DEGREE = 111.2
-FEWEST_LOCATED = 5
-REGIONS = 6
-CITY_RADIUS = 50  # km
+FEWEST_LOCATED = 5  # distinct positions, below which a market gets no map
+# Coordinates are taken for a mistake beyond both of these distances from the market's centre,
+# unless they lie in a city whose other homes are as far away.
+CREDIBLE_KM = 100
+CREDIBLE_MULTIPLE = 5  # of the distance within which 95% of the homes lie
+CITY_RADIUS_KM = 50
 HOMES_PER_CELL, MOST_CELLS = 40, 800
+NEIGHBORHOOD_HOMES = 60
+LEAST_NEIGHBORHOOD_KM = 0.2
+SAMPLED_REGIONS = 6
 
 
 def with_derived_places(listings: pd.DataFrame) -> pd.DataFrame:
     """Add the street from the address, and the district from the start of the postal code."""
     derived = {}
     if "address" in listings and listings["address"].notna().any():
-        unnumbered = listings["address"].str.replace(
-            r"(#|\b(?i:apt|unit)\b).*|\b\d+\w?\b", "", regex=True
-        )
-        street = unnumbered.str.replace(r"^[\s,./-]+|\s*(,| - ).*", "", regex=True)
-        stated = listings.get("street")
+        street, stated = street_names(listings["address"]), listings.get("street")
         derived["street"] = street if stated is None else stated.astype("str").fillna(street)
     if "postal_code" in listings and listings["postal_code"].notna().any():
-        codes = listings["postal_code"].dropna().unique()
-        districts = {code: _district(code) for code in codes}
-        derived["postal_district"] = listings["postal_code"].map(districts).astype("str")
+        derived["postal_district"] = postal_districts(listings["postal_code"])
     return listings.assign(**derived)
 
 
-def _district(postal_code: str) -> str:
-    compact = "".join(filter(str.isalnum, postal_code))
-    if compact[:1].isalpha():  # as in Britain and Canada, where the last three name the street
-        return compact[:-3] if len(compact) > 4 else compact
-    return compact[:4] if len(compact) == 4 else compact[: round(0.6 * len(compact))]
-
-
 class Map(Struct):
+    """A flat projection around the market's centre. All distances are in km."""
+
     latitude: float
     longitude: float
-    reach: float  # km from the centre beyond which a position is taken for a mistake
-    radius: float  # km from the centre to the typical home
-    centres: dict[str, list[list[float]]]  # place column -> east, north and radius of each level
-    cells: list[list[float]]
-    outposts: list[list[float]] = []  # the centres of cities that lie beyond the reach
+    credible_km: float = 0
+    unplaced_error: float = 0  # the location error of a home that states no known place
+    far_cities: list[list[float]] = []  # the centres of those beyond `credible_km`
+    places: dict[str, list[list[float]]] = {}  # column -> east, north and radius of each level
+    cells: list[list[float]] = []  # their centres
 
     @classmethod
     def fit(cls, homes: pd.DataFrame, codes: dict[str, np.ndarray]) -> "Map | None":
-        if not {"latitude", "longitude"} <= set(homes.columns):
-            return None
-        located = homes[["latitude", "longitude"]].dropna()
+        """`codes` holds the homes' levels in each column of `PLACES` that the market has."""
+        located = homes.reindex(columns=["latitude", "longitude"]).dropna()
         if len(located.drop_duplicates()) < FEWEST_LOCATED:
             return None
-        latitude, longitude = map(float, located.median())
-        chart = cls(latitude, longitude, reach=0, radius=0, centres={}, cells=[])
-        points = chart.project(homes)
-        away = np.hypot(*points.T)
-        chart.reach = float(max(100, 5 * np.nanquantile(away, 0.95)))
-        chart.radius = float(max(np.nanmedian(away), 0.1))
+        flat = cls(float(located["latitude"].median()), float(located["longitude"].median()))
+        points = flat.project(homes)
+        from_centre = np.hypot(*points.T)
+        most_within = float(np.nanquantile(from_centre, 0.95))
+        flat.credible_km = max(CREDIBLE_KM, CREDIBLE_MULTIPLE * most_within)
+        flat.unplaced_error = max(2 * float(np.nanmedian(from_centre)), LEAST_NEIGHBORHOOD_KM)
         if "city" in codes:
-            chart.outposts = _cities_beyond(chart.reach, points, codes["city"])
-        trusted = chart._credible(points)
-        points = points[trusted]
-        chart.centres = {
-            name: _centres(points, codes[name][trusted], codes[name].max() + 1, chart.radius)
-            for name in PLACES
-            if name in codes
-        }
+            flat.far_cities = _cities_beyond(flat.credible_km, points, codes["city"])
+
+        credible = flat._is_credible(points)
+        points = points[credible]
+        for name in filter(codes.__contains__, PLACES):
+            flat.places[name] = flat._place_table(points, codes[name][credible], codes[name].max())
         some = points[sample(np.arange(len(points)), HOMES_PER_CELL * MOST_CELLS)]
-        chart.cells = [
-            some[rows].mean(axis=0).round(3).tolist() for rows in split(some, HOMES_PER_CELL)
-        ]
-        return chart
+        cells = split(some, HOMES_PER_CELL)
+        flat.cells = [some[rows].mean(axis=0).round(3).tolist() for rows in cells]
+        return flat
 
     def project(self, homes: pd.DataFrame) -> np.ndarray:
         """Kilometres east and north of the market's centre."""
@@ -82,70 +76,62 @@ class Map(Struct):
         north = homes["latitude"].to_numpy(float) - self.latitude
         return KM_PER_DEGREE * np.column_stack([east, north])
 
-    def _credible(self, points: np.ndarray) -> np.ndarray:
-        credible = np.hypot(*points.T) <= self.reach
-        for centre in self.outposts:
-            credible |= np.hypot(*(points - centre).T) <= CITY_RADIUS
-        return credible
-
     def locate(self, homes: pd.DataFrame, codes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Each home's position. Without a credible one, the middle of its narrowest known place."""
-        guess = np.tile([0, 0, 2 * self.radius], (len(homes), 1))
-        for name, centres in reversed(self.centres.items()):
-            place = np.array([*centres, [0, 0, np.inf]])[codes[name]]
-            # Every town has a Main Street: a narrower place must lie within the wider one.
-            unplaced = guess[:, 2] >= 2 * self.radius
-            within = np.hypot(*(place - guess)[:, :2].T) < 4 * guess[:, 2] + 1
-            narrower = (place[:, 2] < guess[:, 2]) & (unplaced | within)
-            guess[narrower] = place[narrower]
+        """Each home's position. Without a credible one, the centre of its narrowest known place."""
+        centre, error = np.zeros((len(homes), 2)), np.full(len(homes), self.unplaced_error)
+        for name, table in reversed(self.places.items()):
+            place = np.array([*table, [0, 0, np.inf]])[codes[name]]  # the last row serves code -1
+            # Every town has a Main Street, so a narrower place must lie near the wider one.
+            is_near = np.hypot(*(place[:, :2] - centre).T) < 4 * error + 1
+            better = (place[:, 2] < error) & (is_near | (error >= self.unplaced_error))
+            centre[better], error[better] = place[better, :2], place[better, 2]
         points = self.project(homes)
-        credible = self._credible(points)
-        guess[credible] = np.column_stack([points, np.zeros(len(points))])[credible]
-        east, north, vagueness = guess.T.astype(np.float32)
-        cell = KDTree(self.cells).query(guess[:, :2])[1].astype(np.int32)
-        cell[guess[:, 2] >= 2 * self.radius] = -1
-        astray = ~credible & ~np.isnan(points).any(axis=1)
+        credible = self._is_credible(points)
+        centre[credible], error[credible] = points[credible], 0
+        cell = np.where(error < self.unplaced_error, KDTree(self.cells).query(centre)[1], -1)
         return {
-            "east": east,
-            "north": north,
-            "vagueness": vagueness,
-            "location_error_km": vagueness,
-            "bad_coordinates": astray,
-            "cell": cell,
-            "astray": astray,
+            "east": centre[:, 0].astype(np.float32),
+            "north": centre[:, 1].astype(np.float32),
+            "location_error_km": error.astype(np.float32),
+            "bad_coordinates": ~credible & ~np.isnan(points).any(axis=1),
+            "cell": cell.astype(np.int32),
         }
 
+    def _is_credible(self, points: np.ndarray) -> np.ndarray:
+        credible = np.hypot(*points.T) <= self.credible_km
+        for centre in self.far_cities:
+            credible |= np.hypot(*(points - centre).T) <= CITY_RADIUS_KM
+        return credible
 
-def _cities_beyond(reach: float, points: np.ndarray, city: np.ndarray) -> list[list[float]]:
-    """A far position is no mistake when the other homes of its city bear it out."""
-    homes = pd.DataFrame(points, index=city).drop(-1, errors="ignore").dropna().groupby(level=0)
-    centres = homes.median()[homes.size() >= 2].to_numpy()
-    return centres[np.hypot(*centres.T) > reach].round(3).tolist()
+    def _place_table(self, points: np.ndarray, codes: np.ndarray, last: int) -> list[list[float]]:
+        by_place = pd.DataFrame(points).groupby(codes)
+        offsets = points - by_place.transform("median").to_numpy()
+        distances = pd.Series(np.hypot(*offsets.T)).groupby(codes)
+        # A place seen once or twice looks smaller than it is, so up to 500 m is added.
+        radius = distances.mean() + min(self.unplaced_error / 8, 0.5) / distances.size()
+        table = by_place.median().assign(radius=radius).round(3).reindex(range(last + 1))
+        return table.fillna({0: 0, 1: 0, "radius": self.unplaced_error}).to_numpy().tolist()
 
 
-def _centres(
-    points: np.ndarray, codes: np.ndarray, levels: int, radius: float
-) -> list[list[float]]:
-    homes = pd.DataFrame(points).groupby(codes)
-    away = pd.Series(np.hypot(*(points - homes.transform("median").to_numpy()).T)).groupby(codes)
-    # A place seen once or twice looks smaller than it is.
-    extent = away.mean() + min(radius / 4, 0.5) / away.size()
-    table = homes.median().assign(extent=extent).reindex(range(levels))
-    return table.fillna({0: 0, 1: 0, "extent": 2 * radius}).round(3).to_numpy().tolist()
+def _cities_beyond(km: float, points: np.ndarray, city: np.ndarray) -> list[list[float]]:
+    by_city = pd.DataFrame(points, index=city).drop(-1, errors="ignore").dropna().groupby(level=0)
+    centres = by_city.median()[by_city.size() >= 2].to_numpy()
+    return centres[np.hypot(*centres.T) > km].round(3).tolist()
 
 
 def neighborhood_radius(known: pd.DataFrame) -> float:
-    """The km within which a typical home has 60 others: the size of a neighbourhood here."""
+    """The km within which a typical home has `NEIGHBORHOOD_HOMES` others; 1 without a map."""
     if "east" not in known:
         return 1.0
-    some = known[["east", "north"]].to_numpy()[sample(np.arange(len(known)), 100_000)]
-    neighbours = min(max(60 * len(some) // len(known), 2), len(some) // 2 + 1)
-    reach = KDTree(some, balanced_tree=False).query(some[:: len(some) // 500 + 1], [neighbours])[0]
-    return float(max(np.median(reach), 0.2))
+    # Samples are enough for a median: at most 100,000 homes, measured from about 500 of them.
+    points = known[["east", "north"]].to_numpy()[sample(np.arange(len(known)), 100_000)]
+    rank = min(max(NEIGHBORHOOD_HOMES * len(points) // len(known), 2), len(points) // 2 + 1)
+    km = KDTree(points, balanced_tree=False).query(points[:: len(points) // 500 + 1], [rank])[0]
+    return float(max(np.median(km), LEAST_NEIGHBORHOOD_KM))
 
 
 def block_coordinates(features: pd.DataFrame) -> np.ndarray:
-    """Points by which a market is cut into parts: positions, or else places; within them, sizes."""
+    """Points by which to `split` a market. Their weights make it cut by place, and then by size."""
     sizes = ["number:area"] if "number:area" in features else names(features, "number")[:1]
     size = matrix(features, sizes or ["years"]).astype(float)
     if "east" in features:
@@ -154,29 +140,26 @@ def block_coordinates(features: pd.DataFrame) -> np.ndarray:
     return np.column_stack([5.0 * features[place], size]) if place else size
 
 
-def some_regions(features: pd.DataFrame, wanted: np.ndarray, most: int) -> pd.DataFrame:
-    """About `most` of the wanted rows, in whole regions so as to be as dense as the market."""
-    rows = np.flatnonzero(wanted)
-    if len(rows) > most:
-        regions = split(block_coordinates(features)[rows], most // REGIONS)
-        chosen = np.linspace(0, len(regions), 2 * REGIONS + 1)[1::2].astype(int)
-        rows = rows[np.sort(np.concatenate([regions[number] for number in chosen]))]
-    return features.iloc[rows]
+def sample_regions(features: pd.DataFrame, most: int) -> pd.DataFrame:
+    """About `most` of the rows, in whole regions so that homes keep their neighbours."""
+    if len(features) <= most:
+        return features
+    regions = split(block_coordinates(features), most // SAMPLED_REGIONS)
+    evenly_spaced = (np.arange(SAMPLED_REGIONS) + 0.5) * len(regions) / SAMPLED_REGIONS
+    return features.iloc[np.sort(np.concatenate([regions[int(k)] for k in evenly_spaced]))]
 
 
 def split(points: np.ndarray, most: int) -> list[np.ndarray]:
-    """Row numbers of compact groups of about equal size, by cutting across the widest extent."""
+    """Row numbers of compact groups of about equal size: the leaves of a k-d tree."""
     groups, waiting = [], [np.arange(len(points))]
     while waiting:
         rows = waiting.pop()
-        parts = -(-len(rows) // most)
+        parts = math.ceil(len(rows) / most)
         if parts <= 1:
             groups.append(np.sort(rows))
             continue
-        along = points[rows, points[rows[:: len(rows) // 5000 + 1]].std(axis=0).argmax()]
+        some = rows[:: len(rows) // 5000 + 1]
+        widest_axis = points[some].std(axis=0).argmax()
         cut = len(rows) * (parts // 2) // parts
-        waiting += np.split(rows[np.argpartition(along, cut)], [cut])
+        waiting += np.split(rows[np.argpartition(points[rows, widest_axis], cut)], [cut])
     return groups
-
-
-walk = neighborhood_radius  # until its callers have switched

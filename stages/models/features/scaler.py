@@ -1,4 +1,4 @@
-"""The way into model space and out of it. `features` describes the table that it makes."""
+"""Turns listings into the feature table that table.py describes, and log prices into money."""
 
 from typing import Literal
 
@@ -7,12 +7,14 @@ import pandas as pd
 from msgspec import Struct
 
 from stages.models.features.geography import Map, with_derived_places
-from stages.models.features.leakage import is_prose
 from stages.models.features.table import PLACES, matrix, sample
+from stages.models.features.text import is_prose
 
-MOST_LEVELS = 50_000
+MOST_LEVELS = MOST_SAMPLED = 50_000  # limits on size and time
+CLIP_QUANTILES = (0.005, 0.995)
+FEWEST_SALES = 10  # among asking prices; fewer cannot show the difference between the two
 LONGEST_TEXT = 1500  # characters; what matters about a home is said early
-SIZE_HINTS = ("rooms", "bedrooms", "bathrooms", "parking")
+SIZE_HINTS = ("rooms", "bedrooms", "bathrooms", "parking")  # they stand in for a missing area
 # In logs. Among homes of nearly one size, a square metre more must not count as a vast difference.
 LEAST_AREA_SPREAD = 0.2
 YEAR = pd.Timedelta(days=365.25)
@@ -21,6 +23,8 @@ Method = Literal["zscore", "minmax"]
 
 
 class Axis(Struct):
+    """A linear scaling."""
+
     offset: float
     scale: float
 
@@ -38,24 +42,27 @@ class Axis(Struct):
 
 
 class Number(Struct):
+    """How a column of numbers becomes its `plain:` and its `number:` feature."""
+
     plain: Axis
     least: float
     most: float
     clip: tuple[float, float] | None
-    log_shift: float | None  # None for a column that is not logged
+    log_shift: float | None  # added before the log, as values may be 0; None if not logged
     standard: Axis
     often_missing: bool
 
     @classmethod
     def fit(cls, column: pd.Series, method: Method) -> "Number":
         known = column.dropna().to_numpy(float)
-        some = known[sample(np.arange(len(known)), 50_000)]
-        low, high = map(float, np.quantile(some, [0.005, 0.995]))
+        some = known[sample(np.arange(len(known)), MOST_SAMPLED)]
+        low, high = map(float, np.quantile(some, CLIP_QUANTILES))
         clip = (low, high) if low < high else (float(known.min()), float(known.max()))
+        is_skewed = column.nunique() > 10 and pd.Series(some.clip(*clip)).skew() > 1
         log_shift = None
         if column.name == "area":
             log_shift = 0.0
-        elif known.min() >= 0 and column.nunique() > 10 and pd.Series(some.clip(*clip)).skew() > 1:
+        elif known.min() >= 0 and is_skewed:
             log_shift = float(np.median(known[known > 0])) / 4
         number = cls(
             plain=Axis.fit(known, method),
@@ -120,15 +127,14 @@ class Scaler(Struct):
     categories: dict[str, Category] = {}
     texts: list[str] = []
     map: Map | None = None
-    area_from: dict[str, float] = {}  # how room counts hint at a missing area
+    area_from: dict[str, float] = {}  # the slopes of a regression of the area on SIZE_HINTS
 
     @classmethod
     def fit(
         cls, homes: pd.DataFrame, method: Method, columns: list[str], left_out: dict[str, str]
     ) -> "Scaler":
         sales = int((homes["price_kind"] == "sold").sum())
-        # A handful of sales among asking prices cannot show the gap between the two.
-        sold = sales >= min(10, len(homes) / 2)
+        sold = sales >= min(FEWEST_SALES, len(homes) / 2)
         scaler = cls(
             method=method,
             columns=columns,
@@ -141,10 +147,9 @@ class Scaler(Struct):
         )
         homes = with_derived_places(homes[columns])
         for name, column in homes.items():
-            # A market's one city tells nothing apart, but shows that another lies outside it.
-            if name == "city" or (
-                name not in ("date", "latitude", "longitude") and _varies(column)
-            ):
+            is_handled_apart = name in ("date", "latitude", "longitude")
+            # A market's only city is kept, so that a home in another city is noticed.
+            if name == "city" or (_varies(column) and not is_handled_apart):
                 scaler._learn(str(name), column)
         scaler.map = Map.fit(homes, scaler._codes(homes, PLACES))
         scaler.area_from = scaler._area_hints(homes)
@@ -185,10 +190,10 @@ class Scaler(Struct):
         features["asking"] = (asking & self.both_kinds).astype(np.float32)
         table = pd.DataFrame(features)
         if self.texts:
-            first, *others = (homes[name].astype("str").fillna("") for name in self.texts)
+            text, *others = (homes[name].astype("str").fillna("") for name in self.texts)
             for other in others:
-                first = first.str.slice(0, LONGEST_TEXT) + "\n" + other.str.slice(0, LONGEST_TEXT)
-            table["text"] = first.array
+                text = text + "\n" + other.str.slice(0, LONGEST_TEXT)
+            table["text"] = text.str.slice(0, 2 * LONGEST_TEXT).array
         return table
 
     def _numbers(self, homes: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -217,6 +222,7 @@ class Scaler(Struct):
         return (years * YEAR + pd.Timestamp(self.date or 0)).dt.round("D")
 
     def day(self, years: float) -> str:
+        """The same for one date, as in 2026-03-01."""
         return f"{(pd.Timestamp(self.date) + years * YEAR).round('D'):%Y-%m-%d}"
 
     @property
@@ -235,13 +241,9 @@ class Scaler(Struct):
     def money(self, log_price: np.ndarray) -> np.ndarray:
         return self.typical_price * np.exp(log_price)
 
-    def plain_money(self, scaled_price: np.ndarray) -> np.ndarray:
-        """A line runs below zero for a small enough home; a price does not."""
-        return np.maximum(self.price.real(scaled_price), self.typical_price / 100)
-
 
 def _newest(dates: pd.Series) -> str | None:
-    """The last date, passing over a few that lie far beyond the rest: those are slips."""
+    """The last date, passing over a few that lie so far beyond the rest that they must be typos."""
     if dates.empty:
         return None
     early, late = dates.quantile([0.05, 0.95], "lower")

@@ -1,16 +1,29 @@
-"""The table of model space, which `scale` writes and every model reads.
+"""The feature table, which `scale` writes and every model reads. It has a row for each listing.
 
-Columns that come from a listing's own are named `kind:column`:
+A feature made from one of the listing's columns is named `kind:column`:
 
     plain:      scaled by z-score or min-max and nothing else, for the line and the linear model
-    number:     logged if skewed, clipped and standardised; gaps stay empty
-    gap:        1 where a number that is often missing is missing
+    number:     logged if skewed, clipped and standardised; missing values stay missing
+    missing:    1 where a number that is often missing is missing
     category:   a level's rank by frequency, from 0; -1 if missing or never seen
 
-Where the market has coordinates there are `east`, `north` and `vagueness` (in km), `cell` (a patch
-of the map) and `astray` (the stated position was too far off to use). The rest are `years` (since
-the valuation date), `asking` (1 for an asking price in a market that also has sales) and `text`.
-Listings also have `price` (scaled like a plain column), `log_price`, `home`, `fold` and `trains`.
+The other features:
+
+    years               the listing's date, in years since the newest date in the data
+    asking              1 for an asking price in a market that also has sales
+    text                title, description and other prose, if there is any
+    east, north         km from the market's centre; these and the next three need coordinates
+    location_error_km   0 for stated coordinates, else the radius of the place that stands in
+    bad_coordinates     the stated coordinates were too far off to use
+    cell                the number of a small patch of the map; -1 if the home cannot be placed
+
+And, for the market's own listings:
+
+    price, log_price    scaled like a plain column; the log of its ratio to the typical price
+    first_price, first_log_price, first_years   the same before any change of the price
+    home, group         numbers for `home_id` and `home_group`
+    fold                for cross-validation; the same throughout a group
+    trains              whether the models may learn from this row
 """
 
 from typing import NamedTuple
@@ -19,6 +32,7 @@ import numpy as np
 import pandas as pd
 
 FOLDS = 5
+MAD_TO_STD = 1.4826  # for a normal distribution
 
 # From the narrowest to the widest.
 PLACES = ("address", "street", "postal_code", "neighborhood", "postal_district", "city")
@@ -29,7 +43,7 @@ class Estimates(NamedTuple):
     """What every model answers, for each of some homes."""
 
     log_price: np.ndarray
-    spread: np.ndarray  # how uncertain it is beside the others; `Ranges` gives that a size
+    spread: np.ndarray  # its uncertainty relative to other homes'; `Ranges` gives that a size
 
     def of(self, rows: np.ndarray) -> "Estimates":
         return Estimates(self.log_price[rows], self.spread[rows])
@@ -46,7 +60,7 @@ def origin(name: str) -> str:
 
 
 def matrix(features: pd.DataFrame, columns: list[str]) -> np.ndarray:
-    """Some standardised columns, with the average in their gaps."""
+    """Some standardised columns, with their mean, 0, in place of missing values."""
     values = features[columns].to_numpy(np.float32, copy=True)
     values[np.isnan(values)] = 0
     return values
@@ -63,11 +77,12 @@ def representatives(features: pd.DataFrame) -> np.ndarray:
     rows = np.flatnonzero(features["trains"])
     home, asking, years = (features[name].to_numpy()[rows] for name in ("home", "asking", "years"))
     order = np.lexsort((-years, asking, home))
-    return np.sort(rows[order[np.diff(home[order], prepend=-1) != 0]])
+    is_first_of_home = np.diff(home[order], prepend=-1) != 0
+    return np.sort(rows[order[is_first_of_home]])
 
 
 def training_rows(features: pd.DataFrame) -> pd.DataFrame:
-    """The known homes: the rows at `representatives`."""
+    """The rows at `representatives`. Throughout the models, this table is called `known`."""
     return features.iloc[representatives(features)]
 
 
@@ -79,8 +94,8 @@ def sample(rows: np.ndarray, most: int) -> np.ndarray:
 
 
 def robust_std(values: np.ndarray) -> float:
-    """The standard deviation that the middle of the values implies, whatever their tails do."""
-    return float(1.4826 * np.median(np.abs(values - np.median(values))))
+    """The standard deviation that the median absolute deviation implies."""
+    return float(MAD_TO_STD * np.median(np.abs(values - np.median(values))))
 
 
 def without_own(
@@ -89,6 +104,3 @@ def without_own(
     """A search's results less one for each row: the row's own home if it is there, or the last."""
     kept = np.argsort(neighbours == own[:, None], axis=1, kind="stable")[:, :-1]
     return np.take_along_axis(distances, kept, 1), np.take_along_axis(neighbours, kept, 1)
-
-
-spread = robust_std  # until its callers have switched

@@ -7,8 +7,6 @@ from stages.models.estimators.gp_block import Block
 from stages.models.estimators.likelihood import derivatives
 from stages.models.features.table import training_rows
 
-FIRST, NEW = np.array([0]), np.array([-1])
-
 
 @pytest.fixture(scope="module")
 def gp(trained):
@@ -19,19 +17,31 @@ def gp(trained):
 def homes(trained, gp):
     known = training_rows(trained["scale/features.parquet"])
     residual = known["log_price"] - gp.prior_mean.predict(known)
-    return known.assign(residual=residual, outlier_variance=gp.outlier_variance).head(80)
+    return known.assign(residual=residual).head(80)
 
 
 def block(gp, homes):
-    return Block(gp.kernel, gp.unit, gp.kernel.encoding.encode(homes), homes)
+    prices = homes["log_price"].to_numpy(), homes["residual"].to_numpy()
+    return Block(gp.kernel, gp.unit, gp.kernel.encoding.encode(homes), *prices)
 
 
-def test_leaving_a_home_out_by_algebra_equals_solving_without_it(gp, homes):
-    home, prior_mean = gp.kernel.encoding.encode(homes[:1]), np.zeros(1)
-    without = block(gp, homes[1:]).predict(home, NEW, prior_mean)
-    whole = block(gp, homes)
-    for found in (whole.predict_members(FIRST, prior_mean), whole.predict(home, FIRST, prior_mean)):
-        pd.testing.assert_frame_equal(found, without, atol=2e-3)
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_leaving_homes_out_by_algebra_equals_solving_without_them(gp, homes, count):
+    # The second row leaves out one home only, so that the rows take different numbers of rounds.
+    members = np.array([0, 9])
+    left_out = np.array([np.arange(80) < count, np.arange(80) == 9])
+    inputs, prior_mean, whole = (
+        gp.kernel.encoding.encode(homes.iloc[members]),
+        np.zeros(2),
+        block(gp, homes),
+    )
+    by_members = whole.predict_members(members, left_out, prior_mean)
+    by_inputs = whole.predict(inputs, left_out, prior_mean)
+    for row, gone in enumerate(left_out):
+        none = np.zeros((2, (~gone).sum()), bool)
+        without = block(gp, homes[~gone]).predict(inputs, none, prior_mean).iloc[row]
+        for found in (by_members, by_inputs):
+            pd.testing.assert_series_equal(found.iloc[row], without, atol=2e-3)
 
 
 def test_a_fitted_value_without_another_home_equals_solving_without_it(gp, homes):

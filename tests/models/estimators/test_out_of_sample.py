@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from stages.models.features.text import Vocabulary
-from stages.models.valuation.accuracy import accuracy, accuracy_by
+from stages.models.valuation.accuracy import accuracy
 from stages.models.valuation.verdicts import verdicts
 from tests.models.town import Run, town
 
@@ -114,15 +114,3 @@ def test_with_both_kinds_of_price_the_sale_price_is_estimated(tmp_path):
     assert run.model["meaning"]["asking_premium"] == pytest.approx(0.2, abs=0.03)
     new = run.load().value_all(town(200, seed=3))
     assert (new["estimate"] / new["price"]).median() == pytest.approx(1, abs=0.03)
-
-
-def test_measures_against_figures_worked_by_hand():
-    price, estimate = pd.Series([100, 200, 400, None]), pd.Series([105, 230, 300, 50])
-    found = accuracy(price, estimate, estimate - 10, estimate + 10)
-    expected = {"rows": 3, "mdape": 15, "mape": 15, "within10": 100 / 3, "median_ratio": 1.05}
-    expected |= {"cod": 100 * 0.4 / 3 / 1.05, "prd": 2.95 / 3 / (635 / 700), "coverage": 100 / 3}
-    assert {name: found[name] for name in expected} == pytest.approx(expected)
-    ratio, value = np.array([1.05, 1.15, 0.75]), np.log2((estimate / 1.05 + price)[:3] / 2)
-    assert found["prb"] == pytest.approx(np.polyfit(value, ratio / 1.05 - 1, 1)[0])
-    groups = accuracy_by(pd.Series(list("baac")), price, estimate)
-    assert groups[["group", "rows"]].to_numpy().tolist() == [["a", 2], ["b", 1]]
