@@ -1,5 +1,6 @@
 """report/metrics.json: the figures of the report, and how they are worked out."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -81,7 +82,9 @@ def measure(
     return Metrics(
         headline=[_market_sentence(market, formats), _trust_sentence(scores, formats)],
         checked_on=health.checked_on,
-        warnings=_source_warnings(by_source) + warnings,
+        warnings=[
+            _without_folders(text, by_source) for text in _source_warnings(by_source) + warnings
+        ],
         market=market,
         accuracy=scores,
         by_tier=_scores_by(_price_tiers(valuations["estimate"], formats), valuations),
@@ -174,6 +177,14 @@ def _source_warnings(sources: list[SourceFigures]) -> list[str]:
             warnings.append(f"{source.label} is stale: {source.failure}.")
         warnings += [f"{source.label}: {warning}." for warning in source.warnings]
     return warnings
+
+
+def _without_folders(warning: str, sources: list[SourceFigures]) -> str:
+    """The report gets forwarded. A name in quotes stays, since it is part of a setting to copy."""
+    for source in sources:
+        unquoted_name = rf"(?<!\S){re.escape(source.source)}(?=[:,.]?(?:\s|$))"
+        warning = source.label.join(re.split(unquoted_name, warning))
+    return warning
 
 
 def _market_sentence(market: MarketFigures, f: Formats) -> str:

@@ -19,8 +19,9 @@ UNNAMED_CONTROLS = """all => all
 
 
 def run_market(folder, rows):
-    pd.DataFrame(rows).to_csv(folder / "homes.csv", index=False)
-    config = write_config(folder, market={"country": "DE"}, sources=[{"file": "homes.csv"}])
+    file = folder / "homes.csv"
+    pd.DataFrame(rows).to_csv(file, index=False)
+    config = write_config(folder, market={"country": "DE"}, sources=[{"file": str(file)}])
     assert main(["run", str(config), "--quiet"]) == 0
     return folder / "artifacts/report/report.html"
 
@@ -176,5 +177,8 @@ def test_a_large_market_without_areas_shows_a_selection_and_no_line(
     reader = new_reader().visit(run_market(tmp_path, rows))
     assert "Of 80 listings, this table and the charts show 40" in reader.text("#listings")
     assert reader.page.locator("#line").count() == 0
+    assert "homes.csv: no column" in reader.text("#summary") and str(tmp_path) not in reader.text(
+        "main"
+    )
     reader.page.click("#table tbody tr >> nth=14")
     assert len(reader.texts(".comparables tbody tr")) == 5
