@@ -15,7 +15,7 @@ from stages.files.notes import section_columns, single_cells, units_in_notes
 from stages.files.personal import redacted
 from stages.parse.field_names import PRICES
 from stages.parse.numbers import MARKED_FRACTION
-from stages.parse.vectorized import arrow, respaced
+from stages.parse.vectorized import arrow, with_spaces_restored
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.layout import SourceLayout
 
@@ -123,7 +123,9 @@ def _samples(columns: list[pa.Array]) -> list[list[str | None]]:
     count = len(columns[0])
     firsts = [max(0, pc.index(column.is_valid(), True).as_py()) for column in columns]
     rows = np.union1d(np.linspace(0, count - 1, min(count, _SAMPLE), dtype=int), firsts)
-    return [arrow(respaced(_series(column.take(rows)))).to_pylist() for column in columns]
+    return [
+        arrow(with_spaces_restored(_series(column.take(rows)))).to_pylist() for column in columns
+    ]
 
 
 def _series(column: pa.Array) -> pd.Series:

@@ -17,6 +17,7 @@ from stages.spec.errors import UsageError
 
 # Two amounts that differ by more than this are different things, such as a price and a fee.
 _ANOTHER_ORDER = 20
+_CLEAR_RISE = 0.3  # a rank correlation with the area that row numbers and codes seldom reach
 _MOST_HEADERS_SHOWN = 40
 
 
@@ -143,10 +144,10 @@ def no_price(columns: list[Column], area: Column | None, country: str | None) ->
         and could_be_price(column, area, country)
     ]
 
-    def evidence(column: Column) -> tuple[bool, float, float]:
+    def evidence(column: Column) -> tuple[bool, bool, float]:
         has_rate = area is not None and scale_of(column, columns, area) is not None
         rise = rank_correlation(column, area) if area else None
-        return has_rate, round(rise or 0, 1), column.median("price", country)
+        return has_rate, (rise or 0) > _CLEAR_RISE, column.median("price", country)
 
     listed = ", ".join(f"'{column.header[:40]}'" for column in columns[:_MOST_HEADERS_SHOWN])
     problem = f"no column was recognised as the price among {listed}"

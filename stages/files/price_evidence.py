@@ -25,7 +25,8 @@ _SMALLEST_PRICE = 20  # a column's median; below it are counts and ratios
 
 def could_be_price(column: Column, area: Column | None, country: str | None) -> bool:
     """Whether it is filled in most rows with amounts that rise with the area."""
-    if column.filled <= 0.5 or is_per_area(column, country):
+    with_amount = column.filled * column.share(lambda cell: _amount(cell, False) > 0)
+    if with_amount <= 0.5 or is_per_area(column, country):
         return False
     rise = rank_correlation(column, area) if area else None
     is_sizable = column.median("price", country) * _scale(column) >= _SMALLEST_PRICE

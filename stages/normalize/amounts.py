@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stages.normalize.decimal_separator import Evidence, decimal_for
-from stages.parse.cells import Reading, read_cell, stray_word
+from stages.parse.cells import ParsedCell, read_cell, stray_word
 from stages.parse.countries import customs
 from stages.parse.figures import Quantity
 from stages.parse.numbers import decimal_mark, is_ambiguous
@@ -20,6 +20,9 @@ from stages.parse.vectorized import by_shape, distinct
 # What a cell may also state that is worth keeping, by its role or kind.
 _SECOND = {"price": "fee", "area": "plot", "rooms": "bedrooms"}
 AMBIGUOUS = "could be read two ways"
+_RARE = 0.1  # ambiguous texts, as a share of the others
+_NEARLY_ALL = 0.9  # of a column's numbers have the same unknown word, if that is their unit
+_SLIPS = 0.05  # a decimal mark used by fewer texts than this share of the ambiguous ones is a slip
 
 
 class Amounts(NamedTuple):
@@ -30,11 +33,11 @@ class Amounts(NamedTuple):
 
 
 class _Group(NamedTuple):
-    """Distinct texts that read alike, and the reading of the first."""
+    """Distinct texts that read alike, and what the first of them was read as."""
 
     places: np.ndarray
     text: str
-    reading: Reading
+    parsed: ParsedCell
 
 
 def read_amounts(
@@ -47,25 +50,25 @@ def read_amounts(
     """`usual_decimal` is what such a column used before; `scale` is what multiplies it later."""
     values, places = distinct(texts)
     groups = _read_groups(field, values, list(by_shape(values)), country, None)
-    undecided = [group for group in groups if _is_open(group.reading.quantity)]
-    groups = [group for group in groups if not _is_open(group.reading.quantity)]
+    undecided = [group for group in groups if _is_ambiguous(group.parsed.quantity)]
+    groups = [group for group in groups if not _is_ambiguous(group.parsed.quantity)]
     # Under "in thousands", a cell with a magnitude or an area unit of its own is on another scale.
     comparable = [group for group in groups if scale == 1 or not _has_own_scale(group)]
     evidence = Evidence(
         proven=_proven_decimal(groups, undecided if field == "price" else []),
         local=usual_decimal or customs(country).decimal,
         typical=_typical(comparable) if undecided else None,
-        is_rare=10 * _count(undecided) < _count(groups),
+        is_rare=_count(undecided) < _RARE * _count(groups),
         is_scaled=scale != 1,
     )
     taken: Counter[str] = Counter()
     for group in undecided:
-        number = group.reading.quantity
+        number = group.parsed.quantity
         if number and (mark := decimal_for(field, number, evidence)):
             groups += _read_groups(field, values, [group.places], country, mark)
             taken[mark] += len(group.places)
         else:
-            groups.append(group._replace(reading=Reading(None, AMBIGUOUS)))
+            groups.append(group._replace(parsed=ParsedCell(None, AMBIGUOUS)))
     decimal = evidence.proven or max(taken, key=taken.__getitem__, default=None)
     groups, usual_word = _without_odd_words(field, _like_the_rest(field, groups, country))
     warnings = [f"has the unknown word '{usual_word}' after most numbers. It was ignored."]
@@ -76,6 +79,8 @@ def read_amounts(
 def _read_groups(
     field: str, texts: pa.Array, shapes: list[np.ndarray], country: str | None, decimal: str | None
 ) -> list[_Group]:
+    """Parse one text of each shape, or each of its texts where the digits matter."""
+
     def read(places: np.ndarray) -> _Group:
         text = texts[int(places[0])].as_py()
         return _Group(places, text, read_cell(field, text, country, decimal))
@@ -83,19 +88,19 @@ def _read_groups(
     groups = []
     for places in shapes:
         group = read(places)
-        if len(places) == 1 or _speaks_for_its_shape(group):
+        if len(places) == 1 or _holds_for_its_shape(group):
             groups.append(group)
         else:
             groups.extend(map(read, places[:, None]))
     return groups
 
 
-def _speaks_for_its_shape(group: _Group) -> bool:
-    """False if other digits could change the reading, as when two amounts are compared."""
-    found = [quantity for quantity in (group.reading.quantity, *group.reading.others) if quantity]
+def _holds_for_its_shape(group: _Group) -> bool:
+    """Whether other digits would be read the same way. Not so where two amounts are compared."""
+    found = [quantity for quantity in (group.parsed.quantity, *group.parsed.others) if quantity]
     if len({(quantity.kind, quantity.role) for quantity in found}) < len(found):
         return False
-    if group.reading.quantity is None:
+    if group.parsed.quantity is None:
         # A range of bare numbers is one only if they are in order.
         is_kept = any({q.role, q.kind} & {*_SECOND.values()} for q in found)
         return not is_kept and all(q.kind != "number" or q.role != "range" for q in found)
@@ -109,31 +114,33 @@ def _written(text: str, quantity: Quantity) -> str:
     return written if all(sign == folded or folded in "' " for sign, folded in signs) else ""
 
 
-def _is_open(quantity: Quantity | None) -> bool:
+def _is_ambiguous(quantity: Quantity | None) -> bool:
     if quantity is None or not is_ambiguous(quantity.digits):
         return False
     return quantity.scale == 1 and not (quantity.kind == "money" and quantity.unit)
 
 
 def _has_own_scale(group: _Group) -> bool:
-    found = group.reading.quantity
+    found = group.parsed.quantity
     return found is not None and (found.scale != 1 or found.kind == "area")
 
 
 def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], str | None]:
     """An unknown word on nearly every value is its unit. On a few, it makes them unreadable."""
     strays = [
-        stray_word(field, text, reading.quantity) if reading.quantity else None
-        for _, text, reading in groups
+        stray_word(field, text, parsed.quantity) if parsed.quantity else None
+        for _, text, parsed in groups
     ]
     counts: Counter[str | None] = Counter()
     for group, stray in zip(groups, strays, strict=True):
-        counts[stray] += len(group.places) if group.reading.quantity else 0
-    usual = next((word for word, count in counts.items() if count > 0.9 * counts.total()), None)
-    marked = (g for g in groups if g.reading.quantity and g.reading.quantity.kind != "number")
+        counts[stray] += len(group.places) if group.parsed.quantity else 0
+    usual = next(
+        (word for word, count in counts.items() if count > _NEARLY_ALL * counts.total()), None
+    )
+    marked = (g for g in groups if g.parsed.quantity and g.parsed.quantity.kind != "number")
     expects_units = field in ("price", "area") and _count(marked) > counts.total() / 2
     return [
-        group._replace(reading=Reading(None, "unreadable"))
+        group._replace(parsed=ParsedCell(None, "unreadable"))
         if stray not in (None, usual) or (expects_units and _is_in_prose(group))
         else group
         for group, stray in zip(groups, strays, strict=True)
@@ -142,9 +149,10 @@ def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], 
 
 def _is_in_prose(group: _Group) -> bool:
     """A bare number among words, as in "Call 0412 345 678" or "Flat 2+kk"."""
-    found = group.reading.quantity
+    found = group.parsed.quantity
     if not found or found.kind != "number" or found.scale != 1:
         return False
+    # Words after a large number are harmless: "450000 negotiable".
     words = group.text[: found.start] if found.value >= 10_000 else group.text
     return sum(map(str.isalpha, words)) > 3
 
@@ -154,37 +162,38 @@ def _count(groups: Iterable[_Group]) -> int:
 
 
 def _proven_decimal(groups: list[_Group], undecided: list[_Group]) -> str | None:
+    """The decimal mark that the column's unambiguous numbers use, if they agree."""
     votes: Counter[str | None] = Counter()
-    for places, _, reading in groups:
-        if reading.quantity and abs(reading.quantity.scale) == 1:
-            votes[decimal_mark(reading.quantity.digits)] += len(places)
+    for places, _, parsed in groups:
+        if parsed.quantity and abs(parsed.quantity.scale) == 1:
+            votes[decimal_mark(parsed.quantity.digits)] += len(places)
     if votes["."] == votes[","]:
         return None
     mark = max(".,", key=votes.__getitem__)
     # One price of "850.00" among hundreds like "640.000" is a slip.
-    return mark if 20 * votes[mark] > _count(g for g in undecided if mark in g.text) else None
+    against = _count(group for group in undecided if mark in group.text)
+    return mark if votes[mark] > _SLIPS * against else None
 
 
 def _typical(groups: list[_Group]) -> float | None:
-    valued = [group for group in groups if group.reading.value]
-    values = [group.reading.value or 0 for group in valued]
+    """The median value of the groups' texts."""
+    valued = [group for group in groups if group.parsed.value]
+    values = [group.parsed.value or 0 for group in valued]
     weights = [len(group.places) for group in valued]
     return float(np.median(np.repeat(values, weights))) if valued else None
 
 
 def _like_the_rest(field: str, groups: list[_Group], country: str | None) -> list[_Group]:
     """Read "1.200 million" as a billion only where other prices are near that."""
-    typical = _typical(groups)
+    typical = _typical(groups) or 0
 
     def nearest(group: _Group) -> _Group:
-        found = group.reading.quantity
-        if not (
-            found and typical and typical > 0 and found.scale > 1 and is_ambiguous(found.digits)
-        ):
+        found = group.parsed.quantity
+        if not found or found.scale <= 1 or not is_ambiguous(found.digits) or typical <= 0:
             return group
-        readings = [read_cell(field, group.text, country, mark) for mark in ".,"]
-        best = min(readings, key=lambda one: abs(math.log((one.value or 1e-9) / typical)))
-        return group._replace(reading=best)
+        alternatives = [read_cell(field, group.text, country, mark) for mark in ".,"]
+        best = min(alternatives, key=lambda one: abs(math.log((one.value or 1e-9) / typical)))
+        return group._replace(parsed=best)
 
     return list(map(nearest, groups))
 
@@ -192,26 +201,27 @@ def _like_the_rest(field: str, groups: list[_Group], country: str | None) -> lis
 def _tabulate(
     field: str, texts: pa.Array, groups: list[_Group], places: np.ndarray
 ) -> pd.DataFrame:
+    """A row for each cell of the column, whose text is at its place among the distinct `texts`."""
     # One more of each than there are texts and groups: the last stands for a missing cell.
     value, second = np.full((2, len(texts) + 1), np.nan)
     group_of = np.full(len(texts) + 1, len(groups))
     facts = []
     for number, group in enumerate(groups):
         group_of[group.places] = number
-        main = group.reading.quantity
-        seconds = (q for q in group.reading.others if _SECOND.get(field, "") in (q.role, q.kind))
+        main = group.parsed.quantity
+        seconds = (q for q in group.parsed.others if _SECOND.get(field, "") in (q.role, q.kind))
         other = next((q for q in seconds if q.is_plain or not q.digits), None)
         if main:
             value[group.places] = _values(texts, group, main)
         if other:
             second[group.places] = _values(texts, group, other)
-        facts.append((*_facts(main), *_facts(other)[:2], group.reading.problem))
+        facts.append((*_facts(main), *_facts(other)[:2], group.parsed.problem))
     names = ["unit", "period", "role", "second_unit", "second_period", "problem"]
     rows = group_of[places]
     table = pd.DataFrame({"value": value[places], "second": second[places]})
     for name, column in zip(names, zip(*facts, [None] * len(names), strict=True), strict=True):
         table[name] = pd.array(pa.array(column, pa.large_string()).take(rows), "str")
-    scales = [group.reading.quantity.scale if group.reading.quantity else 1 for group in groups]
+    scales = [group.parsed.quantity.scale if group.parsed.quantity else 1 for group in groups]
     table["is_scaled"] = (np.abs([*scales, 1]) != 1)[rows]
     return table
 

@@ -31,25 +31,24 @@ def _wording(raw: RawColumns, known: Fields) -> pd.Series:
 
 def _is_bulk_sale(raw: RawColumns, known: Fields) -> pd.Series:
     """Registers repeat the price of a whole deed on the row of each home that it covers."""
-    is_sale = (known["price_kind"] == "sold") & (known["area"].notna() | ("deed_number" in raw))
-    is_bulk = pd.Series(False, is_sale.index)
-    if not is_sale.any():
-        return is_bulk
+    is_home = known["_kind"].isna() | known["_kind"].isin(meanings.HOMES)
+    is_sale = (known["price_kind"] == "sold") & is_home
+    is_sale &= known["area"].notna() | ("deed_number" in raw)
     day, price, area, address, north, east = (
         codes(known[name][is_sale])
         for name in ("date", "price", "area", "address", "latitude", "longitude")
     )
-    deeds = [combined(price, codes(raw.text("deed_number")[is_sale]))]
+    # Rows of one size at one address are one home on several parcels. Adding 1 keeps the blanks.
+    deed = combined(price, codes(raw.text("deed_number")[is_sale]))
+    is_bulk = _differs_within(deed, combined(area + 1, address + 1))
     # Without its number, a deed shows as one price at one place on one day. A month is too long.
     if (known["date"][is_sale].dt.day > 1).any():
         numbered = np.where(known["address"][is_sale].str.contains(r"\d"), address, -1)
-        deeds += [combined(day, price, numbered), combined(day, price, north, east)]
-    is_home = known["_kind"][is_sale].fillna("house").isin(meanings.HOMES).to_numpy()
-    for number, deed in enumerate(deeds):
-        # Two rows of one size are one home on two parcels, unless a deed lists two addresses.
-        homes = combined(area + 1, address + 1) if number == 0 else area
-        rows = (deed >= 0) & is_home
-        counts = pd.Series(homes[rows], is_sale.index[is_sale][rows]).groupby(deed[rows])
-        is_shared = counts.transform("nunique") > 1
-        is_bulk[is_shared.index[is_shared]] = True
-    return is_bulk
+        is_bulk |= _differs_within(combined(day, price, numbered), area)
+        is_bulk |= _differs_within(combined(day, price, north, east), area)
+    return pd.Series(is_bulk, is_sale.index[is_sale]).reindex(is_sale.index, fill_value=False)
+
+
+def _differs_within(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, whether its group has more than one value. The group -1 is none."""
+    return (group >= 0) & (pd.Series(values).groupby(group).transform("nunique").to_numpy() > 1)

@@ -7,7 +7,7 @@ from stages.parse.numbers import other_mark
 
 _SIZED = ("price", "monthly_fee", "area", "lot_area")
 _SMALLEST_HOME, _LARGEST_HOME = 10, 25_000  # in square metres, and in square feet
-_HALFWAY = 30  # between two readings that differ a thousandfold
+_HALFWAY = 30  # about √1000: on a log scale, halfway between the two readings
 
 
 class Evidence(NamedTuple):
@@ -19,27 +19,33 @@ class Evidence(NamedTuple):
 
 
 def decimal_for(field: str, number: Quantity, column: Evidence) -> str | None:
-    """The mark that gives a possible size; if both do, the column's, else the country's."""
-    mark, small = number.digits[-4], int(number.digits[:-4])
-    grouped = other_mark(mark)
+    """The decimal mark by which to read the number. None if nothing decides.
+
+    The mark that gives a possible size wins. If both do, the column's, else the country's.
+    """
+    as_decimal, whole_part = number.digits[-4], int(number.digits[:-4])
+    as_thousands = other_mark(as_decimal)
     # With nothing to go by, "1,250" is a thousand and more to anybody who writes it so.
-    custom = column.proven or column.local or ("." if mark == "," else None)
-    is_too_small = (column.typical or 0) > _HALFWAY * small
-    if field == "number":  # where all are spelled so, either reading keeps their proportions
-        return custom or (None if column.typical else mark)
+    usual = column.proven or column.local or ("." if as_decimal == "," else None)
+    is_too_small = (column.typical or 0) > _HALFWAY * whole_part
+    if field == "number":
+        # Where all the values are spelled so, either reading keeps their proportions.
+        return usual or (None if column.typical else as_decimal)
     if field not in _SIZED:
-        return mark  # nobody has a thousand bathrooms
+        return as_decimal  # nobody has a thousand bathrooms
     if number.unit in ("acre", "hectare") or (field == "lot_area" and column.is_scaled):
-        return custom or mark
+        return usual or as_decimal
     if field == "lot_area":  # with no unit, it may be in acres
-        is_metric = is_too_small or number.unit or column.local
-        return grouped if is_metric and column.proven != mark else custom
+        is_not_acres = is_too_small or number.unit or column.local
+        return as_thousands if is_not_acres and column.proven != as_decimal else usual
     if column.is_scaled:
-        return custom or (grouped if is_too_small else mark if column.typical else None)
+        by_size = as_thousands if is_too_small else as_decimal
+        return usual or (by_size if column.typical else None)
     in_large_units = column.typical is not None and column.typical < 2 * _SMALLEST_HOME  # marlas
-    if is_too_small or (field == "area" and small < _SMALLEST_HOME and not in_large_units):
-        return grouped
+    if is_too_small or (field == "area" and whole_part < _SMALLEST_HOME and not in_large_units):
+        return as_thousands
     if field != "area":
-        return mark if column.proven == mark else grouped
-    # Among ordinary sizes, a "40.000" may be a farm's.
-    return mark if 1000 * small > _LARGEST_HOME and not column.is_rare else custom
+        return as_decimal if column.proven == as_decimal else as_thousands
+    # A lone "40.000" among ordinary sizes may be a farm's, so only a column of them is decimal.
+    is_too_large = 1000 * whole_part > _LARGEST_HOME
+    return as_decimal if is_too_large and not column.is_rare else usual

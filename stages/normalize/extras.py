@@ -6,8 +6,8 @@ import pandas as pd
 
 from stages.parse.cells import is_missing, read_cell
 
-_SAMPLE = 300
-_NEARLY_ALL = 0.9
+_SAMPLE = 300  # cells
+_NEARLY_ALL = 0.9  # of the cells must be figures, if some are words
 
 
 def kind_of(texts: pd.Series, country: str | None) -> str:
@@ -27,7 +27,8 @@ def kind_of(texts: pd.Series, country: str | None) -> str:
 
 
 def _form(text: str, country: str | None) -> str:
-    """For a number, its unit."""
+    """One of "code", "word" and "answer" (yes or no); or, for a number, its unit."""
+    # A float would lose a leading zero, and any digits after the fifteenth.
     if len(text) > 1 and text.isdecimal() and (text[0] == "0" or len(text) > 15):
         return "code"
     number = read_cell("number", text, country).quantity

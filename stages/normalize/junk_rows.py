@@ -32,9 +32,10 @@ def not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[pd.Se
     stated = raw.reindex(columns=["price", "area"])[has_no_figure].astype("str").fillna("")
     is_header = map_distinct(stated["price"] + "\t" + stated["area"], _is_header, "bool")
     yield is_header.reindex(raw.index, fill_value=False), "not a listing: the header again"
-    is_astray = _under_other_headers(cells.loc[stated.index[is_header]], raw["source"])
-    yield is_astray, "under other headers: save that table as a file of its own"
-    is_sparse = filled < filled.mask(has_no_figure).groupby(raw["source"]).transform("median")
+    is_under_other = _under_other_headers(cells.loc[stated.index[is_header]], raw["source"])
+    yield is_under_other, "under other headers: save that table as a file of its own"
+    usually_filled = filled.mask(has_no_figure).groupby(raw["source"]).transform("median")
+    is_sparse = filled < usually_filled
     yield _totals(cells, table, is_sparse) & from_file, "not a listing: a total"
     if TOO_FEW_CELLS in raw:
         yield raw[TOO_FEW_CELLS].notna(), "fewer cells than headers: add the missing separator"
@@ -46,11 +47,11 @@ def _is_header(cells: str) -> bool:
 
 def _under_other_headers(headers: pd.DataFrame, source: pd.Series) -> pd.Series:
     """The rows of a second table in a file, which has its price or area in another column."""
-    is_astray = pd.Series(False, source.index)
+    is_under_other = pd.Series(False, source.index)
     if len(headers):
         moved = pd.Series(map(_has_moved, headers.to_dict("records")), headers.index, float)
-        is_astray = moved.reindex(source.index).groupby(source).ffill() == 1
-    return is_astray
+        is_under_other = moved.reindex(source.index).groupby(source).ffill() == 1
+    return is_under_other
 
 
 def _has_moved(row: dict[Any, Any]) -> bool:
@@ -63,17 +64,18 @@ def _has_moved(row: dict[Any, Any]) -> bool:
 
 
 def _totals(cells: pd.DataFrame, table: pd.DataFrame, is_sparse: pd.Series) -> pd.Series:
-    """Rows whose only word is "Total" or the like, unless homes have it too: "Average" repair."""
+    """Rows whose only word is "Total" or the like, but not homes in "Average" condition."""
     last_row = table.groupby("source")["source_row"].transform("max")
     suspects = cells[is_sparse | (table["source_row"] > last_row - _FOOTER_ROWS)]
     is_word = suspects.apply(lambda column: column.str[:1].str.isalpha())
-    is_label = is_word[is_word.sum(axis=1) == 1]
+    is_label = is_word[is_word.sum(axis=1) == 1]  # True at the one cell of a row that has words
     is_total = pd.Series(False, table.index)
     for name in is_label.columns[is_label.any()]:
         labels = cells.loc[is_label.index[is_label[name]], name]
         labels = labels[map_distinct(labels, _begins_a_total, "bool")]
         for text, rows in labels.groupby(labels).groups.items():
             has_it = cells[name] == text
+            # A total's label stands once in a file, or only in rows that lack other facts.
             is_rare = has_it.sum() <= table["source"].nunique() and look_up(str(text), "total")
             is_total[rows] = bool(is_rare or is_sparse[has_it].all())
     return is_total

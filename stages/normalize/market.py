@@ -37,6 +37,7 @@ def with_implied_terms(
 
 
 def _currencies(listings: pd.DataFrame, market: Market) -> pd.Series:
+    """Bare prices are in the market's currency, unless most of their source's state another."""
     price = listings["price"]
     currency = listings["currency"]
     implied = market.currency or customs(market.country).currency
@@ -52,7 +53,7 @@ def _currencies(listings: pd.DataFrame, market: Market) -> pd.Series:
 
 
 def _deals(listings: pd.DataFrame, expected: str | None) -> pd.Series:
-    """Unmarked rows have the deal whose prices theirs resemble, and a title can be overruled."""
+    """Give unmarked rows the deal whose prices theirs resemble. A price can overrule a title."""
     price, stated, titled = listings["price"], listings["deal"], listings["_deal_in_title"]
     deal = stated.fillna(titled)
     if deal.isna().all() or stated.notna().all():
@@ -66,6 +67,7 @@ def _deals(listings: pd.DataFrame, expected: str | None) -> pd.Series:
             deal = deal.mask(stated.isna() & (titled == "rent") & (price > sale_level / _RENT_GAP))
             level["rent"] = price[deal == "rent"].median()
     if pd.notna(level["sale"]) and level["sale"] > _RENT_GAP * level["rent"]:
+        # The source has both deals, so the geometric mean of their levels divides them.
         is_rent = price < (level["sale"] * level["rent"]) ** 0.5
         return deal.mask(deal.isna() & price.notna(), is_rent.map({True: "rent", False: "sale"}))
     usual = commonest(deal)
@@ -80,6 +82,7 @@ def _deals(listings: pd.DataFrame, expected: str | None) -> pd.Series:
 
 
 def _gap(some: pd.Series, others: pd.Series) -> float:
+    """The factor between the two medians, as a number of 1 or more."""
     ratio = some.median() / others.median()
     return max(ratio, 1 / ratio)
 
@@ -90,7 +93,7 @@ def commonest(values: pd.Series) -> str | None:
 
 
 def settle(listings: pd.DataFrame, market: Market) -> MarketProfile:
-    """What the settings say, or else what most of these listings are."""
+    """The market's currency, deal and units: as set, or else as most of these listings have."""
     priced = listings[["price", "deal", "currency", "_period"]]
     priced = priced[priced["price"].notna()] if priced["price"].notna().any() else priced
     deal = market.deal or commonest(priced["deal"])
@@ -123,23 +126,20 @@ def _usual_currency(listings: pd.DataFrame) -> str | None:
 
 def implausible_price_level(listings: pd.DataFrame, market: Market) -> str | None:
     """What to tell the user, if the prices are too low for any home in their currency."""
-    units = listings["_area_unit"].fillna(
-        market.area_unit or customs(market.country).area_unit or "sqft"
-    )
-    per_m2 = listings["price"] / (
-        listings["area"] * map_distinct(units, M2_PER_UNIT.get, "float64")
-    )
-    currency = commonest(listings["currency"])
-    per_m2 = per_m2[listings["currency"] == currency] if currency else per_m2
+    # An unknown unit is taken as square feet, which gives the higher price per m².
+    usual_unit = market.area_unit or customs(market.country).area_unit or "sqft"
+    m2 = map_distinct(listings["_area_unit"].fillna(usual_unit), M2_PER_UNIT.get, "float64")
+    per_m2 = listings["price"] / (listings["area"] * m2)
+    if currency := commonest(listings["currency"]):
+        per_m2 = per_m2[listings["currency"] == currency]
+    # Rents by the night or the week are lower still.
     if per_m2.count() < _FEWEST_FOR_A_LEVEL or listings["_period"].notna().any():
         return None
     is_sale = (listings["deal"] == "sale") | (listings["price_kind"] == "sold")
-    are_sales = (market.deal == "sale" or is_sale.mean() > 0.5) and not (
-        listings["deal"] == "rent"
-    ).any()
-    if per_m2.median() >= (_LOWEST_SALE if are_sales else _LOWEST_RENT) * least_per_dollar(
-        currency
-    ):
+    has_rents = (listings["deal"] == "rent").any()
+    are_sales = (market.deal == "sale" or is_sale.mean() > 0.5) and not has_rents
+    lowest = (_LOWEST_SALE if are_sales else _LOWEST_RENT) * least_per_dollar(currency)
+    if per_m2.median() >= lowest:
         return None
     typical = f"{listings['price'].median():,.6g} {currency or ''}".strip()
     return (

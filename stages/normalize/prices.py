@@ -40,6 +40,7 @@ def _magnitude(country: str | None, text: str) -> float | None:
 
 
 def price_fields(raw: RawColumns, layout: SourceLayout, known: Fields) -> Fields:
+    """A row's `price` is what was paid if it has sold, else the asking price, else the rent."""
     asked = read_money(raw, "price", layout)
     money = asked[["value", "unit", "period"]]
     price_is, status = layout.price_is, known["status"]

@@ -11,12 +11,19 @@ from stages.parse.cells import is_missing, read_coordinate
 from stages.parse.countries import customs
 from stages.parse.dates import day_order, read_date
 from stages.parse.numbers import MARKED_FRACTION
-from stages.parse.vectorized import distinct, map_distinct, mended, respaced
+from stages.parse.vectorized import (
+    distinct,
+    map_distinct,
+    with_encoding_fixed,
+    with_spaces_restored,
+)
 
 Fields = dict[str, pd.Series]  # typed columns by name
 Conventions = dict[str, str | bool]  # column -> its decimal mark, or whether its day comes first
 
 BLANKED = ["row", "column", "text", "reason"]
+_LONGEST_PLACEHOLDER = 20  # characters; "not specified" has 13
+_PLACEHOLDER_CANDIDATES = 200
 _SLIPS = 0.02  # of a column's dates may be in the other order
 _PLAIN_DEGREES = rf"-?\d{{1,3}}\.\d{{1,20}}|{MARKED_FRACTION}"  # which Arrow reads by itself
 
@@ -36,15 +43,18 @@ class RawColumns:
         self.no_number = pd.Series(np.nan, table.index)
 
     def __contains__(self, name: str) -> bool:
+        """Whether the source has the column, with at least one value."""
         return name in self.table and bool(self.table[name].notna().any())
 
     def text(self, name: str) -> pd.Series:
+        """The column, empty where it says "N/A" or the like."""
         if name not in self:
             return self.no_text
-        texts = mended(self.table[name])
-        short = texts[texts.str.len() <= 20]
-        # "N/A" and its like are common where they occur at all, or else have no letters.
-        suspects = [*short.value_counts().index[:200], "", "-", "N/A", "nan", "null"]
+        texts = with_encoding_fixed(self.table[name]).str.replace("\xa0", " ")
+        short = texts[texts.str.len() <= _LONGEST_PLACEHOLDER]
+        # A placeholder such as "N/A" repeats, so only the commonest texts need be tested.
+        commonest = short.value_counts().index[:_PLACEHOLDER_CANDIDATES]
+        suspects = [*commonest, "", "-", "N/A", "nan", "null"]
         return texts.mask(texts.isin([text for text in suspects if is_missing(text)]))
 
     def meaning(self, name: str, read: Callable[[str, str | None], str | None]) -> pd.Series:
@@ -54,7 +64,12 @@ class RawColumns:
         return map_distinct(self.text(name), lambda text: read(text, self.country))
 
     def amounts(self, name: str, field: str, scale: float = 1) -> pd.DataFrame:
-        texts = respaced(mended(self.table[name])) if name in self else self.no_text
+        """The column read as one of the numeric fields. See `Amounts.table`."""
+        texts = (
+            with_spaces_restored(with_encoding_fixed(self.table[name]))
+            if name in self
+            else self.no_text
+        )
         usual = self.usual.get(name)
         usual_decimal = usual if isinstance(usual, str) else None
         table, decimal, warnings = read_amounts(field, texts, self.country, usual_decimal, scale)
@@ -97,6 +112,7 @@ class RawColumns:
         return days
 
     def blank(self, name: str, where: pd.Series, reason: str | pd.Series) -> None:
+        """Record why these rows lose their value. The caller removes it."""
         if name in self.table and where.any():
             why = reason if isinstance(reason, str) else reason[where]
             texts = self.table.loc[where, name].str.slice(0, 200)

@@ -10,6 +10,7 @@ from stages.parse.vocabulary import fold, look_up, mentions
 MAX_CELL = 2000  # characters; a longer text is no single value
 
 PER_AREA = "a price per area"
+# Why a quantity in one of these roles is not the value of a price or an area.
 _WHY_NOT = {
     "from": "a 'from' figure",
     "range": "a range",
@@ -30,6 +31,8 @@ _WANTED: dict[str, tuple[str, tuple[str | None, ...]]] = {
     **{name: (name, (None,)) for name in ("rooms", "bedrooms", "bathrooms", "parking", "floor")},
 }
 NUMERIC_FIELDS = tuple(_WANTED)
+_SMALLEST_BARE_AMOUNT = 100  # beside other numbers, a smaller one is a count
+_LARGEST_BEFORE_MAGNITUDE = 1000  # "850 Juta" may lack a magnitude; "850000 neg" does not
 _LENGTH_UNIT = re.compile(r"(?<=[\d ])(m|ft)\.?$", re.IGNORECASE)  # its ² was lost
 # What follows a number that is only the start of one: "250, 000", "1M250", "4xx,xxx".
 _BROKEN_OFF = re.compile(
@@ -37,10 +40,11 @@ _BROKEN_OFF = re.compile(
 )
 _PER_UNKNOWN = re.compile(r"/[a-z]{3}")  # a local measure of land, or a misspelt period
 _WORD = re.compile(r" ?(%|['’]?[^\W\d_]+)")
+# What may follow any number as its unit: "%", "km", "min.", but not the "th" of "4th".
 _UNIT = re.compile(r"[%+]?|(?!(?:st|nd|rd|th)$)[^\W\d_A-Z]{1,8}\.?")
 
 
-class Reading(NamedTuple):
+class ParsedCell(NamedTuple):
     quantity: Quantity | None = None
     problem: str | None = None  # why there is no quantity; None too if the text says "N/A"
     others: tuple[Quantity, ...] = ()  # what else the text states, such as a fee after the price
@@ -52,10 +56,10 @@ class Reading(NamedTuple):
 
 def read_cell(
     field: str, text: str, country: str | None = None, decimal: str | None = None
-) -> Reading:
+) -> ParsedCell:
     """Read one of NUMERIC_FIELDS, or any "number". The caller judges whether it is possible."""
     if len(text) > MAX_CELL:
-        return Reading(problem=f"longer than {MAX_CELL} characters")
+        return ParsedCell(problem=f"longer than {MAX_CELL} characters")
     if field == "number":
         return _read_any_number(text, country, decimal)
     kind, roles = _WANTED[field]
@@ -69,14 +73,14 @@ def read_cell(
         if matching := [quantity for quantity in candidates if quantity.role == role]:
             return _choose(text, matching, candidates, found)
     if candidates:
-        return Reading(None, _WHY_NOT.get(candidates[0].role or "", "unreadable"), tuple(found))
-    return Reading(None, _why_nothing(text, country), tuple(found))
+        return ParsedCell(None, _WHY_NOT.get(candidates[0].role or "", "unreadable"), tuple(found))
+    return ParsedCell(None, _why_nothing(text, country), tuple(found))
 
 
-def _read_any_number(text: str, country: str | None, decimal: str | None) -> Reading:
+def _read_any_number(text: str, country: str | None, decimal: str | None) -> ParsedCell:
     """A number with at most a unit, such as `350 m`, but not `Block 4` or `2024-03-01`."""
     if (answer := read_yes_no(text)) is not None:
-        return Reading(Quantity("number", float(answer), 0, len(text)))
+        return ParsedCell(Quantity("number", float(answer), 0, len(text)))
     found = scan(text, country, decimal)
     if len(found) == 1 and found[0].digits and found[0].role not in ("range", "from"):
         number = found[0]
@@ -85,43 +89,45 @@ def _read_any_number(text: str, country: str | None, decimal: str | None) -> Rea
             is_in_metres = number.kind == "number" and number.scale == 1e6 and text.endswith("m")
             if is_in_metres:
                 return _read_any_number(text.removesuffix("m"), country, decimal)
-            return Reading(number)
-    return Reading(None, None if is_missing(text) or text == "None" else "unreadable")
+            return ParsedCell(number)
+    return ParsedCell(None, None if is_missing(text) or text == "None" else "unreadable")
 
 
 def _bare(found: list[Quantity], kind: str) -> list[Quantity]:
     """The numbers without a label that could be of this kind."""
     bare = [quantity for quantity in found if quantity.kind == "number"]
     if kind == "money" and len(found) > 1:
-        return [quantity for quantity in bare if quantity.value >= 100]
+        return [quantity for quantity in bare if quantity.value >= _SMALLEST_BARE_AMOUNT]
     if kind == "area":  # "85/50/10" is the whole, then its parts
         return bare[:1] if all(part.value < bare[0].value for part in bare[1:]) else []
-    if kind == "year":
-        return [quantity for quantity in bare if quantity.value >= 1000][:1] or bare[:1]
+    if kind == "year":  # the 1998 of "03/1998"
+        four_digits = [quantity for quantity in bare if quantity.value >= 1000]
+        return (four_digits or bare)[:1]
     return bare if kind == "money" else bare[:1]
 
 
 def _choose(
     text: str, matching: list[Quantity], candidates: list[Quantity], found: list[Quantity]
-) -> Reading:
+) -> ParsedCell:
+    """Choose among the `matching` quantities, which have the best role that any candidate has."""
     best = matching[0]
     first = candidates[0]
     if first.role in ("from", "range") and first.start < best.start:
-        return Reading(None, _WHY_NOT[first.role], tuple(found))
+        return ParsedCell(None, _WHY_NOT[first.role], tuple(found))
     rivals = [other for other in matching if (other.unit, other.period) == (best.unit, best.period)]
     if best.kind in ("money", "number") and len({rival.value for rival in rivals}) > 1:
         # Two unlabelled amounts of like size are a price before and after a cut, in either order.
         alike = [rival for rival in rivals if best.value / 2 < rival.value < best.value * 2]
         if len(alike) > 2 or (best.kind == "number" and len(alike) > 1):
-            return Reading(None, "several amounts", tuple(found))
+            return ParsedCell(None, "several amounts", tuple(found))
         best = min(alike or [best], key=lambda rival: rival.value)
     others = tuple(other for other in found if other is not best)
-    is_its_end = best.digits.startswith("00") and len(found) > 1
+    is_its_end = best.digits.startswith("00") and len(found) > 1  # the 000 of "250 , 000"
     if best.kind in ("money", "number") and (is_its_end or _BROKEN_OFF.match(text, best.end)):
-        return Reading(None, "unreadable", tuple(found))
+        return ParsedCell(None, "unreadable", tuple(found))
     if best.kind == "money" and _PER_UNKNOWN.match(text, best.end):
-        return Reading(None, "a price per an unknown unit", tuple(found))
-    return Reading(best, None, others)
+        return ParsedCell(None, "a price per an unknown unit", tuple(found))
+    return ParsedCell(best, None, others)
 
 
 def _why_nothing(text: str, country: str | None) -> str | None:
@@ -133,7 +139,9 @@ def _why_nothing(text: str, country: str | None) -> str | None:
 def stray_word(field: str, text: str, quantity: Quantity) -> str | None:
     """An unknown word that may be the number's magnitude or unit, as in `850 Juta` or `3 Cents`."""
     if field == "price":
-        may_lack_one = quantity.value < 1000 and text[quantity.end - 1].isdecimal()
+        may_lack_one = (
+            quantity.value < _LARGEST_BEFORE_MAGNITUDE and text[quantity.end - 1].isdecimal()
+        )
     else:
         may_lack_one = field in ("area", "lot_area") and quantity.unit is None
     word = _WORD.match(text, quantity.end) if may_lack_one else None
@@ -164,6 +172,7 @@ def read_yes_no(text: str) -> bool | None:
 
 def read_coordinate(text: str) -> float | None:
     """Degrees from `52.404`, `52,404`, `33.9 S` or `52°24'14"N`. A mark is always decimal."""
+    # Accounting formats write -33.9 as (33.9) or 33.9-.
     signed = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", fold(text[:MAX_CELL]).strip())
     match = _DEGREES.fullmatch(signed.replace(",", "."))
     if not match:

@@ -1,4 +1,4 @@
-"""What a country's people take for granted when they write a listing."""
+"""Each country's currency, decimal mark, date order and area unit, and converting areas."""
 
 from functools import cache
 from typing import NamedTuple

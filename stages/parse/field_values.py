@@ -88,10 +88,10 @@ def column_fits(
 
 
 def _is_quantity(field: str, text: str, country: str | None, strict: bool) -> bool:
-    reading = read_cell(field, text, country)
-    if strict and reading.quantity and reading.quantity.kind == "number":
+    parsed = read_cell(field, text, country)
+    if strict and parsed.quantity and parsed.quantity.kind == "number":
         return _letters(text) < _LETTERS_IN_A_NAME
-    return reading.problem != "unreadable"
+    return parsed.problem != "unreadable"
 
 
 def _is_name(field: str, text: str, country: str | None, strict: bool) -> bool:

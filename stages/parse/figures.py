@@ -1,13 +1,21 @@
-"""A number with what is written onto it: `R$ 1,2 mi`, `52 - 79 m²`, `4.000 €/m²`, `$1,900/mo`."""
+"""Reads numbers with their currency, magnitude and unit: `R$ 1,2 mi`, `52 - 79 m²`, `$1,900/mo`."""
 
 from dataclasses import dataclass
 
 from stages.parse.countries import customs
 from stages.parse.numbers import decimal_mark, is_ambiguous, read_number
+from stages.parse.phrases import is_phrase
 from stages.parse.vocabulary import Term, lexicon
 
 END = Term("", -1, -1, {})
-MARGIN = [END] * 6  # around a text's terms, so that looking about needs no bounds
+MARGIN = [END] * 6  # pads a text's terms, so that looking back or ahead needs no bounds check
+
+_MOST_MILLIONS = 20  # of dollars that a home costs; a larger number before "mil" is thousands
+_WRITTEN_OUT = 100_000  # so large a number needs no "million" after it
+_WIDEST_RANGE = 10  # the factor between a range's ends; numbers further apart are unrelated
+_SMALLEST_AREA = 10  # in any unit; a smaller bare number is a count
+# The digits that may follow 万 or 億 with no magnitude of their own, which is then 10,000 less.
+_DIGITS_AFTER_MAGNITUDE = {1e4: (4, 5), 1e8: (3, 4, 5)}
 
 
 @dataclass(slots=True)
@@ -22,12 +30,12 @@ class Quantity:
     role: str | None = None
     period: str | None = None  # day, week, month or year
     per: str | None = None  # the area unit of a price per area
-    digits: str = ""  # the number as written, and its place
-    digits_at: int = 0
+    digits: str = ""  # the number as written
+    digits_at: int = 0  # where that starts in the text
     scale: float = 1  # the magnitude and the sign
     decimal: str | None = None  # the mark that was read as decimal
     is_plain: bool = True  # whether those digits and the scale alone make the value
-    first: int = 0  # its first and last terms
+    first: int = 0  # the positions of its first and last terms
     last: int = 0
 
 
@@ -36,6 +44,8 @@ def is_number(term: Term) -> bool:
 
 
 class FigureReader:
+    """Each `_take_...` method extends a figure over the terms beside it that belong to it."""
+
     def __init__(self, terms: list[Term], country: str | None, decimal: str | None) -> None:
         self.terms = terms
         self.country = country
@@ -43,7 +53,7 @@ class FigureReader:
 
     def read_all(self) -> list[Quantity]:
         found: list[Quantity] = []
-        taken = 0
+        taken = 0  # the position of the last term that belongs to a figure
         for index, term in enumerate(self.terms):
             if index > taken and is_number(term) and (figure := self._figure(index, taken)):
                 if found and self._is_range(found[-1], figure):
@@ -69,11 +79,14 @@ class FigureReader:
         if value is None:
             return None
         figure.value = scaled(value, figure.scale) + rest
-        figure.decimal = ("," if "," in number.text else ".") if "e" in number.text else decimal
+        figure.decimal = decimal
+        if "e" in number.text:  # before an exponent, any mark is decimal
+            figure.decimal = "," if "," in number.text else "."
         figure.start, figure.end = self.terms[figure.first].start, self.terms[figure.last].end
         return figure
 
     def _take_prefix(self, figure: Quantity, taken: int) -> None:
+        """Take a minus sign, and up to two currency terms before the number."""
         terms, at = self.terms, figure.first - 1
         stands_apart = terms[at - 1].end < terms[at].start or "currency" in terms[at - 1].means
         is_glued = terms[at].end == figure.digits_at
@@ -87,23 +100,24 @@ class FigureReader:
             at -= 1
 
     def _take_half(self, figure: Quantity) -> float:
+        """Returns 0.5 for `2½` and `2 1/2`."""
         following = [term.text for term in self.terms[figure.last + 1 : figure.last + 4]]
-        length = 1 if following[0] == "½" else 3 * (following == ["1", "/", "2"])
-        figure.last += length
-        figure.is_plain = not length
-        return 0.5 if length else 0
+        for half in (["½"], ["1", "/", "2"]):
+            if following[: len(half)] == half:
+                figure.last += len(half)
+                figure.is_plain = False
+                return 0.5
+        return 0
 
     def _take_leading_unit(self, figure: Quantity, taken: int) -> None:
         """As in "mq. 85" and "Sq Ft: 1,200", but not "per m² 4,000" or "sqft 3 beds"."""
-        at = figure.first - 1 - (self.terms[figure.first - 1].text == ":")
+        at = figure.first - 1
+        if self.terms[at].text == ":":
+            at -= 1
         unit = self.terms[at].means.get("area_unit")
         is_free = at > taken and self.terms[at - 1].means.get("cue") != "per"
-        if (
-            unit in ("m2", "sqft")
-            and is_free
-            and figure.kind == "number"
-            and len(figure.digits) > 1
-        ):
+        may_be_area = figure.kind == "number" and len(figure.digits) > 1
+        if unit in ("m2", "sqft") and is_free and may_be_area:
             figure.kind, figure.unit, figure.first = "area", unit, at
 
     def _take_magnitudes(self, figure: Quantity) -> float:
@@ -122,20 +136,22 @@ class FigureReader:
 
     def _next_part(self, figure: Quantity, size: float) -> tuple[Term, float, int] | None:
         """A number that continues the figure, its smaller magnitude, and where that ends."""
-        at = figure.last + 1 + (self.terms[figure.last + 1].means.get("cue") == "and")
+        at = figure.last + 1
+        if self.terms[at].means.get("cue") == "and":
+            at += 1
         number = self.terms[at]
         if not is_number(number):
             return None
         if 0 < (smaller := self._magnitude(at + 1, figure)) < size:
             return number, smaller, at + 1
-        is_myriads = len(number.text) in {1e4: (4, 5), 1e8: (3, 4, 5)}.get(size, ())
-        if is_myriads and figure.is_plain:
+        if len(number.text) in _DIGITS_AFTER_MAGNITUDE.get(size, ()) and figure.is_plain:
             return number, size / 1e4, at  # "3억 5,000", "8万5000円"
         if size >= 1e9 and len(number.text) <= 3 and self.terms[at + 1] is END:
             return number, size / 10 ** len(number.text), at  # "3 tỷ 2" is 3.2
         return None
 
     def _magnitude(self, at: int, figure: Quantity) -> float:
+        """What the term at this position multiplies the figure by. 0 if it is no magnitude."""
         term = self.terms[at]
         if "magnitude" not in term.means:
             return 0
@@ -143,13 +159,13 @@ class FigureReader:
         if is_letter and not self._letter_multiplies(at, figure):
             return 0
         number = read_number(figure.digits) or 0
-        is_few = number < 20 and not self.terms[at + 1].means
+        is_few = number < _MOST_MILLIONS and not self.terms[at + 1].means
         if not self.country and figure.unit in ("USD", "GBP", "AUD") and is_few:
             # "$1.2 mil" is English for a million, but "$850 mil" is Spanish for a thousand.
             term = lexicon(("magnitude",), "US").terms(term.text)[0]
         size = float(term.means.get("magnitude", 0))
         # "1.200.000 millones" is written out already, and the word only repeats it.
-        return 0 if size >= 1e6 and number >= 1e5 else size
+        return 0 if size >= 1e6 and number >= _WRITTEN_OUT else size
 
     def _letter_multiplies(self, at: int, figure: Quantity) -> bool:
         """A lone letter is as often a metre or a door: "400 m from the sea", "flat 4B"."""
@@ -163,13 +179,17 @@ class FigureReader:
         return self.terms[figure.first - 1] is END and following is END
 
     def _take_unit(self, figure: Quantity) -> None:
+        """Take a currency or an area unit after the number."""
         at = figure.last + 1
         for filler in (",", "/", "-"):  # "349.000,- EUR", "85,00,000/-", "1,200-sq-ft"
-            if self.terms[at].text == filler and self.terms[at].start <= self.terms[at - 1].end + 1:
-                at += filler == "-" or self.terms[at + 1].text == "-"
+            is_close = self.terms[at].start <= self.terms[at - 1].end + 1
+            ends_in_dash = filler == "-" or self.terms[at + 1].text == "-"
+            if self.terms[at].text == filler and is_close and ends_in_dash:
+                at += 1
         if self.terms[at - 1].text == "-" and not self._is_unit(at):
             at = figure.last + 1
-        at += self.terms[at].text in ("de", "di") and "currency" in self.terms[at + 1].means
+        if self.terms[at].text in ("de", "di") and "currency" in self.terms[at + 1].means:
+            at += 1  # "2 millones de pesos"
         means = self.terms[at].means
         if "area_unit" in means and not figure.unit:
             figure.kind, figure.unit, figure.last = "area", means["area_unit"], at
@@ -177,7 +197,7 @@ class FigureReader:
             figure.kind, figure.unit, figure.last = "money", means["currency"], at
 
     def _is_unit(self, at: int) -> bool:
-        """After a dash: "300 - € 450" goes on to another amount, "300,- € 85 m²" does not."""
+        """Whether a unit after a dash is this figure's: so in "300,- €", not in "300 - € 450"."""
         is_glued = self.terms[at - 1].start <= self.terms[at - 2].end + 1
         closes = self.terms[at - 2].text == "," or not is_number(self.terms[at + 1])
         return is_glued and closes
@@ -193,10 +213,11 @@ class FigureReader:
         return is_longer and figure.scale == 1 and "currency" not in after
 
     def _take_rate(self, figure: Quantity) -> None:
+        """Take what an amount is per: an area, a period, or both."""
         while figure.kind != "area":
-            at = figure.last + 1
-            is_per = self.terms[at].means.get("cue") == "per"
-            means = self.terms[at + is_per].means
+            is_per = self.terms[figure.last + 1].means.get("cue") == "per"
+            at = figure.last + (2 if is_per else 1)
+            means = self.terms[at].means
             if "area_unit" in means and (is_per or figure.unit) and not figure.per:
                 figure.role, figure.per = "per_area", means["area_unit"]
             elif "area_rate" in means and not figure.per:
@@ -205,10 +226,12 @@ class FigureReader:
                 figure.period = means["period"]
             else:
                 return
-            figure.kind, figure.last = "money", at + is_per
+            figure.kind, figure.last = "money", at
 
     def _is_adverb(self, figure: Quantity) -> bool:
         """As in "£900 monthly", but not in "R$ 450.000 ano 2010"."""
+        if len(figure.digits) > 1 and is_phrase(self.terms[figure.last + 1].text, "rent_period"):
+            return True
         following = self.terms[figure.last + 2]
         is_year = is_number(following) and len(following.text) == 4
         return bool(figure.unit) and not is_year and following.text != ":"
@@ -222,35 +245,38 @@ class FigureReader:
         if self.decimal:
             return self.decimal
         local = customs(self.country).decimal
-        if figure.scale >= 1e6:
-            return figure.digits[-4] if figure.digits[1] in ".," else local
+        mark, follows_one_digit = figure.digits[-4], figure.digits[1] in ".,"
+        if figure.scale >= 1e6:  # "1.250 Mio." is more often 1.25 million than 1.25 billion
+            return mark if follows_one_digit else local
         if figure.scale > 1 or figure.unit in ("acre", "hectare"):
             return local or "."
-        return local if figure.kind == "area" and figure.digits[1] not in ".," else None
+        return local if figure.kind == "area" and not follows_one_digit else None
 
     def _is_range(self, low: Quantity, high: Quantity) -> bool:
         between = self.terms[low.last + 1]
         if high.first != low.last + 2:
             return False
         if between.text == "/" and (low.kind, high.kind) == ("number", "area"):  # "85/110 m²"
-            return 10 < low.value < high.value < 2 * low.value
+            return _SMALLEST_AREA < low.value < high.value < 2 * low.value
         if between.means.get("cue") not in ("to", "by"):
             return False
         if between.means["cue"] == "by":  # "22 x 80 ft" is no one figure either
             is_length = low.kind == "number" and high.kind in ("number", "area")
-            return is_length and max(low.value, high.value) >= 10
+            return is_length and max(low.value, high.value) >= _SMALLEST_AREA
         if low.kind != "number" and low.kind == high.kind:
             return low.role == high.role and low.period in (None, high.period)
-        top = high.value / (high.scale if low.scale == 1 else 1)
-        is_alike = "number" in (low.kind, high.kind)
-        return is_alike and any(low.value < end <= 10 * low.value for end in (top, high.value))
+        if "number" not in (low.kind, high.kind):
+            return False
+        # In "1.2 - 1.5 Cr", the magnitude of the second end is that of both.
+        unscaled = high.value / high.scale if low.scale == 1 else high.value
+        return any(low.value < end <= _WIDEST_RANGE * low.value for end in (unscaled, high.value))
 
     def _share_unit(self, found: list[Quantity], extra: Quantity) -> None:
-        """In "85 + 20 m²" the last is a cellar or a terrace, and in "85/50/12 m²" the kitchen."""
+        """Make 85 the floor area in "85 + 20 m²" (a terrace) and "85/50/12 m²" (its parts)."""
         for main in found[-2:] if extra.kind == "area" else ():
             signs = [term.text for term in self.terms[main.last + 1 : extra.first : 2]]
             is_whole = signs == ["+"] or (signs == ["/", "/"] and main.value > 2 * extra.value)
-            if is_whole and main.kind == "number" and main.value >= 10:
+            if is_whole and main.kind == "number" and main.value >= _SMALLEST_AREA:
                 main.kind, main.unit, extra.role = "area", extra.unit, "other"
 
     @staticmethod

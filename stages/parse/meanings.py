@@ -5,7 +5,8 @@ from stages.parse.scanner import scan
 from stages.parse.vocabulary import lexicon, look_up, mentions, tokens, words
 
 HOMES = ("apartment", "house")
-_TITLE_REACH = 200  # characters
+_TITLE_REACH = 200  # characters that are read; a longer title goes on as a description
+_NEGATION_REACH = 20  # characters before a phrase, enough for "this is not an"
 
 
 def _meaning(text: str, section: str, country: str | None) -> str | None:
@@ -23,7 +24,8 @@ def property_type(text: str, country: str | None = None) -> str | None:
     if word := look_up(text[:_TITLE_REACH], "type", country):
         return word.meaning
     named = _named(text, "type", country)
-    return min(named, key=lambda kind: kind not in HOMES, default=None)
+    homes = [kind for kind in named if kind in HOMES]  # "House and garage" is a house
+    return next(iter(homes or named), None)
 
 
 def other_type(text: str, country: str | None = None) -> str | None:
@@ -32,7 +34,7 @@ def other_type(text: str, country: str | None = None) -> str | None:
 
 
 def type_in_title(title: str, country: str | None = None) -> str | None:
-    """A title names what is not a home only by leading with it and telling of no home."""
+    """The type in a title. Land, a shop or a garage counts only at its start, without a home."""
     terms = lexicon(("type", "cue", "address"), country).terms(title[:_TITLE_REACH])
     named = [(at, term.means["type"]) for at, term in enumerate(terms) if "type" in term.means]
     if not named:
@@ -43,14 +45,14 @@ def type_in_title(title: str, country: str | None = None) -> str | None:
         is_purpose = any(term.means.get("cue") == "for" for term in terms[at : home[0]])
         return kind if is_purpose and kind == "land" else home[1]
     words_before = [term for term in terms[:at] if term.text.isalpha()]
-    is_aside = len(words_before) > 2 or any(t.means.get("cue") == "with" for t in words_before)
-    is_street = any("address" in term.means for term in terms[at + 1 : at + 3])
+    is_amenity = len(words_before) > 2 or any(t.means.get("cue") == "with" for t in words_before)
+    is_street = any("address" in term.means for term in terms[at + 1 : at + 3])  # "Land Park"
     for quantity in scan(title[:_TITLE_REACH], country):
         is_beside = quantity.end < terms[at].start or quantity.start == terms[at].end + 1
         is_address = is_beside and not quantity.unit  # "Plot 12", "9 Office Park"
         if is_address or (quantity.kind in ("rooms", "bedrooms") and kind != "commercial"):
             return None
-    return None if is_aside or is_street else kind
+    return None if is_amenity or is_street else kind
 
 
 def deal(text: str, country: str | None = None) -> str | None:
@@ -90,13 +92,15 @@ def price_basis(text: str, country: str | None = None) -> str | None:
     """The period or area unit of "Weekly" or "$ per sqft", but not of "Reduced last week"."""
     terms = lexicon(("period", "area_unit", "currency", "cue"), country).terms(text[:_TITLE_REACH])
     rest = [term.means for term in terms if not term.means.keys() & {"currency", "cue"}]
-    return rest[0].get("period") or rest[0].get("area_unit") if len(rest) == 1 else None
+    if len(rest) != 1:
+        return None
+    return rest[0].get("period") or rest[0].get("area_unit")
 
 
 def caveat(text: str, country: str | None = None) -> str | None:
     """The wording, if any, which shows that the price does not simply buy the whole home."""
     for _, term in mentions(text, "caveat", country):
-        before = tokens(text[max(0, term.start - 20) : term.start])[-3:]
+        before = tokens(text[max(0, term.start - _NEGATION_REACH) : term.start])[-3:]
         if not any(look_up(word, "negation", country) for word in before):
             return text[term.start : term.end]
     return None

@@ -33,8 +33,11 @@ LABELS: dict[str, tuple[str, str | None]] = {
     "year_built": ("year", None),
 }
 _LONGEST = {"money": 30, "area": 30, "year": 4}  # characters; any other kind is a small count
+# Without a currency or a unit, a smaller number is more likely a count of something.
+_SMALLEST = {"money": 100, "area": 10, "year": 1000}
+_LOWEST_FLOOR = -9
 _COUNTS = ("rooms", "bedrooms", "bathrooms", "half_baths", "parking")
-# In these a monthly fee runs to five digits.
+_LARGEST_FEE = 10_000  # a month, except in these currencies:
 _SMALL_CURRENCIES = ("ARS", "CLP", "COP", "HUF", "IDR", "JPY", "KRW", "PYG", "UYU", "VND")
 _REACH = 4  # terms between a label and its number
 
@@ -45,7 +48,7 @@ def scan(text: str, country: str | None = None, decimal: str | None = None) -> l
     found = FigureReader(terms, country, decimal).read_all()
     _label(found, terms)
     for earlier, later in pairwise(found):
-        _read_in_light_of(earlier, later, terms)
+        _relate_neighbours(earlier, later, terms)
     if spelled := [_spelled_out(term) for term in terms if "phrase" in term.means]:
         found = sorted(found + spelled, key=lambda quantity: quantity.start)
     return found
@@ -58,21 +61,23 @@ def _spelled_out(term: Term) -> Quantity:
 
 def _label(found: list[Quantity], terms: list[Term]) -> None:
     """Give each label to one number: "96 m² living 410 m² plot", "living 96 m² plot 410 m²"."""
+    # For each quantity, the position of the term that could label it; 0 if there is none.
     ends = [0, *(quantity.last for quantity in found)]
     before = [
         _label_before(quantity, terms, end) for quantity, end in zip(found, ends, strict=False)
     ]
     after = [_label_after(quantity, terms) for quantity in found]
-    _settle_contests(found, terms, before, after)
+    _assign_shared_labels(found, terms, before, after)
     used = 0
     for quantity, leading, trailing in zip(found, before, after, strict=True):
         if leading == used:
             leading = 0
+        # A bare number takes the word after it, as in "3 beds", unless a colon leads to it.
         is_count = quantity.kind == "number" and terms[leading + 1].text != ":"
         used = trailing if trailing and (is_count or not leading) else leading
         if not _is_layout(quantity, terms) and used:
             quantity.kind, role = _meaning(terms[used], quantity)
-            # A range stays one under "Price", but under "Plot" it is first of all no floor area.
+            # "Price 1 - 2 M" keeps the role "range". "Plot 400 - 500 m²" gets the role "plot".
             is_telling = role not in (None, "price", "sold", "rent", "floor")
             if quantity.role is None or (quantity.role == "range" and is_telling):
                 quantity.role = role
@@ -80,7 +85,8 @@ def _label(found: list[Quantity], terms: list[Term]) -> None:
             quantity.role = "from"
 
 
-def _read_in_light_of(earlier: Quantity, later: Quantity, terms: list[Term]) -> None:
+def _relate_neighbours(earlier: Quantity, later: Quantity, terms: list[Term]) -> None:
+    """Give a quantity the meaning that the one just before it implies."""
     between = terms[earlier.last + 1 : later.first]
     if later.role or not 0 < len(between) < 3:
         return
@@ -92,20 +98,21 @@ def _read_in_light_of(earlier: Quantity, later: Quantity, terms: list[Term]) -> 
         earlier.kind, later.kind = "floor", "storeys"  # "5/12 эт."
 
 
-def _settle_contests(
+def _assign_shared_labels(
     found: list[Quantity], terms: list[Term], before: list[int], after: list[int]
 ) -> None:
-    """A label between two numbers heads the second, unless their run ends with a label too.
+    """Decide whose label it is when one stands between two numbers.
 
-    Counts lean the other way: "3 bed 2 bath 1 study", but "Beds 3 Baths 2". So does a floor
-    area before a somewhat larger one: "70 m² úteis 90 m² totais".
+    It is the second number's ("living 96 m² plot 410 m²"), unless that has a label after it.
+    Two cases go to the first number, if no label opens the run: a count ("3 bed 2 bath 1 study"),
+    and a floor area before a somewhat larger area ("70 m² úteis 90 m²").
     """
-    is_contested = [bool(after[n]) and after[n] == before[n + 1] for n in range(len(found) - 1)]
+    is_shared = [bool(after[n]) and after[n] == before[n + 1] for n in range(len(found) - 1)]
     is_headed: list[bool] = []  # whether the run begins with a label
     for n, leading in enumerate(before):
-        is_headed.append(is_headed[-1] if n and is_contested[n - 1] else bool(leading))
+        is_headed.append(is_headed[-1] if n and is_shared[n - 1] else bool(leading))
     for n in reversed(range(len(found) - 1)):
-        if is_contested[n] and not after[n + 1]:
+        if is_shared[n] and not after[n + 1]:
             kind, role = _meaning(terms[after[n]], found[n])
             is_count = kind in _COUNTS and found[n].value < 10
             is_net = role == "floor" and 1 < found[n + 1].value / (found[n].value or 1) < 2
@@ -124,8 +131,7 @@ def _meaning(term: Term, quantity: Quantity) -> tuple[str, str | None]:
     kind, role = LABELS.get(field, ("", None))
     if quantity.kind == "number":
         is_short = len(quantity.digits.partition("e")[0]) <= _LONGEST.get(kind, 3)
-        # Without a currency or a unit, a small number is more likely a count of something.
-        is_sizable = quantity.value >= {"money": 100, "area": 10, "year": 1000}.get(kind, -9)
+        is_sizable = quantity.value >= _SMALLEST.get(kind, _LOWEST_FLOOR)
         fits = is_short and is_sizable and role not in ("other", "old")
     else:
         fits = kind == quantity.kind
@@ -133,6 +139,7 @@ def _meaning(term: Term, quantity: Quantity) -> tuple[str, str | None]:
 
 
 def _label_before(quantity: Quantity, terms: list[Term], taken: int) -> int:
+    """The position of a label before the quantity and after the term at `taken`, or 0."""
     for at in range(quantity.first - 1, max(taken, quantity.first - 2 - _REACH), -1):
         term = terms[at]
         if _meaning(term, quantity)[0]:
@@ -152,6 +159,7 @@ def _label_before(quantity: Quantity, terms: list[Term], taken: int) -> int:
 
 
 def _label_after(quantity: Quantity, terms: list[Term]) -> int:
+    """The position of a label after the quantity, or 0."""
     at = quantity.last + 1
     is_linked = terms[at].means.get("cue") in ("link", "ordinal") or terms[at].text in ("-", "+")
     if is_linked and not _meaning(terms[at], quantity)[0]:
@@ -164,7 +172,7 @@ def _label_after(quantity: Quantity, terms: list[Term]) -> int:
     if quantity.kind == "number" and kind in ("money", "area"):
         return 0
     # "£300,000 fees apply" and "850 € charges comprises" are prices.
-    is_large = quantity.value >= 10_000 and quantity.unit not in _SMALL_CURRENCIES
+    is_large = quantity.value >= _LARGEST_FEE and quantity.unit not in _SMALL_CURRENCIES
     if role in ("fee", "cost") and (is_large or terms[at + 1].means.get("cue") == "included"):
         return 0
     return at if kind and not heads_next_value else 0
@@ -181,19 +189,22 @@ def _is_layout(quantity: Quantity, terms: list[Term]) -> bool:
 
 
 def _is_lower_bound(quantity: Quantity, terms: list[Term]) -> bool:
+    """As in "from €300,000", "3,000万円から", "5000+ sqft" and "$2,000+"."""
     if quantity.kind not in ("money", "area", "number"):
         return False
-    at = quantity.first - 1
-    at -= terms[at].text == ":"
+    before = terms[quantity.first - 1]
+    if before.text == ":":
+        before = terms[quantity.first - 2]
     sign, rest = terms[quantity.last + 1 : quantity.last + 3]
-    # "$2,000+" and "$2,000+ per month", but not "900 €+ bills".
+    if before.means.get("cue") == "from" or sign.means.get("cue") == "onwards":
+        return True
+    if sign.text != "+":
+        return False
+    if "area_unit" in rest.means:
+        return True
+    # "$2,000+ per month" is a lower bound, but "900+ bills" and "€900+€50" are sums.
     noun = terms[quantity.last + 3] if rest.means.get("cue") == "per" else rest
-    is_addend = rest.text.isalpha() and noun.means.keys().isdisjoint(("period", "phrase"))
-    is_open = sign.text == "+" and sign.start == quantity.end and not is_addend
-    is_open &= (
-        quantity.kind == "money"
-        and is_number(terms[quantity.last])
-        and "currency" not in rest.means
-    )
-    is_open |= sign.text == "+" and "area_unit" in rest.means  # "5000+ sqft"
-    return is_open or terms[at].means.get("cue") == "from" or sign.means.get("cue") == "onwards"
+    adds_words = rest.text.isalpha() and noun.means.keys().isdisjoint(("period", "phrase"))
+    is_on_digits = sign.start == quantity.end and is_number(terms[quantity.last])
+    is_sum = adds_words or "currency" in rest.means
+    return quantity.kind == "money" and is_on_digits and not is_sum

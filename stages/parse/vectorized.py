@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from stages.parse.vocabulary import fold, words
 
+# What UTF-8 looks like when it has been read as Windows-1252.
 _GARBLED = "[ÃÂÅÄÐ][\u0080-\u00bf\u0152-\u0192\u2013-\u2122]|â[€‚]"
 _LOST_SPACE = r"&nbsp;|&#160;|\\(?:xa0|u00a0|u202f)|[?\x{fffd}]"
 
@@ -51,6 +52,7 @@ def by_shape(texts: pa.Array) -> Iterator[np.ndarray]:
     """
     if not len(texts):
         return
+    # A text's shape is its bytes with all the remaining digits turned into 9.
     _, offsets, data = texts.buffers()
     starts = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts)]
     codes = np.frombuffer(data, np.uint8).copy()
@@ -64,7 +66,7 @@ def by_shape(texts: pa.Array) -> Iterator[np.ndarray]:
     yield from np.split(np.argsort(shape, kind="stable"), np.cumsum(np.bincount(shape))[:-1])
 
 
-def mended(texts: pd.Series) -> pd.Series:
+def with_encoding_fixed(texts: pd.Series) -> pd.Series:
     """Undo a past misreading of the encoding, as in `SÃ£o Paulo` and `â‚¹45 Lac`."""
     garbled = texts.str.contains(_GARBLED)
     if not garbled.any():
@@ -74,7 +76,7 @@ def mended(texts: pd.Series) -> pd.Series:
     return texts.mask(garbled, map_distinct(texts[garbled], fix_encoding))
 
 
-def respaced(texts: pd.Series) -> pd.Series:
+def with_spaces_restored(texts: pd.Series) -> pd.Series:
     """Restore the no-break spaces of `250 000 €` that a scraper escaped or a code page lost."""
     if not texts.str.contains(_LOST_SPACE).any():
         return texts

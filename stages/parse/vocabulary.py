@@ -6,26 +6,30 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from stages.parse.countries import customs
 from stages.parse.numbers import NUMBER
 
 # Where languages disagree about a word and the country does not decide, the earlier one wins.
 _WIDEST = ("any", "en", "pt", "es", "de", "fr", "it", "nl", "pl")
+# Letters and signs that Unicode's decomposition does not simplify.
 _PLAIN = dict(zip("łøıßđæςºª’‘´`–—−‐〜٬٫", "loisdaσ°°''''----~,.", strict=True))
 # Marks that take no room, such as those that set the direction of writing.
 _PLAIN |= dict.fromkeys("\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u2060\u2066\u2067\u2069", " ")
-_UNSPACED = (
-    "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # East Asian scripts: each character is a token
-)
+# In East Asian scripts each character is a token.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+# A token is a number, a word or a sign. The digit of "m2" or "T3" is one by itself, so that
+# "m2 350 000" does not hold 2 350 000.
 _TOKEN = re.compile(
-    r"(?<=[mмd])2(?!\d|[.,]\d)|(?<=ft)2|(?<=\b[tf])\d(?!\d|[.,]\d)"  # "m2 350 000" is no 2 350 000
+    r"(?<=[mмd])2(?!\d|[.,]\d)|(?<=ft)2|(?<=\b[tf])\d(?!\d|[.,]\d)"
     rf"|{NUMBER}|[^\W\d_²¹³½{_UNSPACED}]+|[^\s._]"
 )
 
 
 class _Folding(dict[int, str]):
+    """A table for `str.translate` that works out each character on first use."""
+
     def __missing__(self, code: int) -> str:
         lower = str(unicodedata.decimal(chr(code), chr(code).lower()[0]))
         parts = unicodedata.normalize("NFKD", _PLAIN.get(lower, lower))
@@ -44,6 +48,7 @@ def fold(text: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
+    """The text's numbers, words and signs, folded."""
     return _TOKEN.findall(fold(text))
 
 
@@ -62,46 +67,62 @@ class Term(NamedTuple):
     means: dict[str, str]  # section -> key, as in {"area_unit": "m2"}
 
 
+class _Language(NamedTuple):
+    countries: list[str]
+    code_page: str | None
+    sections: dict[str, dict[str, str]]  # section -> meaning -> words between commas
+
+
 @cache
-def _languages() -> list[dict[str, Any]]:
+def _languages() -> list[_Language]:
     files = {path.stem: path for path in sorted(Path(__file__).with_name("words").glob("*.toml"))}
-    names = dict.fromkeys([*_WIDEST, *files])
-    return [tomllib.loads(files[name].read_text(encoding="utf-8")) for name in names]
+    languages = []
+    for name in dict.fromkeys([*_WIDEST, *files]):
+        sections = tomllib.loads(files[name].read_text(encoding="utf-8"))
+        countries, code_page = sections.pop("countries").split(), sections.pop("code_page", None)
+        languages.append(_Language(countries, code_page, sections))
+    return languages
 
 
 @cache
 def words(section: str, country: str | None = None) -> list[Word]:
     """A section's words in every language, those of the country first."""
-    found = []
+    local: list[Word] = []
+    foreign: list[Word] = []
     for language in _languages():
-        at_home = country in language["countries"].split()
-        for meaning, listed in language.get(section, {}).items():
-            is_local = meaning == customs(country).currency if section == "currency" else at_home
+        for meaning, listed in language.sections.get(section, {}).items():
+            if section == "currency":  # these are all in one file, which has no countries
+                is_local = meaning == customs(country).currency
+            else:
+                is_local = country in language.countries
             for entry in map(str.strip, listed.split(",")):
-                if is_local or "!" not in entry:
-                    found.append((not is_local, Word(entry.rstrip("!?"), meaning, "?" in entry)))
-    return [word for _, word in sorted(found, key=lambda pair: pair[0])]
+                word = Word(entry.rstrip("!?"), meaning, weak="?" in entry)
+                if is_local:
+                    local.append(word)
+                elif "!" not in entry:
+                    foreign.append(word)
+    return local + foreign
 
 
 def entries(section: str, key: str) -> list[str]:
     """One list's entries in every language, exactly as they are written."""
-    lists = (language.get(section, {}).get(key) for language in _languages())
+    lists = (language.sections.get(section, {}).get(key) for language in _languages())
     return [entry.strip() for listed in lists if listed for entry in listed.split(",")]
 
 
 def code_pages(country: str | None = None) -> list[str]:
     """The legacy encodings of a country's languages; of all, if none of them has one listed."""
-    listed = [language for language in _languages() if "code_page" in language]
-    local = [language for language in listed if country in language["countries"].split()]
-    return list(dict.fromkeys(language["code_page"] for language in local or listed))
+    listed = [(one.code_page, one.countries) for one in _languages() if one.code_page]
+    local = [entry for entry in listed if country in entry[1]]
+    return list(dict.fromkeys(code_page for code_page, _ in local or listed))
 
 
 class Lexicon:
     """Finds the phrases of some sections in a text, the longest first."""
 
     def __init__(self, sections: tuple[str, ...], country: str | None) -> None:
-        self.meanings: dict[str, dict[str, str]] = {}
-        self.beginnings: set[str] = set()
+        self.meanings: dict[str, dict[str, str]] = {}  # phrase -> section -> meaning
+        self.beginnings: set[str] = set()  # the first tokens of longer phrases
         for section in sections:
             for word in words(section, country):
                 if not word.weak:
@@ -146,7 +167,7 @@ def squeeze(text: str) -> str:
     return _NOISE.sub("", fold(text))
 
 
-_NOISE = re.compile(r"[\W_]+|(?<=[aou])e|(?<=s)s")
+_NOISE = re.compile(r"[\W_]+|(?<=[aou])e|(?<=s)s")  # punctuation; the ae, oe, ue and ss of German
 
 
 @cache

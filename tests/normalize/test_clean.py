@@ -1,8 +1,8 @@
-import subprocess
-import sys
+import importlib
 
 import pytest
 
+from stages.commands.cli import main
 from tests.cleaning import cleaned, reasons, values
 from tests.support import SHARED, needs_shared
 
@@ -249,7 +249,15 @@ def test_an_address_that_begins_like_a_total_is_none(tmp_path):
 
 
 @needs_shared
-def test_real_messy_files():
-    command = [sys.executable, SHARED / "tools" / "score_files.py"]
-    scores = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert scores.strip().endswith("'misread': 0, 'lost': 0, 'unaccounted': 0}")
+def test_real_messy_files(monkeypatch):
+    monkeypatch.syspath_prepend(SHARED / "tools")
+    scorer = importlib.import_module("score_files")
+
+    def run_in_this_process(_module, config, *options):
+        if main(["run", str(config), *options]):
+            raise scorer.ProductFailed("stopped")
+
+    monkeypatch.setattr(scorer, "python_m", run_in_this_process)
+    scores = scorer.score(sorted(path.parent for path in SHARED.glob("*messy/*/expected.json")))
+    assert scores.pop("right") > 6000
+    assert +scores == {"stopped": 1}  # one file has lost its prices

@@ -230,6 +230,17 @@ def test_a_label_s_multiplier(header, scale):
     assert (label.scale, label.period) == (scale, None)
 
 
+def test_a_period_that_only_rents_have_needs_no_currency():
+    assert [(q.kind, q.period) for q in scan("484.62 pw")] == [("money", "week")]
+    assert [q.kind for q in scan("open 10 weekly")] == ["number"]
+
+
+def test_dates_in_other_calendars():
+    assert {str(read_date(text)) for text in ("1090312", "109/03/12", "12/03/2563")} == {
+        "2020-03-12"
+    }
+
+
 @pytest.mark.parametrize(
     ("title", "kind"),
     [
@@ -258,9 +269,9 @@ def test_a_denied_caveat_is_none():
 def test_word_lists_use_only_known_keys():
     english = {word.meaning for word in vocabulary.words("field", "US") if word.text.isascii()}
     for language in vocabulary._languages():
-        assert set(language.get("field", ())) <= english
-        assert set(language.get("area_unit", ())) <= set(M2_PER_UNIT)
-        for section in (part for part in language.values() if isinstance(part, dict)):
+        assert set(language.sections.get("field", ())) <= english
+        assert set(language.sections.get("area_unit", ())) <= set(M2_PER_UNIT)
+        for section in language.sections.values():
             assert all(word.strip() for listed in section.values() for word in listed.split(","))
 
 
