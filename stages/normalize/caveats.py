@@ -8,11 +8,16 @@ import pandas as pd
 from stages.normalize.codes import codes, combined
 from stages.normalize.raw_columns import Fields, RawColumns
 from stages.parse import meanings
+from stages.parse.cells import read_flag
 from stages.parse.vectorized import first_mention, first_stated, map_distinct
 
 
 def caveats(raw: RawColumns, known: Fields) -> pd.Series:
     found = _wording(raw, known)
+    for name in raw.table:  # a column of yes and no, such as `is_auction`
+        if wording := meanings.caveat(name.replace("_", " "), raw.country):
+            is_set = map_distinct(raw.text(name), read_flag, "boolean").fillna(False).astype(bool)
+            found = found.mask(is_set & found.isna(), wording)
     if "parcel_count" in raw:
         parcels = raw.amounts("parcel_count", "number")["value"]
         found = found.mask(parcels > 1, "one price for several parcels")

@@ -170,6 +170,11 @@ def read_yes_no(text: str) -> bool | None:
     return {"yes": True, "no": False}.get(word.meaning) if word else None
 
 
+def read_flag(text: str) -> bool | None:
+    """Yes or no, in a column that is known to be a flag, and so may also hold 1 or 0."""
+    return text == "1" if text in ("0", "1") else read_yes_no(text[:MAX_CELL])
+
+
 def read_coordinate(text: str) -> float | None:
     """Degrees from `52.404`, `52,404`, `33.9 S` or `52°24'14"N`. A mark is always decimal."""
     # Accounting formats write -33.9 as (33.9) or 33.9-.

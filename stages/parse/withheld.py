@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from stages.parse.cells import read_yes_no
+from stages.parse.cells import read_flag
 from stages.parse.field_names import (
     PARTS,
     PRICES,
@@ -13,7 +13,7 @@ from stages.parse.field_names import (
     split_words,
 )
 from stages.parse.phrases import phrases, says, words_of
-from stages.parse.vocabulary import fold, mentions, words
+from stages.parse.vocabulary import fold, look_up, mentions, words
 from stages.spec.columns import STANDARD
 
 # RESO's Internet...DisplayYN fields, and OpenImmo's objektadresse_freigeben and auf_anfrage.
@@ -64,8 +64,7 @@ def restricts(flag: str | None, text: str) -> bool:
     """Whether a flag with this value forbids something."""
     if flag is None:
         return False
-    value = text == "1" if text in ("0", "1") else read_yes_no(text)
-    return value is (flag == "price_withheld")
+    return read_flag(text) is (flag == "price_withheld")
 
 
 @lru_cache(maxsize=4096)
@@ -78,9 +77,11 @@ def personal_kinds(name: str) -> frozenset[str]:
         return frozenset()
     spelled = fold(split_words(name))
     kinds = {kind for kind, _ in mentions(spelled, "contact")}
-    # Compounds: "Maklertelefon", "agentname".
-    for word in words("contact"):
-        if len(word.text) >= _SHORTEST_IN_A_COMPOUND and fold(word.text) in spelled:
+    if whole := look_up(name, "contact"):
+        kinds.add(whole.meaning)
+    for word in words("contact"):  # in compounds: "Maklertelefon", "agentname"
+        is_telling = len(word.text) >= _SHORTEST_IN_A_COMPOUND and not word.weak
+        if is_telling and fold(word.text) in spelled:
             kinds.add(word.meaning)
     if "trait" in kinds:  # "seller_type" names nobody
         kinds -= {"trait", "person"}

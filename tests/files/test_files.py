@@ -321,7 +321,8 @@ def test_reso(tmp_path):
 
 def test_contact_columns_are_known_by_header_or_by_cells(tmp_path):
     text = (
-        "price,Maklertelefon,seller_type,info,x\n1000,030 1234,private,a@b.example,+49 30 1234567\n"
+        "price,Maklertelefon,seller_type,info,x,Tenant\n"
+        "1000,030 1234,private,a@b.example,+49 30 1234567,Pat Doe\n"
     )
     assert list(read(tmp_path, text).rows) == ["price", "seller_type", "source_row"]
 

@@ -97,6 +97,12 @@ def test_one_house_on_two_parcels_is_no_bulk_sale_but_two_houses_are(tmp_path):
     assert list(homes["source_row"][homes["caveat"] == SEVERAL]) == [3, 4]
 
 
+def test_a_flag_gives_a_caveat(tmp_path):
+    text = "price,isAuction,Not Full Market Price\n1e5,1,No\n2e5,0,Yes\n3e5,0,No"
+    caveats = values(cleaned(tmp_path, text).homes["caveat"])
+    assert caveats == ["auction", "not full market price", None]
+
+
 def test_wrong_pins_are_mended_or_blanked(tmp_path):
     result = cleaned(tmp_path, sample("wrong_pins"))
     assert values(result.homes["latitude"])[4:7] == [None, 34.07, 34.072]
