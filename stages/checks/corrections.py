@@ -136,7 +136,8 @@ def find_listings(table: pd.DataFrame, names: list[str]) -> dict[str, list[int]]
     wanted = pd.DataFrame({"name": pd.Series(names, dtype="str").drop_duplicates()})
     wanted["key"] = _comparable(wanted["name"])
     by_row = table["source"] + ":" + table["source_row"].astype("str")
-    keys = pd.concat([_comparable(column) for column in (table["url"], table["id"], by_row)])
+    without_folders = by_row.str.replace(r"^.*[/\\]", "", regex=True)
+    keys = pd.concat(map(_comparable, (table["url"], table["id"], by_row, without_folders)))
     keys = keys[keys.isin(wanted["key"]) & (keys != "")].rename("key").reset_index()
     found = wanted.merge(keys.drop_duplicates(), on="key")
     return {str(name): sorted(rows) for name, rows in found.groupby("name")["index"]}

@@ -103,3 +103,9 @@ def test_corrections_hold_through_refreshes_and_in_events(market, broker):
     assert changes[["old_price", "new_price"]].to_numpy().tolist() == [[asked, cut]]
     homes = artifact(market.folder, "clean/listings.parquet").set_index("id")
     assert (homes["price"]["R1"], homes["area"]["R3"], "R2" in homes.index) == (cut, 55, False)
+
+
+def test_a_row_may_be_named_without_its_file_s_folder(tmp_path):
+    (tmp_path / "data").mkdir()
+    homes = corrected(tmp_path, HEADER + "a.csv:2,area,87", {"data/a.csv": town(6)}).homes
+    assert homes["area"]["H0-1"] == 87
