@@ -18,10 +18,12 @@ UNNAMED_CONTROLS = """all => all
   .map((one) => one.outerHTML)"""
 
 
-def run_market(folder, rows):
+def run_market(folder, rows, **sections):
     file = folder / "homes.csv"
     pd.DataFrame(rows).to_csv(file, index=False)
-    config = write_config(folder, market={"country": "DE"}, sources=[{"file": str(file)}])
+    config = write_config(
+        folder, market={"country": "DE"}, sources=[{"file": str(file)}], **sections
+    )
     assert main(["run", str(config), "--quiet"]) == 0
     return folder / "artifacts/report/report.html"
 
@@ -163,7 +165,13 @@ def test_three_rows_make_a_report_without_empty_sections(tmp_path, new_reader):
     assert "rough guess" in reader.text("#summary")
     assert reader.page.locator("#map, #places, #changes").count() == 0
     reader.page.click("#table a[data-home]")
-    assert reader.page.text_content(".code").startswith("homes.csv:1,")
+    reader.page.click(".correction summary")
+    reader.page.fill(".correction input", "55,5")
+
+    # The line that "This is wrong" gives is one that the pipeline applies.
+    (tmp_path / "corrections.csv").write_text(f"listing,field,value\n{reader.text('.code')}\n")
+    run_market(tmp_path, rows, corrections="corrections.csv")
+    assert list(artifact(tmp_path, "report/valuations.csv")["area"]) == [55.5, 75, 100]
 
 
 def test_a_large_market_without_areas_shows_a_selection_and_no_line(

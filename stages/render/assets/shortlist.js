@@ -77,19 +77,21 @@ function comparison(starred) {
   return element("table", {}, head, element("tbody", {}, rows));
 }
 
-function orphanEntry([key, { name, url, note }]) {
+function orphanEntry(mark) {
+  const { name, url, note } = mark;
   return element(
     "li",
     {},
     url ? externalLink(url, name) : name,
     " is no longer in this report. ",
-    element("button", { class: "link", click: () => removeMark(key) }, "Remove"),
+    element("button", { class: "link", click: () => removeMark(mark) }, "Remove"),
     quiet(note),
   );
 }
 
 function drawShortlist() {
-  const starred = markedHomes().filter(isStarred);
+  const byPrice = (a, b) => a.main.price - b.main.price;
+  const starred = markedHomes().filter(isStarred).sort(byPrice);
   fill(byId("comparison"), starred.length > 0 && comparison(starred));
   fill(byId("orphans"), orphanedMarks().map(orphanEntry));
   byId("shortlist-empty").hidden = starred.length > 0;
@@ -114,7 +116,7 @@ function markBestBuys() {
 }
 
 function downloadShortlist() {
-  const orphans = orphanedMarks().map(([, mark]) => ({ ...mark, shortlist: mark.status }));
+  const orphans = orphanedMarks().map((mark) => ({ ...mark, shortlist: mark.status }));
   downloadCsv("shortlist.csv", [...markedHomes().map(recordOf), ...orphans]);
 }
 

@@ -12,31 +12,34 @@ const NO_MARK = {};
 export let canStore = true;
 
 /**
- * `marks` maps a listing's key to `{ status, note, name, url }`, where `status` is "starred",
- * "dismissed" or "". The object is replaced at every change, so views can subscribe to it.
+ * `{ marks, photos }`. It is replaced at every change, so views can subscribe to it.
+ *
+ * A mark is `{ keys, status, note, name, url }`, and its `status` is "starred", "dismissed" or "".
+ * `keys` are those of all the home's listings, since a later report may lack some of them.
  */
 export let saved = load();
 let markByHome = marksOfHomes();
 
 function load() {
   try {
-    return { marks: {}, ...JSON.parse(localStorage.getItem(STORAGE_KEY)) };
+    return { marks: [], ...JSON.parse(localStorage.getItem(STORAGE_KEY)) };
   } catch {
     canStore = false;
-    return { marks: {} };
+    return { marks: [] };
   }
 }
 
-/** A mark belongs to the whole home, so it outlives a relisting or a change of broker. */
+function homeOf(mark) {
+  return mark.keys.map((key) => listingByKey.get(key)?.home).find(Boolean);
+}
+
 function marksOfHomes() {
-  const entries = Object.entries(saved.marks).filter(([key]) => listingByKey.has(key));
   const marks = new Map();
-  for (const [key, mark] of entries) {
-    const { home } = listingByKey.get(key);
+  for (const mark of saved.marks.filter(homeOf)) {
     // Two marked homes may since have been found to be one. Neither note may be lost.
-    const earlier = marks.get(home) ?? NO_MARK;
-    const note = [...new Set([earlier.note, mark.note])].filter(Boolean).join("\n");
-    marks.set(home, { status: earlier.status || mark.status, note });
+    const other = marks.get(homeOf(mark)) ?? NO_MARK;
+    const note = [other.note, mark.note].filter(Boolean).join("\n");
+    marks.set(homeOf(mark), { status: other.status || mark.status, note });
   }
   return marks;
 }
@@ -59,45 +62,36 @@ function save(changes) {
 
 export const markOf = (home) => markByHome.get(home) ?? NO_MARK;
 export const markedHomes = () => [...markByHome.keys()];
-/** A text that changes with every star or dismissal, but not with a note that is being typed. */
-export function statuses() {
-  return [...markByHome]
-    .map(([home, { status }]) => (status ? `${home.main.key} ${status} ` : ""))
-    .join("");
-}
-
 export const isStarred = (home) => markOf(home).status === "starred";
 export const isDismissed = (home) => markOf(home).status === "dismissed";
 
-/** Saved under each of the home's listings, since any of them may be missing from a later report. */
+/** A text that changes with every star or dismissal, but not with a note that is being typed. */
+export function statuses() {
+  const withStatus = markedHomes().filter((home) => markOf(home).status);
+  return withStatus
+    .map((home) => `${home.main.key} ${markOf(home).status}`)
+    .sort()
+    .join();
+}
+
 export function setMark(home, changes) {
   const { status, note } = { ...markOf(home), ...changes };
-  const marks = { ...saved.marks };
-  for (const { key, name, url } of home.listings) {
-    if (status || note) marks[key] = { status, note, name, url };
-    else delete marks[key];
-  }
-  save({ marks });
+  const { name, url } = home.main;
+  const mark = { keys: home.listings.map(({ key }) => key), status, note, name, url };
+  const others = saved.marks.filter((other) => homeOf(other) !== home);
+  save({ marks: status || note ? [...others, mark] : others });
 }
 
 export function toggleStatus(home, status) {
   setMark(home, { status: markOf(home).status === status ? "" : status });
 }
 
-/** `[key, mark]` for each starred or noted listing that this report no longer holds. */
+/** The stars and notes of homes that this report no longer holds. */
 export function orphanedMarks() {
-  const isWorthKeeping = ({ status, note }) => status === "starred" || note;
-  return Object.entries(saved.marks).filter(
-    ([key, mark]) => !listingByKey.has(key) && isWorthKeeping(mark),
-  );
+  return saved.marks.filter((mark) => !homeOf(mark) && (mark.status === "starred" || mark.note));
 }
 
-export function removeMark(key) {
-  const marks = { ...saved.marks };
-  delete marks[key];
-  save({ marks });
-}
-
+export const removeMark = (mark) => save({ marks: saved.marks.filter((other) => other !== mark) });
 export const allowPhotos = (photos) => save({ photos });
 
 // Another tab with the same report has saved something.

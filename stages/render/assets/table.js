@@ -122,7 +122,9 @@ function drawCount() {
   fill(
     byId("count"),
     element("b", {}, found),
+    " ",
     otherStatus > 0 && reveal(`${number(otherStatus)} more not ${status}`, { status: ANY_STATUS }),
+    " ",
     dismissed > 0 && reveal(`${number(dismissed)} dismissed`, { dismissed: "1" }),
   );
 }
