@@ -33,6 +33,7 @@ export function fill(node, ...children) {
   return node;
 }
 
+export const row = (...cells) => element("tr", {}, ...cells);
 export const cell = (className, ...children) => element("td", { class: className }, ...children);
 export const quiet = (text) => text && element("p", { class: "quiet" }, text);
 

@@ -1,37 +1,22 @@
 // The map of the homes that the filters select. `state.view` is "zoom_latitude_longitude".
 
-import { groupBy, homes, placeOf } from "fairask/data.js";
-import { byId, element, fill, svgElement } from "fairask/dom.js";
+import { groupBy, homes } from "fairask/data.js";
+import { byId, element, fill } from "fairask/dom.js";
 import { selection } from "fairask/filters.js";
-import {
-  about,
-  counted,
-  dotted,
-  exactNumber,
-  KM_PER_MILE,
-  MARKET,
-  money,
-  number,
-} from "fairask/formats.js";
+import { about, counted, dotted, money, number } from "fairask/formats.js";
 import { listenForGestures } from "fairask/gestures.js";
-import { toneOf } from "fairask/listing.js";
 import { expandableList, homeEntry } from "fairask/lists.js";
+import { markers, placeLabels, scaleBar } from "fairask/map_drawing.js";
 import { hasPosition, project, streetMapUrl, unproject, worldKm } from "fairask/projection.js";
 import { memoized, state, subscribe, update } from "fairask/state.js";
-import { evenSample, median, quantiles } from "fairask/statistics.js";
+import { evenSample, quantiles } from "fairask/statistics.js";
 
 const WORLD_PIXELS = 256; // at zoom 0, as on every web map
 const [MIN_ZOOM, MAX_ZOOM] = [1, 20];
 const MAX_FITTED_ZOOM = 16; // a few streets, so that a lone home has surroundings
 const FIT_MARGIN = 50; // pixels
 const PICK_RADIUS = 11; // pixels
-const SPARSE_PIXELS_PER_SPOT = 1000; // with this much room for each, dots are drawn large
-const PIXELS_PER_COUNT = 5000; // with less room for each, counts would cover the map
-const LABEL_ROOM = { width: 130, height: 45 }; // pixels
-const MOST_LABELS = 30;
-const SAMPLE_SIZE = 2000; // spots; enough to find the middle of a market or of a place
-/** In drawing order: what deserves a look lies on top. */
-const TONES = ["off-market", "unjudged", "within", "suspect", "above", "below"];
+const SAMPLE_SIZE = 2000; // spots; enough to find the middle of a market
 
 const surface = byId("map-surface");
 let size = { width: 0, height: 0 };
@@ -40,6 +25,7 @@ let movingView = null;
 /** `{ x, y, homes }` in pixels, for each spot that is drawn. */
 let visibleSpots = [];
 
+/** Homes on one spot have the very same position object, so they can be grouped by it. */
 const positionOf = new Map();
 
 function locateHomes() {
@@ -66,7 +52,6 @@ function mainSpan(values) {
   const [low, high] = quantiles(evenSample(values, SAMPLE_SIZE), 0.05, 0.95);
   const near = values.filter((value) => value >= 2 * low - high && value <= 2 * high - low);
   const [start, end] = [Math.min(...near), Math.max(...near)];
-
   return { middle: (start + end) / 2, length: end - start };
 }
 
@@ -114,81 +99,6 @@ function spotsInView(view) {
     .filter(({ x, y }) => x >= 0 && x <= size.width && y >= 0 && y <= size.height);
 }
 
-/** A path for each tone, in which a dot is a line of no length with round ends. */
-function dotLayers(someSpots, diameter) {
-  // Dots of one tone that would nearly cover each other are drawn once.
-  const grid = diameter / 2;
-  const layers = new Map(TONES.map((tone) => [tone, new Map()]));
-  for (const spot of someSpots) {
-    const cell = Math.round(spot.y / grid) * size.width + Math.round(spot.x / grid);
-    for (const { main } of spot.homes) layers.get(toneOf(main)).set(cell, spot);
-  }
-  return [...layers].map(([tone, dots]) => {
-    const d = [...dots.values()].map(({ x, y }) => `M${Math.round(x)} ${Math.round(y)}h0`).join("");
-    return d && svgElement("path", { class: `dots ${tone}`, "stroke-width": diameter, d });
-  });
-}
-
-/** A ring with the number of homes. It takes the tone of the one that most deserves a look. */
-function countMarker({ x, y, homes: here }) {
-  const tone = TONES.findLast((name) => here.some(({ main }) => toneOf(main) === name));
-  return svgElement(
-    "g",
-    { class: `shared ${tone}`, transform: `translate(${x} ${y})` },
-    svgElement("circle", { r: here.length < 100 ? 9 : 13 }),
-    svgElement("text", {}, String(here.length)),
-  );
-}
-
-function markers() {
-  const room = size.width * size.height;
-  const diameter = room / visibleSpots.length > SPARSE_PIXELS_PER_SPOT ? 10 : 5;
-  const single = visibleSpots.filter((spot) => spot.homes.length === 1);
-  const shared = visibleSpots.filter((spot) => spot.homes.length > 1);
-  const hasRoomForCounts = room / shared.length > PIXELS_PER_COUNT;
-  return [
-    ...dotLayers(single, diameter),
-    ...(hasRoomForCounts ? shared.map(countMarker) : dotLayers(shared, 1.6 * diameter)),
-  ];
-}
-
-/** With no streets, the names of the largest places give the bearings. */
-function placeLabels() {
-  const places = groupBy(evenSample(visibleSpots, SAMPLE_SIZE), (spot) =>
-    placeOf(spot.homes[0].main),
-  );
-  const largestFirst = [...places]
-    .filter(([name]) => name)
-    .sort(([, a], [, b]) => b.length - a.length);
-  if (largestFirst.length < 2) return [];
-  const labels = [];
-  for (const [name, members] of largestFirst.slice(0, MOST_LABELS)) {
-    const x = median(members.map((spot) => spot.x));
-    const y = median(members.map((spot) => spot.y)) - 14; // clear of a dot in that very spot
-    const overlaps = (other) =>
-      Math.abs(other.x - x) < LABEL_ROOM.width && Math.abs(other.y - y) < LABEL_ROOM.height;
-    if (!labels.some(overlaps)) labels.push({ x, y, name });
-  }
-  return labels.map(({ x, y, name }) =>
-    svgElement("text", { class: "place", x, y }, name.slice(0, 24)),
-  );
-}
-
-/** A bar of 1, 2 or 5 times a power of ten, in the country's unit, at most 120 pixels long. */
-function scaleBar(view) {
-  const kmPerUnit = MARKET.distance_unit === "mi" ? KM_PER_MILE : 1;
-  const unitsPerPixel = worldKm(unproject(view).latitude) / scaleOf(view) / kmPerUnit;
-  const longest = 120 * unitsPerPixel;
-  const power = 10 ** Math.floor(Math.log10(longest));
-  const length = [5, 2, 1].map((factor) => factor * power).find((one) => one <= longest) ?? power;
-  return svgElement(
-    "g",
-    { class: "scale", transform: `translate(12 ${size.height - 12})` },
-    svgElement("path", { d: `M0 -5v5h${length / unitsPerPixel}v-5` }),
-    svgElement("text", { x: 5, y: -5 }, `${exactNumber(length)} ${MARKET.distance_unit}`),
-  );
-}
-
 function countNote() {
   const countHomes = (some) => some.reduce((sum, spot) => sum + spot.homes.length, 0);
   const [inView, placed] = [countHomes(visibleSpots), countHomes(spots())];
@@ -206,7 +116,8 @@ function drawMap() {
   visibleSpots = spotsInView(view);
   const drawing = surface.firstElementChild;
   drawing.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
-  fill(drawing, markers(), placeLabels(), scaleBar(view));
+  const kmPerPixel = worldKm(unproject(view).latitude) / scaleOf(view);
+  fill(drawing, markers(visibleSpots, size), placeLabels(visibleSpots), scaleBar(kmPerPixel, size));
   for (const key of byId("map").querySelectorAll(".key")) {
     key.hidden = !drawing.querySelector(`.${key.dataset.tone}`);
   }
@@ -220,8 +131,10 @@ function moveTo(view) {
   requestAnimationFrame(drawIfMoved);
 }
 
+/** Several moves within one frame are drawn once. */
 const drawIfMoved = memoized(() => [movingView], drawMap);
 
+/** In pixels. */
 function pan(dx, dy) {
   const view = currentView();
   moveTo({ ...view, x: view.x - dx / scaleOf(view), y: view.y - dy / scaleOf(view) });
@@ -235,6 +148,7 @@ function zoom(levels, pixel = { x: size.width / 2, y: size.height / 2 }) {
   moveTo({ ...after, x: after.x + from.x - to.x, y: after.y + from.y - to.y });
 }
 
+/** Puts the view that a gesture has reached into the state. */
 function finish(mergeName) {
   if (!movingView) return;
   const { latitude, longitude } = unproject(movingView);

@@ -2,7 +2,7 @@
 
 import { correctionForm } from "fairask/corrections.js";
 import { isOnOffer, listingByKey, placeOf } from "fairask/data.js";
-import { byId, cell, element, externalLink, fill, quiet } from "fairask/dom.js";
+import { byId, cell, element, externalLink, fill, quiet, row } from "fairask/dom.js";
 import {
   area,
   counted,
@@ -25,21 +25,13 @@ import {
 } from "fairask/listing.js";
 import { hasPosition, streetMapUrl } from "fairask/projection.js";
 import { state, subscribe, update } from "fairask/state.js";
-import {
-  allowPhotos,
-  isDismissed,
-  isStarred,
-  markOf,
-  saved,
-  setMark,
-  toggleStatus,
-} from "fairask/storage.js";
+import { allowPhotos, markOf, saved, setMark, toggleStatus } from "fairask/storage.js";
 import { breakdown, comparables, worth } from "fairask/valuation.js";
 
 const STREET_ZOOM = 17;
 const STATUS_NOTICES = {
   gone: "This listing has been taken down",
-  unconfirmed: "This listing has not been seen for two weeks or more",
+  unconfirmed: "This listing may be out of date: its source has not confirmed it lately",
   sold: "This home has been sold",
   reserved: "A sale is already under way",
   withdrawn: "This home has been withdrawn",
@@ -47,7 +39,7 @@ const STATUS_NOTICES = {
 
 const dialog = byId("panel");
 const pageTitle = document.title;
-/** The `data-focus` name of what opened the panel. It may be redrawn before the panel closes. */
+/** A selector for the link that opened the panel, which may be redrawn before the panel closes. */
 let opener = null;
 
 const openListing = () => listingByKey.get(state.home);
@@ -85,57 +77,45 @@ function notices(listing) {
     listing.yield_flag,
     listing.corrected && `You corrected: ${listing.corrected.replaceAll("_", " ")}.`,
   ].filter(Boolean);
-  return (
-    texts.length > 0 &&
-    element(
-      "ul",
-      { class: "notices" },
-      texts.map((text) => element("li", {}, text)),
-    )
-  );
+  const items = texts.map((text) => element("li", {}, text));
+  return items.length > 0 && element("ul", { class: "notices" }, items);
 }
 
 /** How long the home has waited and how often it was cut, beside what is usual in this market. */
 function bargaining(listing) {
   const { days_on_market, days_at_least, usual_days, price_cuts, first_price } = listing;
   if (!isOnOffer(listing) || days_on_market == null) return null;
-  const { peers_cut_share, peers_cut } = listing;
+  const waited = `${days_at_least ? "at least " : ""}${counted(days_on_market, "day")}`;
+  const usual = usual_days >= 1 ? ` (usual here: ${number(Math.round(usual_days))})` : "";
+  const times = price_cuts === 1 ? "once" : `${price_cuts} times`;
   const sentences = [
-    `Listed for ${days_at_least ? "at least " : ""}${counted(days_on_market, "day")}`,
-    usual_days != null && ` (usual here: ${number(Math.round(usual_days))})`,
-    price_cuts > 0
-      ? `. Cut ${price_cuts === 1 ? "once" : `${price_cuts} times`}, from ${money(first_price)}.`
-      : ". No cut seen so far.",
-    peers_cut_share > 0 &&
-      peers_cut != null &&
-      ` Of homes listed this long, ${percent(peers_cut_share)} were cut, by ${percent(peers_cut)} on average.`,
+    `Listed for ${waited}${usual}.`,
+    price_cuts > 0 ? `Cut ${times}, from ${money(first_price)}.` : "No cut seen so far.",
   ];
-  return element("p", { class: "bargaining" }, sentences);
+  if (listing.peers_cut != null) {
+    const [share, cut] = [listing.peers_cut_share, listing.peers_cut].map(percent);
+    sentences.push(`Of homes listed this long, ${share} were cut, by ${cut} on average.`);
+  }
+  return element("p", { class: "bargaining" }, sentences.join(" "));
 }
 
 function priceHistory({ history }) {
-  const row = ({ date, change, old_price, new_price }) => {
+  const changeRow = ({ date, change, old_price, new_price }) => {
     const prices = [...new Set([old_price, new_price])].filter(Boolean).map(money).join(" → ");
-    return element(
-      "tr",
-      {},
-      cell("", day(date)),
-      cell("", changeInWords(change)),
-      cell("n", prices),
-    );
+    return row(cell("", day(date)), cell("", changeInWords(change)), cell("n", prices));
   };
-  return history.length > 0 && table("history", history.map(row));
+  return history.length > 0 && table("history", history.map(changeRow));
 }
 
 function allListings(open) {
-  const row = (listing) => {
+  const listingRow = (listing) => {
     const label = dotted([listing.source, listing.id && `ref.\xa0${listing.id}`]);
     const name = listing === open ? element("b", {}, label) : homeLink(listing, label);
     const link = element("span", { class: "links" }, brokerLink(listing));
     const details = element("p", { class: "quiet" }, statusAndDate(listing), " ", link);
-    return element("tr", {}, cell("", name, details), cell("n", money(listing.price)));
+    return row(cell("", name, details), cell("n", money(listing.price)));
   };
-  return open.home.listings.length > 1 && table("listings", open.home.listings.map(row));
+  return open.home.listings.length > 1 && table("listings", open.home.listings.map(listingRow));
 }
 
 function noteField(home) {
@@ -183,18 +163,22 @@ function missingView() {
   ];
 }
 
+function selectorOf(link) {
+  const name = link.dataset.focus;
+  const sectionId = link.closest("main > section")?.id;
+  return name && sectionId && `#${sectionId} [data-focus="${name}"]`;
+}
+
 function drawPanel() {
   const listing = openListing();
   document.title = listing ? `${listing.name} · FairAsk` : pageTitle;
   if (!state.home) {
     dialog.close();
-    if (opener)
-      document
-        .querySelector(`main [data-focus="${CSS.escape(opener)}"]`)
-        ?.focus({ preventScroll: true });
+    if (opener) document.querySelector(opener)?.focus({ preventScroll: true });
+
     return;
   }
-  if (!dialog.open) opener = document.activeElement.dataset.focus;
+  if (!dialog.open) opener = selectorOf(document.activeElement);
   fill(byId("panel-home"), listing ? homeView(listing) : missingView());
   if (!dialog.open) dialog.showModal();
   dialog.firstElementChild.scrollTop = 0;
@@ -205,27 +189,22 @@ function drawPanel() {
 function drawMarks() {
   const home = openListing()?.home;
   if (!home) return;
-  const button = (name, text, click, pressed) =>
-    element("button", { "data-focus": name, "aria-pressed": pressed, click }, text);
+  const button = (name, text, click) => element("button", { "data-focus": name, click }, text);
+  const toggle = (name, status, textIfOff, textIfOn) => {
+    const isOn = markOf(home).status === status;
+    const node = button(name, isOn ? textIfOn : textIfOff, () => toggleStatus(home, status));
+    node.setAttribute("aria-pressed", isOn);
+    return node;
+  };
+  const hasPhoto = home.listings.some((listing) => listing.photo);
+  const photosText = saved.photos ? "Hide photos" : "Load photos";
   const buttons = [
-    button(
-      "star",
-      isStarred(home) ? "★ Starred" : "☆ Star",
-      () => toggleStatus(home, "starred"),
-      isStarred(home),
-    ),
-    button(
-      "dismiss",
-      isDismissed(home) ? "Dismissed" : "Dismiss",
-      () => toggleStatus(home, "dismissed"),
-      isDismissed(home),
-    ),
-    home.listings.some((listing) => listing.photo) &&
-      button("photos", saved.photos ? "Hide photos" : "Load photos", () =>
-        allowPhotos(!saved.photos),
-      ),
+    toggle("star", "starred", "☆ Star", "★ Starred"),
+    toggle("dismiss", "dismissed", "Dismiss", "Dismissed"),
+    hasPhoto && button("photos", photosText, () => allowPhotos(!saved.photos)),
     button("print", "Print", () => print()),
   ];
+
   fill(byId("panel-marks"), element("div", { class: "controls" }, buttons), photo(home));
   const note = markOf(home).note ?? "";
   if (byId("note").value !== note) byId("note").value = note;

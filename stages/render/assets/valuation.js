@@ -1,7 +1,7 @@
 // The parts of a home's panel that show its estimate and explain it.
 
 import { isOnOffer, listingByRow, model } from "fairask/data.js";
-import { cell, element, quiet } from "fairask/dom.js";
+import { cell, element, quiet, row } from "fairask/dom.js";
 import {
   about,
   day,
@@ -137,18 +137,17 @@ export function breakdown(listing) {
   if (listing.estimate == null) return null;
   const { typical, parts } = roundedParts(listing);
   const widest = Math.max(...parts.map(({ amount }) => Math.abs(amount)));
-  const row = (label, bar, text) =>
-    element("tr", {}, cell("", label), cell("bar", bar), cell("n", text));
+  const line = (label, bar, text) => row(cell("", label), cell("bar", bar), cell("n", text));
   const partRow = ({ label, facts, amount }) =>
-    row(
+    line(
       [label, quiet(facts)],
       element("i", { style: `--size:${amount / widest}` }),
       (amount > 0 ? "+" : "−") + money(Math.abs(amount)),
     );
   const rows = [
-    row(model.parts.part_typical, null, about(typical)),
+    line(model.parts.part_typical, null, about(typical)),
     ...parts.map(partRow),
-    row("Estimate", null, about(listing.estimate)),
+    line("Estimate", null, about(listing.estimate)),
   ];
   return element("table", { class: "breakdown" }, element("tbody", {}, rows));
 }
@@ -162,9 +161,7 @@ function comparableRow(listing, number) {
     km != null && `${distance(km)} away`,
     statusAndDate(other),
   ]);
-  return element(
-    "tr",
-    {},
+  return row(
     cell("", homeLink(other), quiet(facts)),
     cell("n", money(other.price)),
     cell("n", about(listing[`adjusted_${number}`])),
@@ -174,9 +171,7 @@ function comparableRow(listing, number) {
 export function comparables(listing) {
   const rows = COMPARABLE_NUMBERS.map((number) => comparableRow(listing, number));
   if (!rows.some(Boolean)) return null;
-  const headings = element(
-    "tr",
-    {},
+  const headings = row(
     element("th", {}, "Home"),
     element("th", { class: "n" }, "Price"),
     element("th", { class: "n" }, "Adjusted to this home"),
