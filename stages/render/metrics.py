@@ -26,7 +26,7 @@ class MarketFigures(Struct):
     homes_on_offer: int
     gone: int
     outliers: int
-    suspects: int
+
     bargains: int
     overpriced: int
     median_price: float | None
@@ -106,7 +106,6 @@ def _market_figures(valuations: pd.DataFrame) -> MarketFigures:
         homes_on_offer=home[valuations["availability"].eq(ON_OFFER)].nunique(),
         gone=int(is_gone.sum()),
         outliers=valuations["outlier"].count(),
-        suspects=int(is_suspect.sum()),
         bargains=valuations["bargain_rank"].count(),
         overpriced=valuations["overpriced_rank"].count(),
         median_price=_median(price),

@@ -21,11 +21,10 @@ const KIND_ORDER = [
   "gone",
 ];
 
-const latestChangeDay = () =>
-  [changes.at(-1), omittedChanges.at(-1)]
-    .map((one) => one?.date ?? "")
-    .sort()
-    .at(-1);
+function latestChangeDay() {
+  const [listed, omitted] = [changes, omittedChanges].map((all) => all.at(-1)?.date ?? "");
+  return listed > omitted ? listed : omitted;
+}
 
 /** The period's first day, and a sentence about it. */
 function period() {
@@ -40,7 +39,7 @@ function period() {
   return { since, sentence };
 }
 
-/** Starred homes first, then those that are watched, then the best buys, then the newest. */
+/** Starred homes first and dismissed ones last. Between them: watched, best buys, newest. */
 function byInterest({ listing: a, date: dateA }, { listing: b, date: dateB }) {
   const rankOf = ({ home }) => home.main.bargain_rank ?? Number.MAX_VALUE;
   return (

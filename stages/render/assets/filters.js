@@ -1,26 +1,18 @@
-// The filters: which homes the state selects, and the form that edits that part of the state.
+// The filters, and the homes that they select in the present state.
 
 import { countStating, hasOffers, homes, ON_OFFER, placeOf, ROOM_FIELD } from "fairask/data.js";
-import { byId, element, fill } from "fairask/dom.js";
-import {
-  CURRENCY_SIGN,
-  exactNumber,
-  MARKET,
-  parseNumber,
-  sentenceCase,
-  withUnit,
-} from "fairask/formats.js";
+import { CURRENCY_SIGN, MARKET, sentenceCase, withUnit } from "fairask/formats.js";
 import { VERDICT_WORDS } from "fairask/listing.js";
-import { collator, sortedHomes } from "fairask/sorting.js";
-import { memoized, state, subscribe, update } from "fairask/state.js";
+import { sortedHomes } from "fairask/sorting.js";
+import { memoized, state } from "fairask/state.js";
 import { isDismissed, isStarred, statuses } from "fairask/storage.js";
 
 export const ANY_STATUS = "any";
 // A register of sales has nothing on offer, and would open on an empty table.
-const DEFAULT_STATUS = hasOffers ? ON_OFFER : ANY_STATUS;
+export const DEFAULT_STATUS = hasOffers ? ON_OFFER : ANY_STATUS;
 
 /** Each gives the state two names, such as `price_from` and `price_to`. */
-const RANGES = [
+export const RANGES = [
   { name: "price", field: "price", label: withUnit("Price", CURRENCY_SIGN) },
   { name: "area", field: "area", label: withUnit("Area", MARKET.unit) },
   { name: ROOM_FIELD, field: ROOM_FIELD, label: sentenceCase(ROOM_FIELD) },
@@ -28,7 +20,7 @@ const RANGES = [
 ].filter(({ field }) => countStating(field));
 
 /** `values` gives all that a home answers to. */
-const CHOICES = [
+export const CHOICES = [
   {
     name: "verdict",
     label: "Verdict",
@@ -46,7 +38,7 @@ const CHOICES = [
 ];
 
 /** A switch is offered when some home passes its test, unless it says otherwise. */
-const SWITCHES = [
+export const SWITCHES = [
   { name: "watch", label: "My watch", test: (home) => home.current.some(({ watch }) => watch) },
   { name: "best", label: "Best buys", test: ({ main }) => main.bargain_rank },
   { name: "new", label: "New this week", test: (home) => home.isNew },
@@ -76,9 +68,15 @@ function isInBounds({ main: { latitude, longitude } }) {
   return south <= latitude && latitude <= north && west <= longitude && longitude <= east;
 }
 
-const withoutAccents = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+/** Unicode counts these as letters of their own, but people type them as the plain ones. */
+const PLAIN_LETTERS = { ł: "l", ø: "o", đ: "d", ı: "i", ß: "ss" };
 
-const searchTexts = memoized(
+function withoutAccents(text) {
+  const decomposed = text.toLowerCase().normalize("NFKD");
+  return decomposed.replace(/[\p{M}łøđıß]/gu, (letter) => PLAIN_LETTERS[letter] ?? "");
+}
+
+export const searchTexts = memoized(
   () => [],
   () => {
     const textOf = ({ name, address, neighborhood, city, postal_code }) =>
@@ -141,125 +139,3 @@ export const selection = memoized(
     return found;
   },
 );
-
-const setFilter = (name, value, mergeName) => update({ [name]: value, page: "" }, mergeName);
-
-function searchControl() {
-  const input = element("input", {
-    type: "search",
-    name: "search",
-    placeholder: "Name, street, place or reference",
-    focus: searchTexts, // prepared before the first letter is typed
-    input: () => setFilter("search", input.value, "search"),
-  });
-  subscribe(
-    () => [state.search],
-    () => {
-      input.value = state.search ?? "";
-    },
-  );
-  return element("label", { class: "search" }, "Search", input);
-}
-
-function boundInput(range, end) {
-  const name = `${range.name}_${end}`;
-  const input = element("input", {
-    name,
-    inputmode: "decimal",
-    placeholder: end,
-    "aria-label": `${range.label} ${end}`,
-  });
-  const show = () => {
-    input.value = state[name] ? exactNumber(Number(state[name])) : "";
-    input.setCustomValidity("");
-  };
-  input.addEventListener("input", () => {
-    const value = parseNumber(input.value);
-    const isNumber = !Number.isNaN(value);
-    input.setCustomValidity(isNumber ? "" : `Write a number, such as ${exactNumber(1234.5)}.`);
-    if (isNumber) setFilter(name, String(value ?? ""), name);
-  });
-  // Once the reader has finished, the field shows how the text was understood.
-  input.addEventListener("change", () => input.reportValidity() && show());
-  subscribe(
-    () => [state[name]],
-    () => String(parseNumber(input.value) ?? "") !== (state[name] ?? "") && show(),
-  );
-  return input;
-}
-
-function rangeControl(range) {
-  const inputs = [boundInput(range, "from"), boundInput(range, "to")];
-  return element("fieldset", { class: range.name }, element("legend", {}, range.label), inputs);
-}
-
-/** `options` are `[value, text]`. The first is the default, and has the value "". */
-function selectControl(name, label, options) {
-  const select = element("select", { name, change: () => setFilter(name, select.value) });
-  subscribe(
-    () => [state[name]],
-    () => {
-      const value = state[name] ?? "";
-      // An old link may name a place that no home has any more. It still shows as the filter.
-      const isKnown = options.some(([known]) => known === value);
-      const all = isKnown ? options : [...options, [value, value]];
-      fill(
-        select,
-        all.map(([known, text]) => new Option(text, known)),
-      );
-      select.value = value;
-    },
-  );
-  return element("label", {}, label, select);
-}
-
-function distinct(values) {
-  return [...new Set(values)].filter(Boolean).sort(collator.compare);
-}
-
-function choiceControl({ name, label, values, wording = String }) {
-  const options = distinct(homes.flatMap(values)).map((value) => [value, wording(value)]);
-  return options.length > 1 && selectControl(name, label, [["", "Any"], ...options]);
-}
-
-function statusControl() {
-  const statuses = distinct(homes.map(({ main }) => main.availability));
-  const others = [ANY_STATUS, ...statuses].filter((status) => status !== DEFAULT_STATUS);
-  const options = [
-    ["", sentenceCase(DEFAULT_STATUS)],
-    ...others.map((status) => [status, sentenceCase(status)]),
-  ];
-  return statuses.length > 1 && selectControl("status", "Status", options);
-}
-
-function switchControl({ name, label, test, isOffered = () => homes.some(test) }) {
-  const box = element("input", {
-    type: "checkbox",
-    name,
-    change: () => setFilter(name, box.checked ? "1" : ""),
-  });
-  const control = element("label", { class: "chip" }, box, label);
-  subscribe(
-    () => [state[name], statuses()],
-    () => {
-      box.checked = Boolean(state[name]);
-      control.hidden = !box.checked && !isOffered();
-    },
-  );
-  return control;
-}
-
-export function startFilters() {
-  const fields = [searchControl(), ...RANGES.map(rangeControl)];
-  fill(byId("filter-fields"), fields, statusControl(), CHOICES.map(choiceControl));
-  byId("filter-switches").prepend(...SWITCHES.map(switchControl));
-  byId("filters").addEventListener("submit", (event) => event.preventDefault());
-  byId("clear-filters").addEventListener("click", () => {
-    // Text that is no number never reached the state, so no update would remove it.
-    for (const input of byId("filters").querySelectorAll("input:invalid")) {
-      input.value = "";
-      input.setCustomValidity("");
-    }
-    update(NO_FILTERS);
-  });
-}

@@ -76,7 +76,7 @@ const MULTIPLIERS = { k: 1e3, m: 1e6 };
  */
 export function parseNumber(text) {
   if (!text.trim()) return null;
-  const bare = [CURRENCY_SIGN, MARKET.unit]
+  const bare = [CURRENCY_SIGN, MARKET.unit, "m2"]
     .reduce((rest, unit) => rest.replace(unit, ""), text)
     .replace(/[\s'’%\p{Sc}]/gu, "");
   const [, digits, suffix] = bare.toLowerCase().match(/^([\d.,]*\d)[.,]?([km]?)$/) ?? [];

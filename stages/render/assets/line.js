@@ -16,6 +16,7 @@ import { columnUnit, drawLineCharts } from "fairask/line_charts.js";
 import { costOf, descentPath, reachOf } from "fairask/line_math.js";
 import { median } from "fairask/statistics.js";
 
+const PERFECT_FIT = 1e-12; // a cost that is only rounding, beside which a percentage means nothing
 const SLIDER_END = 100; // the sliders run from minus this to plus this, with the best line at 0
 /** Milliseconds between steps. Most of a descent happens early, so playback starts slowly. */
 const PLAYBACK = { first: 700, shrink: 0.85, least: 30 };
@@ -48,7 +49,7 @@ function examplePrice({ slope, intercept }) {
 function costBesideFit(tried) {
   const cost = costOf(tried);
   const excess = cost / costOf(fit) - 1;
-  const isNotable = Number.isFinite(excess) && Math.abs(excess) > 0.005 && costOf(fit) > 1e-12;
+  const isNotable = costOf(fit) > PERFECT_FIT && Math.abs(excess) >= 0.005; // shows as 1% or more
   return costInWords(cost) + (isNotable ? ` (${signedPercent(excess)} against the fit)` : "");
 }
 

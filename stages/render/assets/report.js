@@ -2,7 +2,8 @@
 
 import { startChanges } from "fairask/changes.js";
 import { byId } from "fairask/dom.js";
-import { hasFilters, NO_FILTERS, startFilters } from "fairask/filters.js";
+import { startFilterForm } from "fairask/filter_form.js";
+import { hasFilters, NO_FILTERS } from "fairask/filters.js";
 import { startLine } from "fairask/line.js";
 import { startMap } from "fairask/map.js";
 import { drawAccuracy, drawTrend } from "fairask/model_charts.js";
@@ -38,7 +39,7 @@ function followLink(event) {
   }
 }
 
-startFilters();
+startFilterForm();
 startTable();
 startShortlist();
 if (byId("changes")) startChanges();
