@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.fit import Fit
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import representatives
 from stages.models.serialize import pack, unpack
+from stages.models.valuation.breakdown import breakdown
 from stages.models.valuation.comparables import COUNT, Familiarity, Matches, Similarity
 from stages.models.valuation.explainer import Explainer
-from stages.models.valuation.parts import breakdown
 from stages.models.valuation.summary import summarise
 from stages.models.valuation.valuer import KEPT, SHOWN, Valuer
 from stages.models.valuation.what_if import WhatIf
@@ -41,8 +40,8 @@ def unscale(
     what_if = WhatIf(model, scaler, listings.iloc[rows], known, log_price[rows])
     explainer = Explainer.fit(what_if)
 
-    similarity, own = Similarity.fit(known, explainer), positions_in(known, features)
-    matches = similarity.match(features, known, own)
+    similarity = Similarity.fit(known, explainer)
+    matches = similarity.match(features, known)
     valuer = Valuer(
         market=market,
         scaler=scaler,
@@ -60,7 +59,7 @@ def unscale(
         log.info(f"Using the {summary.model.label}. {summary.model.why}")
     for warning in summary.warnings:
         log.warning(warning)
-    comparables = _comparables(valuer, log_price, own, matches)
+    comparables = _comparables(valuer, log_price, matches)
     return {
         "estimates.parquet": _in_money(valuer, estimates, matches).join(comparables),
         "model.json": summary,
@@ -83,11 +82,9 @@ def _in_money(valuer: Valuer, estimates: pd.DataFrame, matches: Matches) -> pd.D
     return table.join(breakdown(valuer, features, contributions, table["estimate"].to_numpy()))
 
 
-def _comparables(
-    valuer: Valuer, log_price: np.ndarray, own: np.ndarray, matches: Matches
-) -> pd.DataFrame:
+def _comparables(valuer: Valuer, log_price: np.ndarray, matches: Matches) -> pd.DataFrame:
     """Each listing's comparables, by their rows or -1, and their adjusted prices."""
     rows = np.where(matches.homes >= 0, valuer.known_rows[matches.homes], -1).astype(np.int32)
-    adjusted = valuer.adjusted_prices(log_price, own, matches.homes)
+    adjusted = valuer.adjusted_prices(valuer.features, log_price, matches.homes)
     columns = {f"comparable_{k + 1}": rows[:, k] for k in range(COUNT)}
     return pd.DataFrame(columns | {f"adjusted_{k + 1}": adjusted[:, k] for k in range(COUNT)})

@@ -4,10 +4,10 @@ from math import floor, log10
 
 from msgspec.structs import replace
 
+from stages.models.valuation.breakdown import OTHER_LABEL
 from stages.models.valuation.grid import Comparable, Listing
 from stages.models.valuation.labels import Fact, in_words, prices_in_words
 from stages.models.valuation.one_home import Part, Valuation
-from stages.models.valuation.parts import OTHER_LABEL
 from stages.render.formats import ESTIMATE_DIGITS, Formats
 from stages.render.wording import VERDICTS
 from stages.spec.market_profile import MarketProfile
@@ -62,7 +62,11 @@ class Wording(Formats):
                 "This home is among the listings. Its own price is left out, "
                 "and facts that were not given are taken from its listing."
             ]
-        lines = [f"Placed by its {in_words(valuation.placed_by)}."] if valuation.placed_by else []
+        lines = []
+        if valuation.placed_by:
+            lines.append(f"Placed by its {in_words(valuation.placed_by)}.")
+        elif "latitude" not in valuation.home:
+            lines.append("It could not be placed, so this is an average over the market.")
         facts = [self.fact(fact) for fact in valuation.assumed_facts]
         if facts:
             more = len(facts) - ASSUMPTIONS_SHOWN
@@ -107,11 +111,8 @@ class Wording(Formats):
     def distance(self, km: float | None) -> str | None:
         if km is None:
             return None
-        length = self.in_distance_unit(km)
+        length = km / KM_PER_MILE if self.distance_unit == "mi" else km
         return f"{self.fixed(length, 2 if length < 1 else 1)}\xa0{self.distance_unit}"
-
-    def in_distance_unit(self, km: float) -> float:
-        return km / KM_PER_MILE if self.distance_unit == "mi" else km
 
     def signed(self, amount: float) -> str:
         return f"{'+' if amount > 0 else ''}{self.money(amount)}"

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from stages.models.estimators.estimator import positions_in
 from stages.models.features.table import Estimates
 from stages.models.valuation.impute import Completions, complete, unstated
 from stages.models.valuation.recognition import recognise
@@ -29,8 +28,8 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
     homes = homes.reset_index(drop=True).assign(price_kind=scaler.price_kind)
     features = scaler.transform(homes)
     listing = recognise(homes, features, valuer)
-    # By its `home`, the model leaves a listed home's own price out.
-    features["home"] = np.where(listing >= 0, valuer.features["home"].to_numpy()[listing], -1)
+    for name in ("home", "group"):  # by these, a listed home's own price is left out
+        features[name] = np.where(listing >= 0, valuer.features[name].to_numpy()[listing], -1)
     lacking = unstated(homes, features, valuer, offered, listing)
     completions = complete(features, lacking, valuer, listing)
 
@@ -43,7 +42,7 @@ def appraise(valuer: Valuer, homes: pd.DataFrame, offered: set[str]) -> Appraisa
 
     # Only the first completion is compared: the mean of several positions may be where no home is.
     first = completions.features[~completions.features.index.duplicated()]
-    matches = valuer.similarity.match(first, known, positions_in(known, features))
+    matches = valuer.similarity.match(first, known)
     half_width *= valuer.familiarity.widening(matches)
     unfamiliar = valuer.familiarity.flags(features, matches, scaler)
     values = valuer.prices(estimates.log_price, half_width).assign(

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from stages.models.features.geography import neighborhood_radius
 from stages.models.features.scaler import Scaler
-from stages.models.features.table import main_place, without_own
+from stages.models.features.table import main_place
 from stages.models.valuation.curves import Curve
 from stages.models.valuation.explainer import TERMS, Explainer
 from stages.models.valuation.labels import in_words, is_area
@@ -18,8 +18,9 @@ COUNT = 5
 
 # Differences are measured in neighbourhoods: 1 is as bad as lying one neighbourhood away, as being
 # of another type, or as being an asking price where there are sales.
-PER_DEVIATION = {"number:area": 1.6, "number:bedrooms": 0.4}
+PER_DEVIATION = {"number:area": 2.4, "number:bedrooms": 0.4}
 PER_YEAR = 3  # so four months count as 1: appraisers prefer sales of the last three to six
+BUSY_MARKET = 500  # homes a year; with fewer to choose from, age counts for less
 PER_PRICE_SHARE = 5  # any other fact counts by what it adds to the price: 20% is 1
 OTHER_FACTS = 3  # the most important ones; each further axis slows the search
 GOLDEN_ANGLE = 2.4  # in radians: it keeps points on a circle apart, however many there are
@@ -43,13 +44,16 @@ class Similarity(Struct):
     """A space in which homes that an appraiser would compare lie close together."""
 
     radius_km: float  # of a neighbourhood in this market
+    per_year: float
     curves: list[Curve]
 
     @classmethod
     def fit(cls, known: pd.DataFrame, explainer: Explainer) -> "Similarity":
         counted = (*TERMS, "bedrooms", "property_type")
         others = [c for c in explainer.curves if c.column not in counted and not is_area(c.column)]
-        return cls(neighborhood_radius(known), others[:OTHER_FACTS])
+        homes_a_year = len(known) / max(-known["years"].quantile(0.02), 1)
+        per_year = PER_YEAR * min(homes_a_year / BUSY_MARKET, 1) ** 0.5
+        return cls(neighborhood_radius(known), per_year, others[:OTHER_FACTS])
 
     def points(self, features: pd.DataFrame) -> np.ndarray:
         """The position comes first, where the market has positions, and the date last."""
@@ -62,29 +66,30 @@ class Similarity(Struct):
             axes += list(_directions(features["category:property_type"], 2).T)
         axes += [weight * features[n] for n, weight in PER_DEVIATION.items() if n in features]
         axes += [PER_PRICE_SHARE * curve.at(features) for curve in self.curves]
-        axes += [PER_YEAR * features["years"].clip(upper=0)]
+        axes += [self.per_year * features["years"].clip(upper=0)]
         return np.nan_to_num(np.column_stack(axes))
 
-    def match(self, features: pd.DataFrame, known: pd.DataFrame, own: np.ndarray) -> Matches:
-        """The best comparables of each home, but never the known home `own` that it is itself."""
+    def match(self, features: pd.DataFrame, known: pd.DataFrame) -> Matches:
+        """The best comparables of each home. Its `group` may be itself, and is skipped."""
         points, targets = self._points_and_targets(features, known)
-        _, homes = _nearest(points, targets, COUNT, own)
-        homes[homes == len(known)] = -1
-        undated = np.column_stack([_apart(points[:, :-1], targets[k, :-1]) for k in homes.T])
+        groups = features["group"].to_numpy()
+        homes = _nearest(points, groups, targets, known, COUNT)
+        distance = _least_distance(points[:, :-1], targets[:, :-1], homes)
+        nearest_km = np.zeros(len(points))
         if "east" in known:
-            km = np.column_stack([_apart(points[:, :2], targets[k, :2]) for k in homes.T])
-            nearest_km = self.radius_km * km.min(axis=1, where=homes >= 0, initial=np.inf)
+            points, targets = points[:, :2], targets[:, :2]
+            nearest_km = self.radius_km * _least_distance(points, targets, homes)
             # A mansion's comparables may be far off although it has neighbours.
             if (far := nearest_km > NEAR_KM).any():
-                nearest = _nearest(points[far, :2], targets[:, :2], 1, own[far])[0]
-                nearest_km[far] = self.radius_km * nearest[:, 0]
-        else:
-            nearest_km = np.zeros(len(points))
-        return Matches(homes, undated.min(axis=1, where=homes >= 0, initial=np.inf), nearest_km)
+                neighbours = _nearest(points[far], groups[far], targets, known, 1)
+                nearest_km[far] = self.radius_km * _least_distance(points[far], targets, neighbours)
+        return Matches(homes, distance, nearest_km)
 
     def ranking(self, home: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
-        """The positions of all the known homes, the most similar to one home first."""
-        return np.argsort(_apart(*self._points_and_targets(home, known)), kind="stable")
+        """The positions of all the known homes outside one home's group, the best first."""
+        point, targets = self._points_and_targets(home, known)
+        ranking = np.argsort(np.linalg.norm(targets - point, axis=1), kind="stable")
+        return ranking[known["group"].to_numpy()[ranking] != home["group"].iloc[0]]
 
     def _points_and_targets(
         self, features: pd.DataFrame, known: pd.DataFrame
@@ -98,19 +103,35 @@ class Similarity(Struct):
         return points, targets
 
 
-def _apart(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(points - others, axis=1)
+def _least_distance(points: np.ndarray, targets: np.ndarray, homes: np.ndarray) -> np.ndarray:
+    """From each point to the nearest of the targets in its row of `homes`."""
+    distances = np.column_stack([np.linalg.norm(points - targets[k], axis=1) for k in homes.T])
+    return distances.min(axis=1, where=homes >= 0, initial=np.inf)
 
 
 def _nearest(
-    points: np.ndarray, targets: np.ndarray, count: int, own: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    points: np.ndarray, groups: np.ndarray, targets: np.ndarray, known: pd.DataFrame, count: int
+) -> np.ndarray:
+    """For each point, the nearest targets outside its own group; -1 where there are too few."""
+    tree = KDTree(targets, leafsize=24, balanced_tree=False)
+    tolerance = 0.0 if len(points) < APPROXIMATE_FROM else 0.7
     # Querying neighbours one after another makes better use of the processor's cache.
     order = KDTree(points, leafsize=200, balanced_tree=False).indices
-    tolerance = 0.0 if len(points) < APPROXIMATE_FROM else 0.7
-    tree, back = KDTree(targets, leafsize=24, balanced_tree=False), np.argsort(order)
-    distances, homes = tree.query(points[order], count + 1, eps=tolerance, workers=-1)
-    return without_own(distances[back], homes[back], own)
+    target_groups = np.append(
+        known["group"], -1
+    )  # the tree's number for "none" is one past the end
+    sizes = known["group"].value_counts().reindex(groups, fill_value=0).to_numpy()
+
+    nearest = np.empty((len(points), count), int)
+    in_group = sizes[order] > 1  # only these few need a longer search
+    for rows in (order[~in_group], order[in_group]):
+        if len(rows):
+            longest = count + max(sizes[rows].max(), 1)
+            found = tree.query(points[rows], longest, eps=tolerance, workers=-1)[1]
+            is_usable = (found < len(targets)) & (target_groups[found] != groups[rows, None])
+            usable_first = np.argsort(~is_usable, axis=1, kind="stable")[:, :count]
+            nearest[rows] = np.take_along_axis(np.where(is_usable, found, -1), usable_first, axis=1)
+    return nearest
 
 
 def _directions(codes: pd.Series, dimensions: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import pandas as pd
 from msgspec import Struct
 
 from stages.models.features.table import matrix, names, sample
+from stages.models.valuation.breakdown import NOTICEABLE
 from stages.models.valuation.curves import Curve
 from stages.models.valuation.explainer import MOST_HOMES, TERMS
 from stages.models.valuation.labels import (
@@ -19,7 +20,6 @@ from stages.models.valuation.labels import (
     real_values,
     unit_of,
 )
-from stages.models.valuation.parts import NOTICEABLE
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.what_if import Change, Response, WhatIf
 
@@ -139,7 +139,7 @@ def _about_label(curve: Curve, valuer: Valuer, homes: pd.DataFrame) -> _Question
     typical = valuer.explainer.typical_facts[curve.column]
     weights = pd.Series(curve.at(homes) ** 2).groupby(labels).sum().drop([typical], errors="ignore")
     other = str(weights.idxmax() if len(weights) else typical)
-    label = f"{in_words(curve.column).capitalize()}: {other} instead of {typical or 'none'}"
+    label = f"{in_words(curve.column).capitalize()}: {other} instead of {typical or 'not stated'}"
     return _Question(curve.column, label.replace("_", " "), replace=(typical, other))
 
 

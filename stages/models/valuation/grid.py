@@ -7,10 +7,10 @@ import pandas as pd
 from msgspec import Struct
 
 from stages.models.estimators.estimator import positions_in
+from stages.models.valuation.breakdown import NOTICEABLE
 from stages.models.valuation.comparables import COUNT
 from stages.models.valuation.explainer import LOCATION
 from stages.models.valuation.labels import Fact, is_area, plain_values
-from stages.models.valuation.parts import NOTICEABLE
 from stages.models.valuation.valuer import SHOWN, Valuer
 from stages.spec.errors import UsageError
 
@@ -69,12 +69,11 @@ def adjustment_grid(
 ) -> Grid:
     """`completed` holds the home's completions. `availability` is that of every listing."""
     home = completed.head(1)
-    own = positions_in(valuer.known, home)
-    chosen, others = _choose(valuer, home, own[0], selection)
+    chosen, others = _choose(valuer, home, selection)
     homes = np.append(chosen, others)
     features, rows = valuer.known.iloc[homes], valuer.known_rows[homes]
     prices = valuer.listings["price"].to_numpy()[rows]
-    adjusted = valuer.adjusted_prices(np.array([log_price]), own, homes[None])[0]
+    adjusted = valuer.adjusted_prices(home, np.array([log_price]), homes[None])[0]
 
     explainer = valuer.explainer
     differences = explainer.contributions(completed).mean() - explainer.contributions(features)
@@ -110,18 +109,17 @@ def listing_fields(valuer: Valuer, row: int, availability: pd.Series) -> dict[st
 
 
 def _choose(
-    valuer: Valuer, home: pd.DataFrame, own: int, selection: Selection
+    valuer: Valuer, home: pd.DataFrame, selection: Selection
 ) -> tuple[np.ndarray, np.ndarray]:
     """The known homes that are compared, and further ones that could be."""
     ranking = valuer.similarity.ranking(home, valuer.known)
-    ranking = ranking[ranking != own]
     if (months := selection.max_age_months) is not None:
         if valuer.scaler.date is None:
             raise UsageError("The comparables' age cannot be limited: the listings have no dates.")
         age_months = 12 * (home["years"].iloc[0] - valuer.known["years"].to_numpy()[ranking])
         is_dated = valuer.listings["date"].notna().to_numpy()[valuer.known_rows[ranking]]
         ranking = ranking[is_dated & (age_months <= months)]
-    named = list(dict.fromkeys(_named_home(valuer, name, own) for name in selection.named))
+    named = list(dict.fromkeys(_named_home(valuer, name, home) for name in selection.named))
     chosen = np.array(named) if named else ranking[:COUNT]
     if not len(chosen):
         raise UsageError(f"No home in the data is under {months:g} months old. Allow older ones.")
@@ -131,7 +129,7 @@ def _choose(
     return chosen, ranking[is_candidate & ~np.isin(ranking, chosen)]
 
 
-def _named_home(valuer: Valuer, name: str, own: int) -> int:
+def _named_home(valuer: Valuer, name: str, home: pd.DataFrame) -> int:
     listed = valuer.features[valuer.listings["url"].eq(name) | valuer.listings["id"].eq(name)]
     homes = np.unique(positions_in(valuer.known, listed))
     if not len(homes):
@@ -140,7 +138,7 @@ def _named_home(valuer: Valuer, name: str, own: int) -> int:
         raise UsageError(f"Several homes have the reference '{name}'. Name one by its link.")
     if homes[0] < 0:
         raise UsageError(f"'{name}' cannot be a comparable: it has no price that can be trusted.")
-    if homes[0] == own:
+    if listed["group"].iloc[0] == home["group"].iloc[0]:
         raise UsageError(f"'{name}' cannot be a comparable: it is the home being valued.")
     return int(homes[0])
 

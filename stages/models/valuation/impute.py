@@ -67,7 +67,7 @@ def complete(
     features: pd.DataFrame, lacking: pd.DataFrame, valuer: Valuer, own: np.ndarray
 ) -> Completions:
     """`own` is each home's row among the listings, or -1 for a new home."""
-    features = _borrowed(features, lacking.mul(own >= 0, axis=0), valuer.features, own)
+    features = _borrowed(features, valuer.features, _lenders(lacking, own))
     lacking = lacking.mul(own < 0, axis=0)
     assumed = pd.DataFrame(False, lacking.index, lacking.columns)
     donors = np.zeros((len(features), DONORS), int)
@@ -80,30 +80,33 @@ def complete(
     while search and changed.any():
         donors[changed] = search.donors_of(features[changed])
         agreed = _agreeing_donors(donors, lacking.mul(changed, axis=0), valuer)
-        for column, donor in agreed.items():
-            features = _borrowed(features, (donor >= 0).to_frame(), valuer.known, donor.to_numpy())
-            assumed[column] |= donor >= 0
+        features = _borrowed(features, valuer.known, agreed)
+        assumed |= agreed >= 0
         variance += _variance_of_assumptions(features, agreed >= 0, donors, valuer)
         lacking &= ~assumed
         changed = ((agreed >= 0).any(axis=1) & lacking.any(axis=1)).to_numpy()
 
     borrows = lacking.any(axis=1).to_numpy()
     home, turn = np.nonzero(borrows[:, None] | (np.arange(COMPLETIONS) == 0))
-    completed = _borrowed(features.iloc[home], lacking.iloc[home], valuer.known, donors[home, turn])
-    return Completions(completed, assumed, variance)
+    lenders = _lenders(lacking.iloc[home], donors[home, turn])
+    return Completions(_borrowed(features.iloc[home], valuer.known, lenders), assumed, variance)
 
 
-def _borrowed(
-    features: pd.DataFrame, lacking: pd.DataFrame, source: pd.DataFrame, rows: np.ndarray
-) -> pd.DataFrame:
-    """The features, with what each home lacks taken from its row of the `source`."""
-    filled = {}
-    for name in features.columns:
+def _lenders(lacking: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """Each home's row for every fact that it lacks, and -1 for the others."""
+    return pd.DataFrame(np.where(lacking, rows[:, None], -1), columns=lacking.columns)
+
+
+def _borrowed(features: pd.DataFrame, source: pd.DataFrame, lenders: pd.DataFrame) -> pd.DataFrame:
+    """The features, with each home's facts taken from the rows of `source` that `lenders` names."""
+    columns = {}
+    for name, values in features.items():
         fact = origin(name) if ":" in name else f":{name}"
         fact = LOCATED if name in (*POSITION, "cell") else fact
-        if fact in lacking and lacking[fact].any():
-            filled[name] = np.where(lacking[fact], source[name].iloc[rows], features[name])
-    return features.assign(**filled)
+        if fact in lenders and (rows := lenders[fact].to_numpy()).max() >= 0:
+            values = np.where(rows >= 0, source[name].array.take(rows), values)
+        columns[name] = np.asarray(values)
+    return pd.DataFrame(columns, features.index)
 
 
 def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) -> pd.DataFrame:
@@ -112,7 +115,7 @@ def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) 
     That is a number which most donors state, nearest to their mean; or a label that most share.
     A place is never assumed: an estimate for "somewhere" should average over places.
     """
-    agreed = {}
+    agreed = {column: np.full(len(donors), -1) for column in lacking}
     for column in lacking.columns[lacking.any()].difference([*PLACES, TEXT, LOCATED]):
         rows = np.flatnonzero(lacking[column])
         if column in valuer.scaler.numbers:
@@ -125,9 +128,8 @@ def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) 
             codes = valuer.known[f"category:{column}"].to_numpy()[donors[rows]]
             sharing = (codes[:, :, None] == codes[:, None, :]).sum(axis=2) * (codes >= 0)
             support, usual = sharing.max(axis=1), sharing.argmax(axis=1)
-        agreed[column] = np.full(len(donors), -1)
         agreed[column][rows] = np.where(support >= DONORS / 2, donors[rows, usual], -1)
-    return pd.DataFrame(agreed, lacking.index, dtype=int)
+    return pd.DataFrame(agreed, lacking.index)
 
 
 def _expected(values: np.ma.MaskedArray) -> np.ndarray:
@@ -143,7 +145,7 @@ def _variance_of_assumptions(
     distinct, positions = np.unique(donors, return_inverse=True)
     homes, moves = valuer.known.iloc[distinct], np.zeros(donors.shape)
     for curve in valuer.explainer.curves:
-        if curve.column in assumed:
+        if curve.column in assumed and assumed[curve.column].any():
             move = curve.at(homes)[positions] - curve.at(features)[:, None]
             moves += move * assumed[[curve.column]].to_numpy()
     # The assumptions were fitted to these donors, so another home would differ a little more.

@@ -66,7 +66,8 @@ class Fact(Struct):
 
 
 def in_words(column: str) -> str:
-    return _NAMES.get(column) or column.replace("_", " ").replace("neighborhood", "neighbourhood")
+    words = column.removeprefix("has_").replace("_", " ").replace("neighborhood", "neighbourhood")
+    return _NAMES.get(column, words)
 
 
 def unit_of(column: str, market: MarketProfile) -> str | None:

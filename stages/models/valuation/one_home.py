@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from stages.models.features.table import PLACES
 from stages.models.valuation.appraisal import Appraisal, appraise
+from stages.models.valuation.breakdown import FACTS_OF, breakdown, part_labels
 from stages.models.valuation.grid import (
     Comparable,
     Listing,
@@ -18,7 +19,6 @@ from stages.models.valuation.grid import (
 )
 from stages.models.valuation.labels import Fact, plain_values, real_values
 from stages.models.valuation.offers import bargaining, is_outdated
-from stages.models.valuation.parts import FACTS_OF, breakdown, part_labels
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.verdicts import judge
 from stages.models.valuation.warnings import listing_warnings, other_terms
@@ -174,5 +174,11 @@ def _offer(valuer: Valuer, history: MarketHistory, row: int) -> Offer | None:
 
 
 def _events(valuer: Valuer, history: MarketHistory, row: int) -> list[Event]:
-    changes = history.changes[history.changes["home_id"] == valuer.listings["home_id"].iloc[row]]
-    return [Event(**plain_values(e)) for _, e in changes[list(Event.__struct_fields__)].iterrows()]
+    listing, status = (plain_values(table.iloc[row]) for table in (valuer.listings, history.status))
+    changes = history.changes[history.changes["home_id"] == listing["home_id"]]
+    events = [
+        Event(**plain_values(e)) for _, e in changes[list(Event.__struct_fields__)].iterrows()
+    ]
+    if status["days_at_least"]:  # a home that was there on the first read has no `new` event
+        events.insert(0, Event(listing["first_seen"], "first_seen", None, status["first_price"]))
+    return events

@@ -92,7 +92,7 @@ def _sharing(given: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
 def _best_listings(pairs: pd.DataFrame, count: int, valuer: Valuer) -> np.ndarray:
     """The listing with most points. A tie is settled only among listings of one home: the last."""
     best = pairs[pairs["points"] == pairs.groupby("home")["points"].transform("max")]
-    best = best.assign(listed_home=valuer.features["home"].to_numpy()[best["listing"]])
+    best = best.assign(listed_home=valuer.features["group"].to_numpy()[best["listing"]])
     best = best.drop_duplicates(["home", "listed_home"], keep="last")
     best = best.drop_duplicates("home", keep=False)
     own = np.full(count, -1)

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from stages.models.estimators.fit import LABELS, Fit
 from stages.models.valuation.accuracy import Accuracy, accuracy
+from stages.models.valuation.breakdown import part_labels
 from stages.models.valuation.effects import Effect, effects
 from stages.models.valuation.equations import (
     LinearEquation,
@@ -15,7 +16,6 @@ from stages.models.valuation.equations import (
     describe_linear,
 )
 from stages.models.valuation.labels import Fact, prices_in_words
-from stages.models.valuation.parts import part_labels
 from stages.models.valuation.price_levels import Places, TrendPoint, asking_premium, places, trend
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.what_if import WhatIf

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
+from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.fit import Fit
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import PLACES, main_place, origin
@@ -51,13 +52,14 @@ class Valuer(Struct, dict=True):
         return pd.DataFrame({name: self.money(log_price + end) for name, end in ends.items()})
 
     def adjusted_prices(
-        self, log_price: np.ndarray, own: np.ndarray, comparables: np.ndarray
+        self, features: pd.DataFrame, log_price: np.ndarray, comparables: np.ndarray
     ) -> np.ndarray:
         """Each comparable's price, moved by the difference between the two homes' estimates.
 
-        `own` and the rows of `comparables` are positions among the known homes, or -1 for none.
+        `comparables` has a row for each home, of positions among the known homes or -1 for none.
         Neither estimate sees the home's own price.
         """
+        own = positions_in(self.known, features)
         link, adjusted = self.explainer.link, np.full(comparables.shape, np.nan)
         homes, places = np.nonzero(comparables >= 0)
         others = comparables[homes, places]

@@ -69,8 +69,8 @@ class WhatIf:
                 altered.loc[altered.index[span], column] = values
 
         before = self.features.iloc[homes].reset_index(drop=True)
-        # With its `home` and `fold`, a row is valued without its own price, as its listing was.
-        after = self.scaler.transform(altered).join(before[["home", "fold"]])
+        # With its `home`, a row is valued without its own price, as its listing was.
+        after = self.scaler.transform(altered).join(before["home"])
         log_price = self.fit.predict(after, self.features).log_price
         difference = self.link.of(log_price) - self.levels[homes]
         return [Response(before.iloc[span], after.iloc[span], difference[span]) for span in spans]

@@ -181,3 +181,15 @@ def test_rents_are_never_called_prices(tmp_path):
     words = [run.model["meaning"]["sentence"], *run.model["parts"].values()]
     assert "rent" in words[0]
     assert "price" not in " ".join(words).lower()
+
+
+def test_listings_that_may_be_one_home_are_not_each_others_comparables(tmp_path):
+    homes = town(60).assign(url=[f"https://broker.example/{n}" for n in range(60)])
+    copy = homes.head(1).assign(id="copy", url="https://broker.example/copy")
+    run = Run(tmp_path, pd.concat([homes, copy]), train=LINEAR)
+    valued = run.valued
+    assert valued["home_group"][0] == valued["home_group"][60]
+    assert not valued.filter(like="comparable_").loc[[0, 60]].isin([0, 60]).any(axis=None)
+    answer = run.load().value(url="https://broker.example/copy")
+    others = answer["comparables"] + answer["other_comparables"]
+    assert not {"copy", "H0-0"} & {home["id"] for home in others}
