@@ -8,6 +8,9 @@ from msgspec.structs import replace
 from stages.models.features.table import FOLDS, Estimates
 
 COVERAGE = 0.8
+# A few errors may all be small by chance. So the range must also hold this share with 95%
+# confidence (a tolerance interval), which widens it in markets of under about 170 homes.
+LEAST_COVERAGE, CONFIDENCE_Z = 0.75, 1.645
 RANGE_IN_DEVIATIONS = 1.2816  # half of an 80% range, for a normal distribution
 
 PRIOR_HALF_WIDTH = 0.25  # in log price; it counts as one home, so three on a line prove little
@@ -80,4 +83,8 @@ def held_out_half_widths(estimates: Estimates, truth: np.ndarray, fold: np.ndarr
 
 def _conformal(errors: np.ndarray) -> float:
     """The size that a further error stays under, with the chance that the range promises."""
-    return float(np.quantile(np.abs(errors), min(1, COVERAGE * (len(errors) + 1) / len(errors))))
+    count = len(errors)
+    on_average = COVERAGE * (count + 1) / count
+    standard_error = np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / count)
+    at_least = LEAST_COVERAGE + CONFIDENCE_Z * standard_error
+    return float(np.quantile(np.abs(errors), min(max(on_average, at_least), 1)))
