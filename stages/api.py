@@ -20,13 +20,16 @@ from stages.history.availability import listing_status
 from stages.models.serialize import unpack
 from stages.models.valuation.appraisal import appraise
 from stages.models.valuation.grid import Selection
+from stages.models.valuation.labels import plain_values
 from stages.models.valuation.one_home import MarketHistory, Valuation, value_home
+from stages.models.valuation.recognition import recognise
 from stages.models.valuation.valuer import Valuer
-from stages.models.valuation.warnings import joined, unused_facts
+from stages.models.valuation.warnings import joined, other_terms, unused_facts
+from stages.models.valuation.yields import rent_estimates, yields
 from stages.normalize.listings import read_homes
 from stages.parse.numbers import typed
 from stages.runner.staleness import SOURCE_DUE, reasons
-from stages.spec.columns import STANDARD, out_of_the_way
+from stages.spec.columns import KEY, STANDARD, out_of_the_way
 from stages.spec.config import Config, load_config
 from stages.spec.errors import FairAskError, SourceError, UsageError, likeliest, suggestion
 from stages.spec.health import Health
@@ -81,10 +84,17 @@ class Model:
         selection = Selection(tuple(map(str, comparables)), max_age_months)
         valuation = value_home(self._valuer, home, self._history, selection)
         valuation.warnings = warnings
+        if self._rent_valuer:
+            price = pd.Series([valuation.price or valuation.estimate])
+            rental = self._rents_and_yields(self._rent_valuer, home, price)
+            valuation = msgspec.structs.replace(valuation, **plain_values(rental.iloc[0]))
         return valuation
 
     def value_all(self, homes: pd.DataFrame | str | Path) -> pd.DataFrame:
-        """A table's or a file's rows, with estimate, low, high, line_estimate and flag added."""
+        """A table's or a file's rows, with estimate, low, high, line_estimate and flag added.
+
+        Where the sources hold rents too, so are the rent with its range, and the yields.
+        """
         if isinstance(homes, pd.DataFrame):
             original, raw, layout = homes, _as_text(homes), None
         else:
@@ -106,6 +116,10 @@ class Model:
         values["flag"] = _with_problems(
             values["flag"], problems[~of_columns], self._valuer.scaler.columns
         )
+        if self._rent_valuer:
+            price = typed_homes["price"].mask(other_terms(typed_homes, self.market).notna())
+            price = price.fillna(values["estimate"])
+            values = values.join(self._rents_and_yields(self._rent_valuer, typed_homes, price))
         kept = original.rename(columns=out_of_the_way(original, values))
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
 
@@ -119,6 +133,25 @@ class Model:
                 raise UsageError(f"{text} and {column} state the same fact. Give only one of them.")
             raise UsageError(f"{column}: '{text}' cannot be used: it is {reason}.")
         return home
+
+    @cached_property
+    def _rent_valuer(self) -> Valuer | None:
+        saved = self._config.artifacts / "unscale" / "rent_valuer.msgpack"
+        return unpack(saved.read_bytes(), Valuer) if saved.exists() else None
+
+    def _rents_and_yields(
+        self, rent_valuer: Valuer, homes: pd.DataFrame, price: pd.Series
+    ) -> pd.DataFrame:
+        """A home that is listed for sale takes the facts that were not given from its listing."""
+        rows = recognise(homes, self._valuer.scaler.transform(homes), self._valuer)
+        described = homes
+        if (rows >= 0).any():
+            described = pd.read_parquet(self._config.artifacts / "remove_outliers/listings.parquet")
+            listed = self._valuer.listings[KEY].reindex(rows).merge(described, "left", KEY)
+            homes = homes.combine_first(listed)
+        rents = rent_estimates(rent_valuer, homes, set(described.dropna(axis=1, how="all")))
+        fee = homes["monthly_fee"]
+        return rents.join(yields(rents["rent_estimate"], price, fee, self._config.yields))
 
     @cached_property
     def _history(self) -> MarketHistory:

@@ -98,7 +98,8 @@ def clean(
         "changes.parquet": history.changes,
         "spells.parquet": history.spells,
         "corrections.csv": corrected.log,
-        "rent_listings.parquet": kept[:0] if rentals is None else rentals,
+        "rent_listings.parquet": rentals.listings if rentals else kept[:0],
+        "rent_changes.parquet": rentals.history.changes if rentals else history.changes[:0],
         "rent_market.json": rent_profile,
     }
 
@@ -138,7 +139,7 @@ def _prepare(rows: Rows, market: MarketProfile, settings: CleanSettings) -> Prep
 
 def _rentals(
     rows: Rows, market: MarketProfile, settings: CleanSettings
-) -> tuple[pd.DataFrame | None, MarketProfile]:
+) -> tuple[Prepared | None, MarketProfile]:
     """The monthly rents found in a market of sales, if there are enough to learn from."""
     rent_market = replace(market, deal="rent", rent_period="month")
     is_rent = rows.table["deal"] == "rent"
@@ -146,12 +147,13 @@ def _rentals(
         return None, rent_market
     rows = rows._replace(table=rows.table[is_rent], rejection=rows.rejection[is_rent])
     any_price = replace(settings, price=CleanSettings().price)  # the bounds are for sale prices
-    rentals = _prepare(rows, rent_market, any_price).listings
+    prepared = _prepare(rows, rent_market, any_price)
+    rentals = prepared.listings
     usable = rentals[rentals["price"].notna() & rentals["caveat"].isna()]
     if usable["home_group"].nunique() < FEWEST_RENTALS:
         return None, rent_market
     log.info(f"{len(rentals):,} of the rents are kept in rent_listings.parquet, for yields")
-    return rentals, rent_market
+    return prepared, rent_market
 
 
 def _with_rules(rejection: pd.Series, rules: Iterable[Rule]) -> pd.Series:

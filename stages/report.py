@@ -15,9 +15,11 @@ from stages.spec.columns import out_of_the_way
 from stages.spec.health import Health
 from stages.spec.layout import SourceLayout
 from stages.spec.market_profile import MarketProfile
-from stages.spec.settings import Watch
+from stages.spec.settings import Watch, Yields
 from stages.spec.source_summary import SourceChecks
 from stages.spec.stage import Outputs
+from stages.trends.overview import market_trends
+from stages.trends.rental_yields import summarise_yields, with_yields
 
 FIRST_COLUMNS = [
     "row", "url", "title", "price", "area", "estimate", "low", "high", "line_estimate", "verdict",
@@ -39,22 +41,41 @@ def report(
     spells: pd.DataFrame,
     seen: pd.DataFrame,
     health: Health,
+    replay: pd.DataFrame,
+    rents: pd.DataFrame | None,
     watch: Watch | None,
+    yields: Yields,
 ) -> Outputs:
     formats = Formats(market)
     estimates = _publishable(estimates, listings)
     status = listing_status(listings, spells, seen, health.checked_on)
     valuations = _valuations(listings, estimates, status)
+    yield_summary = None
+    if rents is not None:
+        valuations = with_yields(valuations, listings["home_group"], rents, yields)
+        yield_summary = summarise_yields(valuations, yields)
+    trends = market_trends(valuations, changes, spells, replay)
     warnings = source_checks.warnings + market.warnings + model.warnings
     metrics = measure(valuations, rejected, list(sources), health, model.newest, warnings, formats)
     page = report_page(
-        valuations, changes, blanked, source_checks, cost_history, metrics, model, market, watch
+        valuations,
+        changes,
+        blanked,
+        source_checks,
+        cost_history,
+        metrics,
+        model,
+        market,
+        watch,
+        trends,
+        yield_summary,
     )
     return {
         "valuations.csv": _for_spreadsheets(valuations, estimates),
         "report.html": page,
         "metrics.json": metrics,
         "changes.csv": changes.drop(columns="event"),
+        "market.csv": trends.periods.table,
         "news.json": news(changes, valuations, health.checked_on, metrics.sources, watch, formats),
     }
 

@@ -1,6 +1,7 @@
 """Stage 6: estimates and their explanations in real units, and all that `predict` needs."""
 
 import logging
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from stages.models.valuation.explainer import Explainer
 from stages.models.valuation.summary import summarise
 from stages.models.valuation.valuer import KEPT, SHOWN, Valuer
 from stages.models.valuation.what_if import WhatIf
+from stages.models.valuation.yields import rent_estimates
+from stages.spec.columns import KEY
 from stages.spec.market_profile import MarketProfile
 from stages.spec.stage import Outputs
 
@@ -65,6 +68,19 @@ def unscale(
         "model.json": summary,
         "valuer.msgpack": pack(valuer),
     }
+
+
+def unscale_rents(
+    for_sale: pd.DataFrame, market: MarketProfile, scaler: Scaler, **others: Any
+) -> Outputs:
+    """The rent pass. It also finds the rents of the homes for sale, so the report need not."""
+    outputs = unscale(market=market, scaler=scaler, **others)
+    valuer, offered = (
+        unpack(outputs["valuer.msgpack"], Valuer),
+        set(for_sale.dropna(axis=1, how="all")),
+    )
+    rents = rent_estimates(valuer, for_sale, offered)
+    return outputs | {"for_sale.parquet": for_sale[KEY].join(rents)}
 
 
 def _in_money(valuer: Valuer, estimates: pd.DataFrame, matches: Matches) -> pd.DataFrame:

@@ -155,7 +155,7 @@ def _headline(valuation: "Valuation", words: "Wording") -> str:
     lines = [f"80% range: {words.range(valuation)}"]
     if valuation.line_estimate is not None:
         lines.append(f"The straight line says {words.money(valuation.line_estimate)}")
-    lines += filter(None, [words.verdict(valuation), words.offer(valuation)])
+    lines += filter(None, [words.verdict(valuation), words.offer(valuation), words.rent(valuation)])
     lines += [f"Take care: {plain(words.localized(flag))}" for flag in valuation.flags]
     return "\n  ".join(
         [f"{words.meaning(valuation)}: {words.estimate(valuation.estimate)}", *lines]

@@ -56,6 +56,22 @@ class Wording(Formats):
             )
         return " ".join(sentences)
 
+    def rent(self, valuation: Valuation) -> str | None:
+        if valuation.gross_yield is None or valuation.net_yield is None:
+            return None
+        rent, low, high = map(
+            self.estimate, (valuation.rent_estimate, valuation.rent_low, valuation.rent_high)
+        )
+        gross, net = (
+            self.percent(100 * x, 1) for x in (valuation.gross_yield, valuation.net_yield)
+        )
+        basis = "price" if valuation.price else "estimate"
+        sentence = (
+            f"It would let for about {rent} a month ({low} to {high}): "
+            f"a yield on its {basis} of {gross} gross and {net} net."
+        )
+        return f"{sentence} {self.localized(valuation.yield_flag or '')}".rstrip()
+
     def assumptions(self, valuation: Valuation) -> list[str]:
         if valuation.listing:
             return [

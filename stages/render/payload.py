@@ -47,8 +47,9 @@ def select(valuations: pd.DataFrame) -> pd.DataFrame:
     """Every listing or, of very many, the best ranked and a random sample of the rest."""
     if len(valuations) <= ALL_SHOWN_UP_TO:
         return valuations
-    ranks = valuations[["bargain_rank", "overpriced_rank"]].astype("float64")
-    is_top_ranked = ranks.le([SELECTION // 8, SELECTION // 40]).any(axis=1)
+    ranks = valuations.reindex(columns=["bargain_rank", "overpriced_rank", "yield_rank"])
+    worst_kept = [SELECTION // 8, SELECTION // 40, SELECTION // 40]
+    is_top_ranked = ranks.astype("float64").le(worst_kept).any(axis=1)
     priority = np.random.default_rng(0).random(len(valuations))
     priority[is_top_ranked] = -1
     return valuations.iloc[np.sort(np.argpartition(priority, SELECTION)[:SELECTION])]

@@ -16,6 +16,8 @@ from stages.render.wording import facts_in_words, home_names, market_title, reco
 from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import Watch
 from stages.spec.source_summary import SourceChecks
+from stages.trends.overview import Trends
+from stages.trends.rental_yields import YieldSummary
 
 MOST_RANKED = 40  # eight are on show; the others take the places of those that a reader dismisses
 MOST_OUTLIERS = 60
@@ -32,6 +34,8 @@ def report_page(
     model: ModelSummary,
     market: MarketProfile,
     watch: Watch | None,
+    trends: Trends,
+    yields: YieldSummary | None,
 ) -> str:
     shown = select(valuations)
     shown = shown.assign(
@@ -52,6 +56,10 @@ def report_page(
         bargains=_ranked(shown, "bargain_rank"),
         overpriced=_ranked(shown, "overpriced_rank"),
         ranking_rule=RANKING_RULE,
+        trends=trends,
+        periods=records(trends.periods.table),
+        yields=yields,
+        best_yields=_ranked(shown, "yield_rank") if yields else [],
         outliers=_named(shown.dropna(subset="outlier").head(MOST_OUTLIERS)),
         blanked=list(blanked.value_counts(["column", "reason"]).items()),
         source_summaries={source_label(one.source): one for one in source_checks.sources},

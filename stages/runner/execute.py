@@ -119,7 +119,7 @@ def _load_input(stage: Stage, parameter: str, config: Config) -> Any:
         raise FairAskError(f"{stage.name}: {name} cannot be read: {error}") from None
     if stage.name in BUILT_IN and path.suffix == ".json":
         return _as_declared(value, stage, parameter, config.folder)
-    default = BUILT_IN[stage.name].inputs[parameter] if stage.name in BUILT_IN else name
+    default = BUILT_IN.get(stage.name, stage).inputs.get(parameter, name)
     if default != name and default.endswith(".parquet"):
         # The user's own table replaces a built-in one, so it needs that one's standard columns.
         needed = set(read_schema(config.artifacts / default).names) & set(RESERVED)

@@ -11,6 +11,7 @@ from stages.spec.settings import (
     ScaleSettings,
     ScrapeSettings,
     TrainSettings,
+    Yields,
 )
 from stages.spec.stage import RENT_PREFIX, Stage
 
@@ -51,6 +52,7 @@ _STAGES = (
             "corrections.csv",
             "rent_listings.parquet",
             "rent_market.json",
+            "rent_changes.parquet",
         ),
         settings={"settings": CleanSettings(), "market": Market()},
     ),
@@ -88,6 +90,12 @@ _STAGES = (
             "replay": "train/replay.parquet",
         },
         outputs=("estimates.parquet", "model.json", "valuer.msgpack"),
+        rent_pass=Stage(
+            name="unscale",
+            function="stages.unscale:unscale_rents",
+            inputs={"for_sale": "remove_outliers/listings.parquet"},
+            outputs=("estimates.parquet", "model.json", "valuer.msgpack", "for_sale.parquet"),
+        ),
     ),
     Stage(
         name="report",
@@ -106,9 +114,18 @@ _STAGES = (
             "spells": "clean/spells.parquet",
             "seen": "scrape/seen.parquet",
             "health": "scrape/health.json",
+            "replay": "train/replay.parquet",
+            "rents": "unscale/rent_for_sale.parquet",
         },
-        outputs=("valuations.csv", "report.html", "metrics.json", "changes.csv", "news.json"),
-        settings={"watch": None},
+        outputs=(
+            "valuations.csv",
+            "report.html",
+            "metrics.json",
+            "changes.csv",
+            "market.csv",
+            "news.json",
+        ),
+        settings={"watch": None, "yields": Yields()},
     ),
 )
 
@@ -117,7 +134,10 @@ _ALSO_FOR_RENTS = ("remove_outliers", "scale", "train", "unscale")
 
 
 def _with_rent_passes(stages: tuple[Stage, ...]) -> Iterator[Stage]:
-    """In a rent pass, each input is replaced by its counterpart for rents, where it has one."""
+    """In a rent pass, each input is replaced by its counterpart for rents, where it has one.
+
+    A stage that declares its own rent pass names only the further inputs, which stay as they are.
+    """
     written: set[str] = set()
 
     def for_rents(artifact: str) -> str:
@@ -126,9 +146,9 @@ def _with_rent_passes(stages: tuple[Stage, ...]) -> Iterator[Stage]:
 
     for stage in stages:
         if stage.name in _ALSO_FOR_RENTS:
-            rent_pass = stage.rent_pass or stage
-            inputs = {name: for_rents(artifact) for name, artifact in rent_pass.inputs.items()}
-            stage = replace(stage, rent_pass=replace(rent_pass, inputs=inputs))
+            inputs = {name: for_rents(artifact) for name, artifact in stage.inputs.items()}
+            inputs |= stage.rent_pass.inputs if stage.rent_pass else {}
+            stage = replace(stage, rent_pass=replace(stage.rent_pass or stage, inputs=inputs))
         written.update(f"{stage.name}/{name}" for name in stage.all_outputs())
         yield stage
 

@@ -19,6 +19,7 @@ from stages.spec.settings import (
     SiteSource,
     Source,
     Watch,
+    Yields,
 )
 from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import module_file
@@ -30,6 +31,7 @@ class Sections(Settings, frozen=True, kw_only=True):
     market: Market | None = None
     stages: list[Any] | None = None
     watch: Watch | None = None
+    yields: Yields | None = None
     notify: str | list[str] | None = None
     corrections: str | None = None
 
@@ -41,6 +43,7 @@ class Config(Struct, frozen=True, kw_only=True):
     market: Market
     stages: list[Stage]
     watch: Watch | None
+    yields: Yields
     notify: list[str]
 
     def stage(self, name: str) -> Stage:
@@ -67,9 +70,9 @@ def _build(path: Path, data: Any) -> Config:
     sections = convert(data or {}, Sections, "")
     market = _market(sections.market or Market())
     sources = _sources(sections.sources)
-    stages = [
-        _stage(entry, market, sources, sections.watch) for entry in sections.stages or BUILT_IN
-    ]
+    yields = sections.yields or Yields()
+    shared = {"market": market, "sources": sources, "watch": sections.watch, "yields": yields}
+    stages = [_stage(entry, shared, sources) for entry in sections.stages or BUILT_IN]
     if sections.corrections:
         stages = [_with_corrections(stage, sections.corrections, path.parent) for stage in stages]
     _check_wiring(stages, path.parent)
@@ -81,6 +84,7 @@ def _build(path: Path, data: Any) -> Config:
         market=market,
         stages=stages,
         watch=sections.watch,
+        yields=yields,
         notify=[sections.notify] if isinstance(sections.notify, str) else sections.notify or [],
     )
 
@@ -159,7 +163,8 @@ def check_url(url: str, where: str) -> None:
         raise UsageError(f"{where}: a password here would reach the report. Use `headers:`.")
 
 
-def _stage(entry: Any, market: Market, sources: list[Source], watch: Watch | None) -> Stage:
+def _stage(entry: Any, shared: dict[str, object], sources: list[Source]) -> Stage:
+    """`shared` holds the top-level sections, which any stage may declare among its settings."""
     if isinstance(entry, str):
         entry = {entry: None}
     if not isinstance(entry, dict) or len(entry) != 1:
@@ -176,7 +181,7 @@ def _stage(entry: Any, market: Market, sources: list[Source], watch: Watch | Non
     for parameter in inputs:
         _require(parameter, list(stage.inputs), "one of its inputs", f"{where}.inputs: ")
     own = convert(options, type(stage.settings.get("settings", Settings())), where)
-    given = {"settings": own, "market": market, "sources": sources, "watch": watch}
+    given = {"settings": own, **shared}
     stage = replace(
         stage, inputs=stage.inputs | inputs, settings={key: given[key] for key in stage.settings}
     )

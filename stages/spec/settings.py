@@ -10,6 +10,7 @@ from stages.spec.secrets import source_name
 from stages.spec.stage import Settings
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
+Share = Annotated[float, Meta(ge=0)]
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 DEMO_ORIGIN = "https://demo.fairask.example"
@@ -140,6 +141,19 @@ class Watch(Settings, frozen=True):
     def places(self) -> list[str]:
         given = self.neighborhood
         return list(map(str, given if isinstance(given, list) else [given]))
+
+
+class Yields(Settings, frozen=True):
+    """What a net yield deducts. The defaults are round figures, for the user to replace."""
+
+    vacancy: Share = 0.05  # of the rent
+    running_costs: Share = 0.2  # of the rent: upkeep, insurance, property tax and management
+    purchase_costs: Share = 0  # of the price: transfer tax and fees
+    owner_pays_fee: bool = True  # whether a listing's `monthly_fee` is deducted too
+
+    def __post_init__(self) -> None:
+        if self.vacancy + self.running_costs >= 1 or self.purchase_costs >= 1:
+            raise ValueError("write costs as shares that leave some rent, like 0.2 for 20%")
 
 
 class OwnStage(Settings, frozen=True, kw_only=True):

@@ -83,6 +83,13 @@ class Valuation(Struct, kw_only=True):
     comparables: list[Comparable]
     indicated_value: float  # the median of their adjusted prices
     other_comparables: list[Comparable]
+    # These are None unless the sources hold rents too. The rent is monthly, a yield a share a year.
+    rent_estimate: float | None = None
+    rent_low: float | None = None
+    rent_high: float | None = None
+    yield_flag: str | None = None
+    gross_yield: float | None = None
+    net_yield: float | None = None
     warnings: list[str] = []  # about the model and about what was given
 
 

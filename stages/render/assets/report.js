@@ -11,6 +11,7 @@ import { startPanel } from "fairask/panel.js";
 import { startShortlist } from "fairask/shortlist.js";
 import { state, update } from "fairask/state.js";
 import { startTable } from "fairask/table.js";
+import { drawTrends } from "fairask/trends.js";
 
 /** Scrolls to a section, and lets the keyboard go on from there. */
 function goTo(id) {
@@ -54,6 +55,7 @@ document.body.dataset.ready = "";
 
 // The charts' data is prepared only once the table is on the screen.
 setTimeout(() => {
+  if (byId("trends")) drawTrends();
   if (byId("trend-chart")) drawTrend();
   if (byId("line")) startLine();
   drawAccuracy();

@@ -101,7 +101,7 @@ function drawShortlist() {
 
 /** The page holds more best buys than it shows, so the next one takes a dismissed one's place. */
 function markBestBuys() {
-  for (const list of document.querySelectorAll("#buys .ranking")) {
+  for (const list of document.querySelectorAll(":is(#buys, #yields) .ranking")) {
     let dismissed = 0;
     for (const entry of list.children) {
       const { home } = listingByKey.get(entry.querySelector("[data-home]").dataset.home);
