@@ -55,10 +55,11 @@ def kaplan_meier(entry: np.ndarray, days: np.ndarray, left: np.ndarray) -> pd.Se
 def median_days(curve: pd.Series) -> float:
     """Where the curve falls to a half, or NaN if it does not.
 
-    A home is found gone only at the next read, so the curve is interpolated between its points.
+    A home is found gone only at the next read, so the curve is interpolated between its steps.
     """
     if curve.iloc[-1] > 0.5:
         return np.nan
+    curve = curve.drop_duplicates()
     after = int(np.argmax(curve <= 0.5))
     crossing = curve.iloc[[after, after - 1]]
     return round(float(np.interp(0.5, crossing, crossing.index)))
