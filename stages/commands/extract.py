@@ -1,6 +1,8 @@
-"""Show what one page yields: its listings, where each field was found, and the next page.
+"""Show what one page yields: its listings, the selectors that found them, and any doubts.
 
-example: fairask extract https://broker.example/for-sale --country DE
+examples:
+  fairask extract https://broker.example/for-sale --country DE
+  fairask extract https://broker.example/for-sale --example price=349000 --example "area=87 m2"
 """
 
 import argparse
@@ -10,14 +12,22 @@ from typing import Any
 
 import pandas as pd
 
-from stages.commands.arguments import check_country, is_url
-from stages.commands.terminal import aligned, plain
+from stages.commands.arguments import (
+    add_example_option,
+    by_field,
+    check_country,
+    is_url,
+    selectors_block,
+)
+from stages.commands.terminal import MAX_COLUMN_WIDTH, aligned, plain, shortened
 from stages.extract.documents import MAX_BYTES
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
+from stages.extract.selectors import split_queries
 from stages.normalize import market as markets
 from stages.normalize.listings import in_area_unit, type_source
 from stages.parse.countries import customs
+from stages.parse.field_names import PARTS
 from stages.spec.columns import STANDARD
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.layout import SourceLayout
@@ -37,12 +47,14 @@ _TABLE = (
     "city",
     "url",
 )
+_WIDEST = 70  # characters of a selector in the table; --json has it whole
 _OBSTACLES = {
     "blocked": "This is a block page: the site does not want robots. Ask its owner, or save its "
     "pages from your browser and use them as a `file:` source.",
     "script_shell": "This page is built by scripts. Try --render, and give the source "
     "`render: true`.",
-    None: "No listings were found. If the page shows some, give the source `selectors:`.",
+    None: "No listings were found. If the page shows some, give one home's figures with "
+    "--example price=PRICE --example area=AREA.",
 }
 
 
@@ -51,25 +63,39 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", default="", metavar="BASE", help="the address of a saved page")
     parser.add_argument("--country", type=str.upper, help="settles numbers and '$', as in DE")
     parser.add_argument("--render", action="store_true", help="run the page's scripts first")
+    add_example_option(parser)
+    parser.add_argument(
+        "--selector",
+        action="append",
+        default=[],
+        metavar="FIELD=SELECTOR",
+        help="try a selector, as in area=.size; repeat it for each field",
+    )
     parser.add_argument("--json", action="store_true", help="print every field, as JSON")
 
 
 def execute(args: argparse.Namespace) -> int:
     check_country(args.country)
-    page = _read(args)
+    selectors = by_field("--selector", args.selector, "area=.size")
+    examples = by_field("--example", args.example, "price=349000")
+    reader = PageReader(args.country, selectors, examples=examples)
+    page = _read(args, reader)
     rows, area_unit = typed_rows(page.listings, args.country)
     if args.json:
         facts: Row = {"area_unit": area_unit, "kind": page.kind, "next_page": page.next_page}
         facts |= {"has_more": page.has_more, "total": page.total, "obstacle": page.obstacle}
-        facts |= {"found_in": page.origins}
+        facts |= {"selectors": page.selectors, "doubts": page.doubts}
+        facts |= {"found_in": {name: _queries(page, name) for name in _fields(page)}}
         print(json.dumps(facts | {"listings": rows}, indent=1))
     else:
         print(*_describe(page, rows, area_unit), sep="\n")
+        if examples:
+            print("\nTo keep this reading, add these lines to the source in pipeline.yaml:\n")
+            print(selectors_block(reader.given.selectors, indent="    "))
     return 0
 
 
-def _read(args: argparse.Namespace) -> Page:
-    reader = PageReader(args.country)
+def _read(args: argparse.Namespace, reader: PageReader) -> Page:
     if is_url(args.page):
         from stages.crawl.fetcher import read_page
 
@@ -96,7 +122,8 @@ def typed_rows(listings: list[Listing], country: str | None) -> tuple[list[Row],
     table = in_area_unit(table, area_unit).round({"area": 2, "lot_area": 2})
     table["currency"] = table["currency"].where(table["price"].notna())
     table["date"] = table["date"].dt.strftime("%Y-%m-%d")
-    shown = table[list(STANDARD)].astype(object)
+    own = [name for name in raw if name not in (*STANDARD, *PARTS)]
+    shown = table[list(STANDARD)].join(raw[own]).astype(object)
     return shown.where(shown.notna(), None).to_dict("records"), area_unit
 
 
@@ -106,16 +133,31 @@ def _describe(page: Page, rows: list[Row], area_unit: str | None) -> list[str]:
     claimed = f" of the {page.total:,} that the site claims" if page.total else ""
     count = f"{len(rows):,} listing{'s' * (len(rows) > 1)}{claimed}"
     heading = "One home's own page" if page.kind == "detail" else count
-    found = [["field", "listings", "found in", "first value as written"]]
-    for name in (name for name in STANDARD if name in page.origins):
+    found = [["field", "listings", "first value as written", "selector"]]
+    if "card" in page.selectors:
+        found.append(["card", str(len(rows)), "", shortened(page.selectors["card"], _WIDEST)])
+    for name in _fields(page):
         values = [listing[name] for listing in page.listings if name in listing]
-        found.append([name, str(len(values)), ", ".join(page.origins[name]), values[0][:60]])
+        selector = shortened(page.selectors.get(name, ""), _WIDEST)
+        found.append([name, str(len(values)), shortened(values[0], MAX_COLUMN_WIDTH), selector])
     columns = [name for name in _TABLE if any(row[name] is not None for row in rows)]
     names = [f"area ({area_unit})" if name == "area" and area_unit else name for name in columns]
     table = [names, *([_cell(row[name]) for name in columns] for row in rows)]
     unlinked = "there is one, but no link to it. Try --render" if page.has_more else "none"
     next_page = f"Next page: {plain(page.next_page or unlinked)}"
-    return [heading, "", aligned(table), "", aligned(found), "", next_page]
+    doubts = [f"\nDoubt: {plain(doubt)}" for doubt in page.doubts]
+    return [heading, "", aligned(table), "", aligned(found), "", next_page, *doubts]
+
+
+def _fields(page: Page) -> list[str]:
+    """The fields that any listing has, the standard ones first."""
+    found = dict.fromkeys(name for listing in page.listings for name in listing)
+    return [*(name for name in STANDARD if name in found), *(n for n in found if n not in STANDARD)]
+
+
+def _queries(page: Page, name: str) -> list[str]:
+    """A field that has no selector comes from another field, or from the page around the cards."""
+    return split_queries(page.selectors.get(name, "")) or ["the page"]
 
 
 def _cell(value: float | str | None) -> str:

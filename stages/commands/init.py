@@ -1,7 +1,8 @@
 """Look at your sites or files, and write a short pipeline.yaml for them (or for the demo).
 
-example:
+examples:
   fairask init https://broker.example/for-sale listings.xlsx
+  fairask init https://broker.example/for-sale --example price=349000 --example "area=87 m2"
 """
 
 import argparse
@@ -11,17 +12,23 @@ import os
 import re
 import shlex
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import pandas as pd
 
 from stages.clean import clean
-from stages.commands.arguments import check_country, is_url
+from stages.commands.arguments import (
+    add_example_option,
+    by_field,
+    check_country,
+    is_url,
+    selectors_block,
+)
 from stages.commands.terminal import aligned, held_notes, plain, plain_lines
 from stages.crawl.fetcher import read_page
 from stages.extract.reader import PageReader
-from stages.files.column_mapping import UnclearPriceError
+from stages.files.price_column import UnclearPriceError
 from stages.files.raw_table import stack
 from stages.files.source_files import read_files
 from stages.history.timeline import NO_EVENTS
@@ -29,13 +36,14 @@ from stages.parse.countries import customs
 from stages.render.formats import Formats
 from stages.spec.columns import STANDARD
 from stages.spec.config import check_url
-from stages.spec.errors import SourceError, UsageError
+from stages.spec.errors import FairAskError, SourceError, UsageError
 from stages.spec.layout import SourceLayout
 from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import CleanSettings, FileSource, Market
 from stages.spec.stage import Outputs
 from stages.spec.user_files import matching_files
 
+DEALS: tuple[Literal["sale", "rent"], ...] = ("sale", "rent")
 SAMPLE_ROWS = 5000
 NOT_NATIONAL = {"ai", "cc", "fm", "io", "ly", "me", "tv"}  # country domains sold to the world
 TEMPLATE = """\
@@ -68,6 +76,7 @@ class Sample(NamedTuple):
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("sources", nargs="*", metavar="URL_OR_FILE")
     parser.add_argument("--country", type=str.upper, help="as in BR; guessed if not given")
+    add_example_option(parser)
     parser.add_argument("--output", default="pipeline.yaml", help="default: pipeline.yaml")
 
 
@@ -78,15 +87,20 @@ def execute(args: argparse.Namespace) -> int:
     check_country(args.country)
     for source in args.sources:
         _check_source(source)
+    examples = by_field("--example", args.example, "price=349000")
+    if examples and len(args.sources) != 1:
+        raise UsageError("--example describes a home on one page, so give exactly one source.")
+    is_mixed = False
     if args.sources:
         country = args.country or next(filter(None, map(_country_of_site, args.sources)), None)
-        samples = {name: _sample(name, country, path.parent) for name in args.sources}
-        market = _market(samples, country)
+        samples = {name: _sample(name, country, examples, path.parent) for name in args.sources}
+        market, is_mixed = _market(samples, country)
         entries = "\n".join(sample.entry for sample in samples.values())
     else:
         market, entries = MarketProfile(country="US", area_unit="sqft"), DEMO
+    market_lines = _market_lines(market, is_mixed)
     with path.open("x", encoding="utf-8") as file:
-        file.write(TEMPLATE.format(name=path.name, market=_market_lines(market), sources=entries))
+        file.write(TEMPLATE.format(name=path.name, market=market_lines, sources=entries))
     print(f"Wrote {path}. Next: python -m stages.run {shlex.quote(str(path))}")
     return 0
 
@@ -105,9 +119,14 @@ def _country_of_site(source: str) -> str | None:
     return country if is_national and customs(country).currency else None
 
 
-def _sample(source: str, country: str | None, folder: Path) -> Sample:
-    reader = PageReader(country)
+def _sample(source: str, country: str | None, examples: dict[str, str], folder: Path) -> Sample:
+    reader = PageReader(country, examples=examples)
     sample = _site(source, reader) if is_url(source) else _file(source, reader, folder)
+    if reader.given.selectors:
+        block = selectors_block(reader.given.selectors, indent="    ")
+        sample = sample._replace(entry=f"{sample.entry}\n{block}")
+    elif examples:
+        raise UsageError(f"--example is for web pages. For the table {source}, set `columns:`.")
     headers = sample.layout.columns
     found = [
         (name, f"'{headers[name]}'" if name in headers else "", f"e.g. {values.iloc[0][:60]}")
@@ -125,9 +144,14 @@ def _site(url: str, reader: PageReader) -> Sample:
         page = read_page(first_page, reader, render=True)
         entry += "\n    render: true   # the site is built by scripts"
     if not page.listings:
-        raise SourceError(f"No listings were found at {url}. Give the address of a result page.")
+        raise SourceError(
+            f"No listings were found at {url}. Give the address of a result page or, if it is one, "
+            "a home's figures with --example price=PRICE --example area=AREA."
+        )
     following = "more pages follow" if page.next_page else "no link to a next page"
     print(plain(f"{url}: {len(page.listings)} listings on this page; {following}"))
+    for doubt in page.doubts:
+        print(plain(f"  Doubt: {doubt}"))
     rows = pd.DataFrame(page.listings, dtype="str")
     return Sample(entry, rows.assign(source_row=rows.index + 1), SourceLayout(kind="site"))
 
@@ -148,20 +172,25 @@ def _file(pattern: str, reader: PageReader, folder: Path) -> Sample:
     return Sample(entry, file.rows.head(SAMPLE_ROWS), file.layout)
 
 
-def _cleaned(samples: dict[str, Sample], country: str | None) -> Outputs:
+def _cleaned(samples: dict[str, Sample], market: Market) -> Outputs:
     raw = stack([sample.rows.assign(source=name) for name, sample in samples.items()])
     layouts = {name: sample.layout for name, sample in samples.items()}
-    return clean(raw, layouts, stack([]), NO_EVENTS, CleanSettings(), Market(country=country))
+    return clean(raw, layouts, stack([]), NO_EVENTS, CleanSettings(), market)
 
 
-def _market(samples: dict[str, Sample], country: str | None) -> MarketProfile:
-    """Clean the samples as a run would, and say what that takes the market to be."""
+def _market(samples: dict[str, Sample], country: str | None) -> tuple[MarketProfile, bool]:
+    """Clean the samples as a run would, and say what that takes the market to be.
+
+    Also returns whether the samples hold both sales and rents.
+    """
     if not (samples := {name: sample for name, sample in samples.items() if len(sample.rows)}):
-        return MarketProfile(country=country)
+        return MarketProfile(country=country), False
     with held_notes(logging.ERROR):
-        country = country or _country_of_currency(_cleaned(samples, None)["market.json"])
+        country = country or _country_of_currency(_cleaned(samples, Market())["market.json"])
+        sales, rents = (_kept(samples, Market(country=country, deal=deal)) for deal in DEALS)
+    is_mixed = bool(sales - rents and rents - sales)
     with held_notes(logging.WARNING):
-        outputs = _cleaned(samples, country)
+        outputs = _cleaned(samples, Market(country=country, deal="sale" if is_mixed else None))
     market, homes = outputs["market.json"], outputs["listings.parquet"]
     f = Formats(market)
     assumed = [
@@ -172,7 +201,18 @@ def _market(samples: dict[str, Sample], country: str | None) -> MarketProfile:
         ("typical home", f"{f.area(homes['area'].median())} at {f.money(homes['price'].median())}"),
     ]
     print("Assumed, so please check:", aligned(assumed, "  "), "", sep="\n")
-    return market
+    if is_mixed:
+        print("There are both sales and rents. Sales were chosen; to value rents, change `deal`.\n")
+    return market, is_mixed
+
+
+def _kept(samples: dict[str, Sample], market: Market) -> set[tuple[str, int]]:
+    """The listings that a run would keep in this market."""
+    try:
+        homes = _cleaned(samples, market)["listings.parquet"]
+    except FairAskError:  # no listing is left
+        return set()
+    return set(zip(homes["source"], homes["source_row"], strict=True))
 
 
 def _country_of_currency(market: MarketProfile) -> str | None:
@@ -185,7 +225,7 @@ def _country_of_currency(market: MarketProfile) -> str | None:
     )
 
 
-def _market_lines(market: MarketProfile) -> str:
+def _market_lines(market: MarketProfile, is_mixed: bool) -> str:
     settings = [
         (
             "country",
@@ -200,6 +240,8 @@ def _market_lines(market: MarketProfile) -> str:
             "m2 or sqft: of bare numbers, and of every area shown",
         ),
     ]
+    if is_mixed:
+        settings.append(("deal", "sale", "sale", "the sources also hold rents; or write rent"))
     lines = [
         (f"{key}: {value}" if value else f"# {key}: {example}", f"# {note}")
         for key, value, example, note in settings

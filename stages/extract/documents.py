@@ -15,7 +15,7 @@ MAX_BYTES = 100_000_000  # a feed of a whole stock
 MAX_HTML_BYTES = 20_000_000
 MAX_HTML_TAGS = 400_000
 MAX_DEPTH = 400
-TEXT = "#text"  # the key for the text of an XML element that also has attributes or children
+XML_TEXT = "#text"  # the key for the text of an element that also has attributes or children
 
 _GUARD = r"(?:\{\}&&|\)\]\}',?|while ?\(1\);|for ?\(;;\);)?"  # stops a reply being run as a script
 _JSON_START = re.compile(_GUARD + r"\s*(?:\{\s*[\"}]|\[\s*[\[\]{\"])")
@@ -78,7 +78,10 @@ def parse_html(text: str) -> LexborHTMLParser:
         _refuse_open_styling(found)
     # Both would split a figure in two. React leaves an empty comment wherever it fills in a value.
     whole = text.replace("<!-- -->", "").replace("<sup>2</sup>", "²")
-    return LexborHTMLParser(whole, options=LexborDocumentOptions.WO_EVENTS)
+    tree = LexborHTMLParser(whole, options=LexborDocumentOptions.WO_EVENTS)
+    if tree.css_first("tbody") and "<tbody" not in text.lower():
+        tree.unwrap_tags(["tbody"])  # the parser added them, and `table > tr` must still match
+    return tree
 
 
 def _refuse_deep_markup(tags: list[tuple[str, str, str]]) -> None:
@@ -138,7 +141,7 @@ def parse_xml(text: str) -> dict[str, Any]:
         fields, texts = stack.pop()
         content = "".join(texts).strip()
         if fields and content:
-            fields[TEXT] = content
+            fields[XML_TEXT] = content
         _add_child(stack[-1][0], name.rpartition(":")[2], fields or content)
 
     parser = expat.ParserCreate()

@@ -15,7 +15,8 @@ _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
 _WORD = re.compile(r"[\w-]{3,}")
 _LONG_NUMBER = re.compile(r"\d{4,}")
 _LISTING_NUMBER = re.compile(r"\d{6,}+(?<!000)")  # a round one is a filter's price
-_ROUTE = re.compile(r"#[/!].")
+_ROUTE = re.compile(r"#[/!].")  # a page of a single-page app
+_QUOTED_LINK = re.compile(r"""(?:location(?:\.href)?\s*=|open\(|assign\()\s*['"]([^'"]+)""")
 
 
 def absolute(link: str | None, base: str) -> str | None:
@@ -35,7 +36,7 @@ def absolute(link: str | None, base: str) -> str | None:
 
 
 class Site:
-    """The page being read, as the start and the judge of its links."""
+    """Resolves the links of the page at `url`, and tells whether they stay on its site."""
 
     def __init__(self, url: str, base: str) -> None:
         self.url, self.base = url, base
@@ -48,6 +49,9 @@ class Site:
 
     def is_here(self, address: str) -> bool:
         return address.partition("#")[0].rstrip("/") == self._here and not _ROUTE.search(address)
+
+    def any_link(self, href: str) -> str | None:
+        return absolute(href, self.base)
 
     def page_link(self, href: str) -> str | None:
         """Where a link leads, past any click counter, unless to a photo."""
@@ -73,13 +77,19 @@ def _domain(address: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def place(address: str) -> tuple[str, str]:
-    """Path and query: what two spellings of one link have in common."""
+def path_and_query(address: str) -> tuple[str, str]:
+    """What two spellings of one link have in common."""
     try:
         parts = urlsplit(address)
     except ValueError:
         return address, ""
     return parts.path.rstrip("/"), parts.query
+
+
+def link_in_script(script: str) -> str | None:
+    """The address that an `onclick` handler opens."""
+    link = _QUOTED_LINK.search(script)
+    return link[1] if link else None
 
 
 def stated_address(tree: LexborHTMLParser, url: str) -> str | None:
@@ -114,6 +124,13 @@ def pattern_of(address: str) -> tuple[str, int, str] | None:
         return None
     path, _, query = address[: number.start()].partition("?")
     return section_of(path), path.count("/"), query and path + query
+
+
+def shape_of(address: str) -> tuple[str, int, int] | None:
+    """What the links to a site's homes share: the section, the depth and their number's length."""
+    path, query = path_and_query(address)
+    numbers = _LONG_NUMBER.findall(f"{path}?{query}")
+    return (section_of(address), path.count("/"), max(map(len, numbers))) if numbers else None
 
 
 def section_of(address: str) -> str:

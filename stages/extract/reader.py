@@ -1,161 +1,225 @@
-"""One fetched document in, raw listings out."""
+"""One fetched document in, raw listings out. Start here."""
 
 import logging
 from collections.abc import Mapping
-from threading import Lock
+from dataclasses import dataclass
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from stages.extract import documents
-from stages.extract.data.batches import Batch, batches_of
+from stages.extract import documents, doubts, rows
 from stages.extract.data.envelope import markup_in, read_envelope
-from stages.extract.data.joining import join
-from stages.extract.data.records import groups_in
-from stages.extract.links import Site
-from stages.extract.markup.buildings import add_from_buildings
-from stages.extract.markup.card import CardFind
-from stages.extract.markup.detail import MainHome
-from stages.extract.markup.obstacles import says_no_results
-from stages.extract.markup.sections import without_adverts
-from stages.extract.markup.subject import is_the_subject
-from stages.extract.markup.webpage import WebPage
-from stages.extract.overrides import CARD_MARK, Parser, Selectors, run_parser, soup_of
-from stages.extract.page import Find, Listing, Page
-from stages.extract.quick.layout import Layout, selector_for
-from stages.extract.quick.stencils import CardReader
+from stages.extract.examples import parse_examples, selectors_for_example
+from stages.extract.learning import PageShape, learn_template
+from stages.extract.markup.block_pages import obstacle_in, says_no_results
+from stages.extract.markup.facts import labelled_facts, main_photo
+from stages.extract.markup.page_type import SURELY, lead_of_one_home
+from stages.extract.markup.paging import add_paging
+from stages.extract.markup.totals import stated_total
+from stages.extract.page import Listing, Page, read_quantity
+from stages.extract.parsed_page import ParsedPage
+from stages.extract.selectors import CARD_MARK
+from stages.extract.survey import Survey, survey_page
+from stages.extract.template import Template
+from stages.extract.user_parser import Parser, run_parser
+from stages.parse import meanings
 
 log = logging.getLogger(__name__)
 
+_FEWEST_TO_LEARN_FROM = 3  # listings; fewer do not show what the cards have in common
+
+
+@dataclass(frozen=True)
+class _Learned:
+    template: Template
+    shape: PageShape  # of the page that it was learned from
+    problems: list[str]  # with the template itself, which hold for every page that it reads
+
 
 class PageReader:
-    """Reads the pages of one source, from any number of threads."""
+    """Reads the pages of one source, from any number of threads.
+
+    `examples` are one home's true values. The first page that is read must show that home, and
+    the selectors that they lead to, `example_selectors`, then count as the user's own.
+    """
 
     def __init__(
         self,
         country: str | None,
         selectors: Mapping[str, str] | None = None,
         parser: Parser | None = None,
+        examples: Mapping[str, str] | None = None,
     ) -> None:
-        self.country = country
-        self.selectors = Selectors(selectors or {})
-        self.parser = parser
-        self.is_told = bool(selectors or parser)
-        self.has_warned = False
-        self.layout: Layout | None = None
-        self.card_reader = CardReader(country)
-        self.lock = Lock()
+        self.country, self.parser = country, parser
+        self.given = Template(dict(selectors or {}), frozenset(selectors or ()))
+        self.example_selectors: dict[str, str] = {}
+        self._examples = parse_examples(examples or {}, country)
+        self._learned: _Learned | None = None
+        self._has_warned = False
 
     def read(self, body: bytes | str, url: str, content_type: str | None = None) -> Page:
         """`url` may be empty for a saved page, whose own canonical link is then used."""
         text = documents.decode(body, content_type)
         form = documents.format_of(text)
-        if self.is_told and form != "JSON":
-            return self._read_as_told(text, url, form)
-        if self.is_told:
-            self._warn_once(f"{_name(url)} is JSON, so `selectors` and `parser` are not used")
-        return self._read_html(text, url) if form == "HTML" else self._read_data(text, url, form)
+        has_css_cards = any(query.css for query in self.given.queries.get("card", ()))
+        if form == "JSON" or (form == "XML" and not (self.parser or has_css_cards)):
+            return self._read_data(text, url, form)
+        if self.parser:
+            parsed = ParsedPage(text, url, self.country)
+            listings = run_parser(self.parser, text, parsed.site.base)
+            return self._with_surroundings(listings, parsed, parsed.remove_cards([]))
+        return self._read_html(text, url)
 
     def read_detail(self, body: bytes | str, url: str, content_type: str | None = None) -> Listing:
         """The main home of a page that is known to be about one."""
         text = documents.decode(body, content_type)
         if (form := documents.format_of(text)) != "HTML":
-            return next(iter(self._read_data(text, url, form).listings), {})
-        if self.selectors.fields:
-            text = self.selectors.marked(soup_of(text), in_cards=False)
-        page = self._survey(WebPage(text, url, self.country), is_detail=True)
-        return page.listings[0] if page.kind == "detail" else {}
+            return next(iter(PageReader(self.country)._read_data(text, url, form).listings), {})
+        survey = survey_page(ParsedPage(text, url, self.country), Template({}))
+        listing = self._main_home(survey)
+        return listing if survey.home.is_described or "price" in listing else {}
 
     def forget_template(self) -> None:
         """Make the next `read` study its page afresh."""
-        self.layout = None
-
-    def _warn_once(self, message: str) -> None:
-        if not self.has_warned:
-            self.has_warned = True
-            log.warning(message)
-
-    def _read_data(self, text: str, url: str, form: str) -> Page:
-        data = documents.parse_json(text) if form == "JSON" else documents.parse_xml(text)
-        site = Site(url, url)
-        groups = ((form, group) for group in groups_in(data, self.country))
-        page = Page.of(join([], batches_of(groups, site, self.country), self.country))
-        if isinstance(data, dict):
-            if not page.listings and (markup := markup_in(data)):
-                page = self._survey(WebPage(markup, url, self.country))
-                page.obstacle = None
-            read_envelope(page, data, site)
-        return page
-
-    def _read_as_told(self, text: str, url: str, form: str) -> Page:
-        web = WebPage(text, url, self.country)  # first, since it enforces the limits
-        soup = soup_of(text)
-        next_page = self.selectors.find_next_page(soup, web.site.base)
-        if self.parser:
-            page = web.results(run_parser(self.parser, soup, web.site.base), web.lines_outside([]))
-        elif form == "XML" and not self.selectors.card:
-            if self.selectors.fields:
-                self._warn_once(f"{_name(url)} is XML, whose fields' selectors need a `card`")
-            page = self._read_data(text, url, form)
-        else:
-            page = self._read_html(self.selectors.marked(soup, in_cards=True), url)
-        if self.selectors.next_page:
-            page.next_page, page.page_links, page.has_more = next_page, [], False
-        return page
+        self._learned = None
 
     def _read_html(self, text: str, url: str) -> Page:
-        web = WebPage(text, url, self.country)
-        if self.selectors.card:
-            nodes = web.tree.css(f"[{CARD_MARK}]")
-            finds = self._listings(web, self._cards(web, nodes), web.records() if nodes else [])
-            return web.results(finds, web.lines_outside(nodes))
-        if (layout := self.layout) and (nodes := web.tree.css(layout.selector)):
-            cards = self._cards(web, nodes)
-            finds = self._listings(web, cards, web.records())
-            lines = web.lines_outside(nodes)
-            if layout.fits(cards, lines, self.country):
-                return web.results(finds, lines)
-            web = WebPage(text, url, self.country)
-        return self._survey(web)
+        if self._examples:
+            self._follow_example(ParsedPage(text, url, self.country))
+        if learned := self._learned:
+            parsed = ParsedPage(text, url, self.country)
+            page, shape = self._apply(learned.template, parsed, learned.template.cards(parsed))
+            if page.listings and shape.fits(learned.shape):
+                return self._with_doubts(page, learned.problems, url)
+        return self._study(ParsedPage(text, url, self.country))
 
-    def _survey(self, web: WebPage, *, is_detail: bool = False) -> Page:
-        """Look at the whole page afresh, and remember its layout for the next."""
-        survey, results, others = web.survey()
-        records = web.records()
-        home = MainHome(survey, results, others, records, web.canonical)
-        self.selectors.apply(home.find, survey.root.node, web.site.base, keep_unmatched=True)
+    def _read_data(self, text: str, url: str, form: str) -> Page:
+        """Each reply is studied anew, since a later one may bring a flag that withholds a home."""
+        data = documents.parse_json(text) if form == "JSON" else documents.parse_xml(text)
+        queries = [query for own in self.given.queries.values() for query in own]
+        if self.parser or any(query.path is None for query in queries):
+            self._warn_once(f"{_name(url)} is {form}, so CSS selectors and `parser` are not used")
+        parsed = ParsedPage("", url, self.country, data)
+        markup = markup_in(data) if isinstance(data, dict) else ""
+        if self._examples and not markup:
+            self._follow_example(parsed)
+        given = self.given.for_data()
+        template = learn_template(survey_page(parsed, given), given).template
+        page = self._apply(template, parsed, [])[0]
+        if markup and not page.listings:
+            page = self._read_html(markup, url)
+        page.obstacle = None
+        if isinstance(data, dict):
+            read_envelope(page, data, parsed.site)
+        if "next_page" in given.selectors:
+            page.next_page, page.page_links, page.has_more = given.next_page(parsed), [], False
+        return self._with_doubts(page, [], url)
 
-        nodes = [card.box.node for card in results]
-        cards = self._cards(web, nodes)
-        has_buildings = add_from_buildings(survey, results, cards)
-        selector = None if has_buildings else selector_for(nodes, web.tree)
-        finds = self._listings(web, cards, records)
-        lines = web.lines_outside(nodes)
-        page = web.results(finds, lines)
-
-        is_empty = not results and says_no_results(lines)
-        if is_the_subject(home, page, is_empty=is_empty) or (is_detail and home.is_described):
-            return Page.of([home.find], "detail")
-        if is_empty:
+    def _study(self, parsed: ParsedPage) -> Page:
+        """Learn a template from this page, unless it turns out to be one home's own."""
+        survey = survey_page(parsed, self.given)
+        may_be_own_page = "card" not in self.given.selectors
+        # These look at the whole page, from which `_apply` removes the cards.
+        home = self._main_home(survey) if may_be_own_page else {}
+        lesson = learn_template(survey, self.given)
+        problems = doubts.about_template(survey, lesson) if may_be_own_page else []
+        cards = [card.node for card in survey.cards]
+        page, shape = self._apply(lesson.template, survey.page, cards)
+        says_empty = not cards and says_no_results(survey.page.lines())
+        lead = -SURELY
+        if may_be_own_page:
+            lead = lead_of_one_home(survey.home, page, has_cards=bool(cards), says_empty=says_empty)
+        url = survey.page.site.url
+        if lead >= 0 and home:
+            own_page = Page([home], "detail", selectors=dict(self.given.selectors))
+            return self._with_doubts(
+                own_page,
+                [
+                    *doubts.about_page_type(lead, page),
+                    *doubts.about_own_page(survey.home, self.given.given),
+                ],
+                url,
+            )
+        if says_empty:
             return Page()
-        if selector and not is_detail:
-            self.layout = Layout.of(selector, cards, lines, self.country, self.layout)
+        problems += doubts.about_page_type(lead, page)
+        is_reusable = "body >" not in survey.card_selector  # not just this page's positions
+        if len(page.listings) >= _FEWEST_TO_LEARN_FROM and is_reusable:
+            self._learned = _Learned(lesson.template, shape, problems)
+        return self._with_doubts(page, problems, url)
+
+    def _apply(
+        self, template: Template, parsed: ParsedPage, cards: list[LexborNode]
+    ) -> tuple[Page, PageShape]:
+        """Run a template. This takes the cards out of the parsed page."""
+        raw = template.read(parsed, cards)
+        kept = rows.without_non_listings(raw, cards, parsed.site, "card" in template.given)
+        lines = parsed.remove_cards(cards)
+        shape = PageShape.of(template, cards, raw, lines, self.country)
+        page = self._with_surroundings(rows.align(kept, self.country), parsed, lines)
+        page.selectors = dict(template.selectors)
+        return page, shape
+
+    def _main_home(self, survey: Survey) -> Listing:
+        home, parsed = survey.home, survey.page
+        photo = main_photo(home)
+        listing = home.listing | ({"photo": photo} if photo else {})
+        survey.index.root.node.attrs[CARD_MARK] = ""
+        selected = self.given.read_card(survey.index.root.node, parsed)
+        selected.pop("url", None)  # a card's link, which on this page leads to another home
+        del survey.index.root.node.attrs[CARD_MARK]
+        return rows.finish(listing | labelled_facts(home) | selected, self.country) or {}
+
+    def _follow_example(self, parsed: ParsedPage) -> None:
+        without_example = PageReader(self.country, self.given.selectors)
+        read = without_example.read(parsed.html, parsed.site.url) if parsed.html else Page()
+        survey = survey_page(parsed, self.given)
+        found = selectors_for_example(survey, self.given, self._examples, read)
+        self.example_selectors, self._examples = found, []
+        selectors = {**self.given.selectors, **found}
+        self.given = Template(selectors, frozenset(selectors))
+
+    def _with_surroundings(
+        self, listings: list[Listing], parsed: ParsedPage, lines: list[str]
+    ) -> Page:
+        """Add what the page says around its cards: the deal, the next page and the count."""
+        page = Page(listings, "results" if listings else "none")
+        _add_deal_of_heading(listings, parsed)
+        if "next_page" in self.given.selectors:
+            page.next_page = self.given.next_page(parsed)
+        else:
+            add_paging(page, parsed.tree, parsed.site)
+        if (total := stated_total(lines)) is not None:
+            parsed.tree.strip_tags(["a"])  # a link counts the results of another search
+            total = stated_total(parsed.lines())
+        page.total = total if total is not None and total >= len(listings) else None
+        page.has_more &= page.total != len(listings)
+        if not listings:
+            page.obstacle = obstacle_in(lines, parsed.html)
         return page
 
-    def _cards(self, web: WebPage, nodes: list[LexborNode]) -> list[CardFind]:
-        with self.lock:
-            return [self.card_reader.read(node, web.site) for node in nodes]
+    def _with_doubts(self, page: Page, problems: list[str], url: str) -> Page:
+        problems = [*problems, *doubts.check_listings(page, self.country)]
+        page.doubts = page.doubts or [doubts.with_remedy(problem, url) for problem in problems]
+        return page
 
-    def _listings(self, web: WebPage, cards: list[CardFind], records: list[Batch]) -> list[Find]:
-        if not (self.selectors.card or self.selectors.fields):
-            return join(without_adverts(cards), records, self.country)
-        for card in cards:
-            self.selectors.apply(card, card.node, web.site.base, keep_unmatched=False)
-        finds = join(
-            [card for card in cards if card.values], records, self.country, only_cards=True
-        )
-        for card in cards:  # again, since the page's data must not overrule the user
-            self.selectors.apply(card, card.node, web.site.base, keep_unmatched=False)
-        return finds
+    def _warn_once(self, message: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            log.warning(message)
+
+
+def _add_deal_of_heading(listings: list[Listing], parsed: ParsedPage) -> None:
+    """Under "Flats to rent" the cards need not say so again."""
+    heading = parsed.tree.css_first("h1")
+    deal = _deal_in(heading.text(separator=" ")[:300], parsed.country) if heading else None
+    for listing in listings if deal else ():
+        price = read_quantity("price", listing.get("price", ""), parsed.country)
+        if deal == "rent" or (deal and not (price and price.period)):
+            listing.setdefault("deal", deal)
+
+
+_deal_in = lru_cache(maxsize=64)(meanings.deal)
 
 
 def _name(url: str) -> str:

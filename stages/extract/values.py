@@ -1,149 +1,167 @@
-"""Whether a value is of the kind that its key or caption promises, and its raw text if so."""
+"""Takes a field's raw value out of a text, if the text has one."""
 
-import html
-import math
 import re
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
-from stages.extract.claims import is_bare
-from stages.extract.names import COUNTS, GUESS, PLACES, PRICES, with_unit
-from stages.extract.texts import read_text
-from stages.extract.words import is_phrase, listed
+from stages.extract.page import value_of
+from stages.extract.text_runs import PROSE, inline_caption, read_figures, read_run, sentences_of
 from stages.parse import meanings
 from stages.parse.cells import is_missing, is_on_request
-from stages.parse.dates import read_date
-from stages.parse.labels import Label, split_words
+from stages.parse.field_names import COUNTS, PLACES, PRICES, split_words
+from stages.parse.field_values import COORDINATE_PAIR, value_fits
 from stages.parse.numbers import typed
-from stages.parse.vocabulary import look_up
+from stages.parse.phrases import is_phrase, listed
 
-Claim = tuple[str, float, str]  # field, doubt, text
+FIGURE_FIELDS = frozenset((*PRICES, "monthly_fee", "area", "lot_area", *COUNTS, "year_built"))
+PLACE_FIELDS = (*PLACES, "locality")  # `locality` is the second line of an address
+MAX_DESCRIPTION = 5000  # characters that are kept
 
-UNNAMED = GUESS + 2  # the doubt of a value that only its own wording explains
-
-_MARKUP = re.compile(r"<[^<>]*+>")
+# A field -> the fields whose wording does not contradict it. Under "Plot", "300 m²" is the plot.
+_COMPATIBLE = {
+    **dict.fromkeys((*PRICES, "monthly_fee"), PRICES),
+    "lot_area": ("area",),
+    "full_baths": ("bathrooms",),
+}
+_BARE_NUMBER = re.compile(r"[\d.,' ]+(?:e[+-]?\d+)?")
 _DECIMAL = re.compile(r"\d+\.\d+")
-_POINT = re.compile(r"(-?\d\d?\.\d+)\s?[,;| ]\s?(-?\d{1,3}\.\d+)")
-_LINK = re.compile(r"(?:https?:)?/\S*|\S+\.(?:html?|php|aspx?)\S*")
-_DATED = re.compile(r"(?:19|20)\d\d\b|\d[./]\d\d?[./]\d\d|^\d{8}")  # unlike "3 days ago"
-_FIGURES = {*PRICES, "monthly_fee", "area", "lot_area", *COUNTS, "year_built"}
-# What a figure's own words call it -> the fields for which that is no contradiction.
-_KIN = {"area": ("area", "lot_area"), **dict.fromkeys(PRICES, (*PRICES, "monthly_fee"))}
-_NAMES = {*PLACES, "title", "house_number", "slug"}
-_LONGEST = 300  # characters of any value but a description or a link
+_SHORTEST_DESCRIPTION = 20  # characters
+_LONGEST_UNKNOWN_UNIT = 5  # letters
+_LONGEST_VALUE = 300  # characters of anything but a description
 
 
-def text_of(value: Any) -> str:
-    if isinstance(value, str):
-        if "<" in value or "&" in value:
-            value = html.unescape(_MARKUP.sub(" ", html.unescape(value)))
-        return " ".join(valid(value).split())
-    is_number = type(value) in (int, float) and abs(value) < 1e20 and math.isfinite(value)
-    return typed(value) if is_number else ""
+def is_bare(text: str) -> bool:
+    return _BARE_NUMBER.fullmatch(text) is not None
 
 
-def valid(text: str) -> str:
+def valid_unicode(text: str) -> str:
     """Without the half of an emoji that JavaScript leaves where it cuts a text short."""
     return text if text.isascii() else text.encode(errors="ignore").decode()
 
 
-def claims_of(label: Label, value: Any, country: str | None) -> Iterator[Claim]:
-    field, doubt = label.field, label.doubt
-    text = valid(value).strip() if field == "url" and isinstance(value, str) else text_of(value)
-    if field == "description":
-        if len(text) > 20:
-            yield field, doubt + 3 * (len(text) < 80), text
-    elif field == "url" and text:
-        yield "url" if _LINK.fullmatch(text[:_LONGEST]) else "slug", doubt, text
-    elif not text or len(text) > _LONGEST:
-        return
-    elif field in _FIGURES:
-        yield from _figure(label, text, country)
-    elif field in ("coordinates", *PLACES) and (point := _POINT.search(text)):
-        yield from (("latitude", 2, point[1]), ("longitude", 2, point[2]))
-    elif field == "period" and meanings.deal(text, country) == "sale":  # in place of "month"
-        yield "deal", doubt, "sale"
-    elif word := _word(field, text, country):
-        is_location = field == "neighborhood" and doubt > 1
-        yield ("address", doubt + 1, word) if is_location else (field, doubt, word)
+def text_of_lines(field: str, lines: list[str], country: str | None) -> str:
+    """An element's text nodes as one text, without those that are no part of this field."""
+    if len(lines) > 1 and field == "title":
+        lines = [line for line in lines if not _is_amount(line, country)]
+    elif len(lines) > 1 and field in PLACE_FIELDS:
+        parts = (line.strip(",—–-| ") for line in lines if _is_part_of_place(line, country))
+        return ", ".join(filter(None, parts))
+    text = " ".join(lines)
+    if len(lines) > 1 and field in FIGURE_FIELDS:  # undo the splits in "m<sup>2" and "<b>$900</b>+"
+        text = re.sub(r"(?<=[\d\s]m) 2\b", "²", text)
+        text = re.sub(r"(?<=\d) \+(?= ?/|$)", "+", text)
+    return text
 
 
-def unnamed_claims(text: str, country: str | None) -> Iterator[Claim]:
-    """For `2.300 €`, `3 beds` or `52.4041,13.0712` under a key that says nothing."""
-    if (point := _POINT.fullmatch(text)) and len(text) > 14:
-        yield from (("latitude", GUESS - 1, point[1]), ("longitude", GUESS - 1, point[2]))
-    elif not (text.isascii() and text.isalnum()) and (reading := read_text(text, country)).is_terse:
-        for figure in reading.figures:
-            if figure.field in _FIGURES:
-                yield figure.field, UNNAMED, text[figure.start : figure.end]
+def _is_amount(line: str, country: str | None) -> bool:
+    run = read_run(line, country)
+    is_money = all(figure.field in (None, *PRICES, "old_price") for figure in run.figures)
+    return (run.is_terse and is_money) or run.attaches_to == "either"
 
 
-def _figure(label: Label, text: str, country: str | None) -> Iterator[Claim]:
-    field, doubt = label.field, label.doubt
-    worded = doubt - 0.5  # its currency or unit makes it worth more than the same number bare
+def _is_part_of_place(line: str, country: str | None) -> bool:
+    run = read_run(line, country)
+    is_caption = run.caption is not None and run.caption.field in PLACES
+    return not (run.badges or is_caption or (run.is_terse and not run.is_number))
+
+
+@lru_cache(maxsize=16384)
+def stated_figure(field: str, text: str, country: str | None) -> str | None:
+    """The figure whose unit or wording shows that it can be this field: `85 m²` in a line."""
+    if len(text) > PROSE:
+        sentences = (one for one in sentences_of(text) if len(one) <= PROSE)
+        return next(filter(None, (stated_figure(field, one, country) for one in sentences)), None)
     if is_bare(text):
-        if number := _number(field, text):
-            yield field, doubt, with_unit(number, label)
-    elif figures := read_text(text, country).figures:
-        stated = figures[0].field
-        if text.startswith("-") and field != "floor":  # -1 for "unknown"
-            return
-        if stated is None or field in _KIN.get(stated, (stated,)):
-            yield field, worded, text if stated else with_unit(text, label)
-        else:
-            yield from unnamed_claims(text, country)
-    elif field in PRICES and is_on_request(text, country):
-        yield field, worded, text
-    elif field in COUNTS:
-        spelled = listed("ordinals" if field == "floor" else "numerals")
-        if text.lower() in spelled:
-            yield field, doubt, str(spelled.index(text.lower()))
+        return None
+    figures = read_figures(text, country).figures
+    own = PRICES if field in PRICES else (field,)
+    fitting = [figure for figure in figures if figure.field in own]
+    if not fitting and len(figures) == 1 and figures[0].field in _COMPATIBLE.get(field, ()):
+        fitting = list(figures)
+    named = [figure for figure in fitting if figure.is_named]
+    texts = [text[figure.start : figure.end] for figure in (named or fitting)]
+    if field in PRICES and len(texts) > 1 and is_reduced(texts[0], texts[1], country):
+        return texts[1]
+    return next(iter(texts), None)
 
 
-def _number(field: str, text: str) -> str | None:
-    """`87.50` and `87.125` m² are decimals, but `350.000` may be a price as people write it."""
-    could_be_grouped = text[-4:-3] == "." and (field != "area" or len(text) == 5)
+def is_reduced(old: str, new: str, country: str | None) -> bool:
+    """Whether two amounts side by side are a price before and after a cut of less than half."""
+    before, after = value_of("price", old, country), value_of("price", new, country)
+    is_worded_alike = re.sub(r"[\d\W]", "", old) == re.sub(r"[\d\W]", "", new)
+    return bool(before and after and is_worded_alike and before / 2 < after < before)
+
+
+@lru_cache(maxsize=16384)
+def value_in(field: str, text: str, country: str | None) -> str | None:
+    """The value in a text that a caption, a key or a selector says is this field's."""
+    if field == "description":
+        return text[:MAX_DESCRIPTION] if len(text) > _SHORTEST_DESCRIPTION else None
+    if field in FIGURE_FIELDS:
+        return stated_figure(field, text, country) or _unstated_figure(field, text, country)
+    if not text or len(text) > _LONGEST_VALUE:
+        return None
+    if field in ("id", "date") or (field in PLACE_FIELDS and ":" in text):
+        inline = inline_caption(text, country)
+        text = inline[1] if inline else text
+    return _word_value(field, text, country)
+
+
+def _unstated_figure(field: str, text: str, country: str | None) -> str | None:
+    """A bare number, a number in words, or "on request"."""
+    if is_bare(text):
+        return _bare_number(field, text)
+    if len(text) > PROSE or (text.startswith("-") and field != "floor"):  # -1 means "unknown"
+        return None
+    if figures := read_figures(text, country).figures:
+        # A number with other words is as often a house number. But floors are "2 out of 4".
+        run = read_figures(text, country)
+        is_lone = run.is_number or sum(map(str.isalpha, text)) <= _LONGEST_UNKNOWN_UNIT
+        is_plausible = is_lone or field in ("floor", "parking")
+        return text[: figures[0].end] if figures[0].field is None and is_plausible else None
+    if field in PRICES:
+        return text if is_on_request(text, country) else None
+    spelled = listed("ordinals" if field == "floor" else "numerals")
+    return str(spelled.index(text.lower())) if field in COUNTS and text.lower() in spelled else None
+
+
+def _bare_number(field: str, text: str) -> str | None:
+    # `87.50` and `87.125` m² are decimals, but `350.000` may be a price as people write it.
+    could_be_grouped = text[-4:-3] == "." and (field != "area" or len(text) == len("1.250"))
     if _DECIMAL.fullmatch(text) and not could_be_grouped:
         text = typed(float(text))
-    is_code = field in COUNTS and len(text.partition(".")[0]) > 2
-    is_filler = not text.strip("0.,") and field not in ("bedrooms", "parking", "floor")
-    return None if is_code or is_filler else text
+    is_code = field in COUNTS and len(text.partition(".")[0]) > 2  # no home has 100 rooms
+    is_placeholder = not text.strip("0.,' ") and field not in ("bedrooms", "parking", "floor")
+    return None if is_code or is_placeholder else text
 
 
-@lru_cache(maxsize=4096)
-def _word(field: str, text: str, country: str | None) -> str | None:
-    if field in ("id", "latitude", "longitude"):
-        return text.lstrip("#") if len(text) <= 64 and text != "0" else None
-    if field in _NAMES:
-        return text if _is_name(field, text, country) else None
-    if field in ("date", "sold_date"):
-        is_date = len(text) <= 40 and _DATED.search(text) and read_date(text, country=country)
-        return text if is_date else None
-    if field == "currency":
-        return text if len(text) < 6 and meanings.currency(text, country) else None
-    name = text.rpartition("/")[2] if "://" in text else text
-    return _term(field, split_words(name).lower(), country)
+def _word_value(field: str, text: str, country: str | None) -> str | None:
+    if field == "coordinates":
+        pair = COORDINATE_PAIR.search(text)
+        return pair[0] if pair else None
+    if field in ("property_type", "category", "status", "deal", "area_unit", "lot_unit"):
+        return _term(field, text, country)
+    if field == "currency" and any(map(str.isdecimal, text)):
+        return None
+    if field == "price_unit":
+        return text if meanings.period(text, country) or meanings.deal(text, country) else None
+    if field in (*PLACE_FIELDS, "title"):
+        if text.isdecimal():
+            return text if field == "postal_code" and text != "0" else None
+        if is_missing(text) or (len(text) < 20 and is_phrase(text, "needs_script")):  # "Loading…"
+            return None
+    if field in ("id", "date", "sold_date", "latitude", "longitude", "currency", *PLACES[2:]):
+        return text.lstrip("#") if value_fits(field, text, country, strict=True) else None
+    return text
 
 
-def _is_name(field: str, text: str, country: str | None) -> bool:
-    if text.isdecimal():
-        return field in ("postal_code", "house_number") and text != "0"
-    if field in ("city", "neighborhood"):
-        figures = read_text(text, country).figures
-        if any(figure.field in (*PRICES, "area", "rooms", "bedrooms") for figure in figures):
-            return False
-    return not (is_missing(text) or is_phrase(text, "needs_script"))  # "Loading…"
-
-
-def _term(field: str, words: str, country: str | None) -> str | None:
-    """For a field with a fixed set of meanings, given the words of `FOR_SALE` or `InStock`."""
-    if field == "property_type":  # schema.org's "Residence" is a home of any kind
-        return words if words != "residence" and meanings.property_type(words, country) else None
-    if field == "status":
-        return words if meanings.status(words, country) else None
-    if field == "period":
-        return (word := look_up(words, "period", country)) and word.meaning
+def _term(field: str, text: str, country: str | None) -> str | None:
+    """For a field with a fixed set of meanings, written as `FOR_SALE` or `schema.org/InStock`."""
+    words = split_words(text.rpartition("/")[2] if "://" in text else text).lower()
+    if field == "deal":
+        return meanings.deal(words, country)
     if field in ("area_unit", "lot_unit"):
         return meanings.area_unit(words, country)
-    return meanings.deal(words, country) if field == "deal" else None
+    if words == "residence":  # schema.org's word for a home of any kind
+        return None
+    kind = "property_type" if field == "category" else field
+    return words if value_fits(kind, words, country, strict=True) else None

@@ -28,7 +28,7 @@ def test_json_has_every_column_parsed_in_the_markets_unit(saved):
 def test_the_table_says_where_things_were_found_and_is_safe_to_print(saved):
     shown = fairask("extract", saved, "--url", URL).stdout
     assert all(
-        part in shown for part in ("2 listings", "187,000", "cards", f"Next page: {URL}?page=2")
+        part in shown for part in ("2 listings", "187,000", "card", f"Next page: {URL}?page=2")
     )
     assert "\x1b" not in shown
 

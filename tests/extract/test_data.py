@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from stages.commands.extract import typed_rows
 from stages.extract.reader import PageReader
 from tests.extract.sites import CHROME, URL, home, rows, some
 
@@ -162,7 +163,7 @@ def test_json_ld_list():
         "price": str(HOMES[1].price), "currency": "EUR", "area": f"{HOMES[1].sqft} sqft", "rooms": "3.5e0",
         "property_type": "apartment", "city": "Bonn", "postal_code": "53111",
     }  # fmt: skip
-    assert page.origins["price"] == ["JSON-LD"]
+    assert page.selectors["price"] == "$.item.offers.price"
 
 
 @pytest.mark.parametrize("count", [1, 3])
@@ -189,11 +190,12 @@ def test_reso():
     page = PageReader("US").read(json.dumps(reply), URL)
     assert (page.next_page, page.total) == ("https://broker.example/Property?$skip=2", 812)
     assert page.listings[0] == {
-        "id": "a1", "price": "329900", "area": "140 m2", "lot_area": "7405 sqft", "bedrooms": "3",
-        "bathrooms": "2.5e0", "year_built": "1987", "postal_code": "02134", "city": "Boston",
+        "id": "a1", "price": "329900", "area": "140", "area_unit": "m2", "lot_area": "7405 sqft", "bedrooms": "3",
+        "full_baths": "2", "half_baths": "1", "year_built": "1987", "postal_code": "02134", "city": "Boston",
         "property_type": "single family residence", "status": "active under contract",
     }  # fmt: skip
-    assert some(page.listings[1], ("price", "date")) == {"price": "321000", "date": "2025-02-03"}
+    offered, closed = typed_rows(page.listings, "US")[0]
+    assert (offered["bathrooms"], closed["price"], closed["date"]) == (2.5, 321000, "2025-02-03")
 
 
 def test_kyero():
@@ -206,7 +208,7 @@ def test_kyero():
         <images><image id="1"><url>https://broker.example/1.jpg</url></image></images></property>"""
 
     feed = f"<root><kyero><feed_version>3</feed_version></kyero>{entry(1, 250000, 'sale', 1)}{entry(2, 900, 'week')}</root>"
-    sale, let = rows(feed, "ES")
+    sale, let = typed_rows(PageReader("ES").read(feed, URL).listings, "ES")[0]
     wanted = {
         "price": 250000,
         "area": 140,

@@ -187,5 +187,5 @@ def test_threads_may_share_a_reader():
     pages = [page(style, range(first, first + 6)) for first in range(24)]
     shared = PageReader("NL")
     with ThreadPoolExecutor(4) as pool:
-        together = list(pool.map(lambda body: shared.read(body, URL), pages))
-    assert together == [PageReader("NL").read(body, URL) for body in pages]
+        together = list(pool.map(lambda body: shared.read(body, URL).listings, pages))
+    assert together == [PageReader("NL").read(body, URL).listings for body in pages]

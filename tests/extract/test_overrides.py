@@ -24,9 +24,9 @@ def test_one_field_is_overridden_and_the_rest_still_found(card):
     page = read(selectors={"price": ".total", "energy": ".energy@title", **card})
     assert page.listings[1] == {
         "price": "550.000 €", "energy": "B5", "area": "50 m²", "title": "Flat", "url": "https://broker.example/h/5",
-        "property_type": "Flat",
+        "property_type": "flat",
     }  # fmt: skip
-    assert (page.origins["price"], page.origins["area"]) == (["selector"], ["cards"])
+    assert page.selectors["price"] == ".total"
 
 
 def test_attributes_links_and_the_next_page():
@@ -125,8 +125,8 @@ def test_cards_that_only_selectors_can_read_are_all_kept():
     assert page.listings == [{"price": "7"}, {"price": "8"}]
 
 
-def test_selectors_for_json_are_said_to_be_unused(caplog):
+def test_css_selectors_for_json_are_said_to_be_unused(caplog):
     reader = PageReader("DE", {"price": ".price"})
     for _ in range(2):
         assert reader.read('[{"id": 1, "price": 90000, "area": 40}]', f"{URL}?key=1").listings
-    assert caplog.messages == [f"{URL} is JSON, so `selectors` and `parser` are not used"]
+    assert caplog.messages == [f"{URL} is JSON, so CSS selectors and `parser` are not used"]

@@ -1,19 +1,15 @@
 """The JSON inside a page, unpacked from the ways in which web frameworks ship their state."""
 
 import html
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
 from stages.extract.data.javascript import Script
-
-LINKED_DATA = "JSON-LD"
-STREAMED = "streamed JSON"
-EMBEDDED = "embedded JSON"
+from stages.extract.data.json_paths import load_json
 
 _ATTRIBUTE = re.compile(r"""=(?:"(\[?\{[^"]{40,}+)"|'(\[?\{[^']{40,}+)')""")
 _JSON_IN_ATTRIBUTE = re.compile(r"""\{(?:&(?:quot|#)|"(?:(?<='\{")|(?<='\[\{")))""")  # a quick look
@@ -23,33 +19,34 @@ _WRAPPED = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")
 _SHORTEST = 40  # characters that could hold a listing
 
 
-def scripts_in(tree: LexborHTMLParser, text: str) -> Iterator[tuple[str, str]]:
-    """(origin, source) of each script, and each attribute, that may hold data."""
+def data_sources(scripts: list[LexborNode], text: str) -> Iterator[tuple[bool, str]]:
+    """Each script and attribute that may hold data, after whether it is React's server stream."""
     flight = []
-    for script in tree.tags("script"):
+    for script in scripts:
         source = script.text().strip()
         if "__next_f" in source[:60]:
             flight += _FLIGHT_CHUNK.findall(source)
         elif len(source) >= _SHORTEST:
-            yield LINKED_DATA if "ld+json" in script.attrs.sget("type") else EMBEDDED, source
+            yield False, source
     if flight:
-        yield STREAMED, "".join(_load(chunk) or "" for chunk in flight)
+        yield True, "".join(load_json(chunk) or "" for chunk in flight)
     if _JSON_IN_ATTRIBUTE.search(text):
         for double_quoted, single_quoted in _ATTRIBUTE.findall(text):
-            yield EMBEDDED, html.unescape(double_quoted or single_quoted)
+            yield False, html.unescape(double_quoted or single_quoted)
 
 
-def data_in(origin: str, source: str) -> Iterator[Any]:
-    if origin == STREAMED:
+def data_in(source: str, is_stream: bool) -> Iterator[Any]:
+    if is_stream:
         yield _flight_rows(source)
         return
     source = source.removeprefix("<!--").removesuffix("-->")
     if source.startswith("{&q;"):  # Angular's own escaping
         source = source.replace("&q;", '"').replace("&s;", "'").replace("&a;", "&")
-    whole, has_references = _load(source), "__ref" in source or "@id" in source
+    whole = load_json(source)
+    has_references = "__ref" in source or "@id" in source
     for value in Script(source).literals() if whole is None else [whole]:
         if isinstance(value, str):
-            value = _load(unquote(value) if value.startswith("%") else value)
+            value = load_json(unquote(value) if value.startswith("%") else value)
         if _is_table(value):
             yield _from_table(value)
         elif isinstance(value, dict | list):
@@ -82,13 +79,6 @@ def _slots_in(roots: list[Any]) -> Iterator[tuple[Any, Any, Any]]:
             if isinstance(value, dict | list):
                 pending.append(value)
             yield holder, key, value
-
-
-def _load(text: str | bytes) -> Any:
-    try:
-        return json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _is_table(value: Any) -> bool:
@@ -126,7 +116,7 @@ def _flight_rows(stream: str) -> list[Any]:
             position += int(row[2], 16)
             rows[name] = data[row.end() : position].decode(errors="replace")
         else:
-            rows[name] = _load(row[3])
+            rows[name] = load_json(row[3])
     roots = [value for value in rows.values() if isinstance(value, dict | list)]
     for holder, key, value in _slots_in(roots):
         if isinstance(value, str) and value.startswith("$"):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl
 
-from stages.extract.links import Site, absolute, place, with_parameter
+from stages.extract.data.json_paths import text_of
+from stages.extract.links import Site, absolute, path_and_query, with_parameter
 from stages.extract.page import Page
-from stages.extract.values import text_of, valid
-from stages.extract.words import is_phrase, says
+from stages.extract.values import valid_unicode
+from stages.parse.phrases import is_phrase, says
 
 _LEVELS = 4
 _MOST_KEYS = 30  # an object with more is a record
@@ -41,7 +42,7 @@ def read_envelope(page: Page, data: dict[str, Any], site: Site) -> None:
 def markup_in(data: dict[str, Any]) -> str:
     """Some replies to "load more" only wrap the cards' HTML."""
     texts = (value for _, value in _facts_in(data) if isinstance(value, str) and "</" in value)
-    return valid(max(texts, key=len, default=""))
+    return valid_unicode(max(texts, key=len, default=""))
 
 
 def _facts_in(data: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -62,7 +63,7 @@ def _whole(value: Any) -> int | None:
 def _link(value: Any, site: Site) -> str | None:
     link = value.get("href") or value.get("url") if isinstance(value, dict) else value
     if isinstance(link, str) and link.startswith(("http", "/", "?")):  # not a cursor
-        return absolute(valid(link), site.base)
+        return absolute(valid_unicode(link), site.base)
     return None
 
 
@@ -71,7 +72,7 @@ def _later_pages(numbers: list[Any], counts: list[Any], url: str) -> list[str]:
     number, count = (next(map(_whole, values), None) for values in (numbers, counts))
     if number is None or count is None or not url:
         return []
-    asked = (name for name, value in parse_qsl(place(url)[1]) if value == str(number))
+    asked = (name for name, value in parse_qsl(path_and_query(url)[1]) if value == str(number))
     name = next((name for name in asked if is_phrase(name[:60], "page_word")), "page")
     later = range(number + 1, count + (number > 0))  # some count from 0
     return [with_parameter(url, name, str(n)) for n in later[:_MOST_PAGES]]

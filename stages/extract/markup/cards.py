@@ -1,142 +1,142 @@
-"""Finds the cards of a page: the smallest parts that state a price and more, each grown until
-it would swallow another home."""
+"""Finds a page's cards.
+
+A card's core is the smallest element that has a price and says more. Each core grows to the
+largest element that holds no other home.
+"""
 
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from stages.extract.markup.card import SURE
-from stages.extract.markup.outline import Box
-from stages.extract.markup.statements import WORDY, Statement
-from stages.extract.markup.survey import Survey, around, is_similar_heading, lineage
-from stages.extract.names import SIZES
+from stages.extract.markup.candidates import IN_PROSE, Candidate
+from stages.extract.markup.outline import Element
+from stages.extract.markup.page_index import (
+    SURE_LINK,
+    PageIndex,
+    is_similar_heading,
+    with_ancestors,
+)
+from stages.parse.field_names import SIZES
 
-ITEMS = ("article", "li", "tr")
-_PAGE_PARTS = ("html", "body", "main")
-_MOST_PIECES, _MOST_PRICES = 80, 10  # with more it is a search form, or the page itself
-_NEIGHBOURS = 12  # compared with a card, to see whether it is one of a kind
+ITEM_TAGS = ("article", "li", "tr")
+_MOST_NODES, _MOST_PRICES = 80, 10  # an element with more is a search form, or the page itself
+MOST_NODES_ALONE = 60  # in a card that has no other of its kind beside it
+_MOST_LINKS = 4  # to different pages; an element with more holds a menu
+_NEIGHBOURS = 12  # that a card is compared with, to see whether it is one of a kind
 
 
 @dataclass(eq=False)
 class Card:
-    box: Box
+    element: Element
     is_alone: bool = False  # no other of its kind stands beside it
 
 
-def find_cards(survey: Survey) -> list[Card]:
-    branches: dict[Box | None, list[Box]] = {}
-    for box in sorted(around(_cores(survey)), key=lambda box: box.start):
-        branches.setdefault(box.parent, []).append(box)
-    fences = survey.titled | {survey.root}
-    openings = [piece.index for piece in survey.outline.pieces if is_similar_heading(piece)]
+def find_cards(index: PageIndex) -> list[Card]:
+    branches: dict[Element | None, list[Element]] = {}  # an element -> its children with a core
+    for element in sorted(with_ancestors(_cores(index)), key=lambda element: element.start):
+        branches.setdefault(element.parent, []).append(element)
+    too_large = index.around_title | {index.root}
+    headings = [node.index for node in index.nodes if is_similar_heading(node)]
     cards: list[Card] = []
 
-    def grow(box: Box) -> Box | None:
+    def grow(element: Element) -> Element | None:
         """The core of the one home that this element holds, or None once its cards are noted."""
-        if box not in branches:
-            return box
-        children = branches[box]
+        if element not in branches:
+            return element
+        children = branches[element]
         cores = {child: core for child in children if (core := grow(child))}
         first, *rest = children
-        is_one = len(cores) == len(children) and all(_is_same_home(survey, first, c) for c in rest)
-        if is_one and box not in fences:
-            has_heading = bisect_left(openings, box.start) < bisect_left(
-                openings, cores[first].start
-            )
-            if not has_heading:
+        is_one = len(cores) == len(children) and all(_is_same_home(index, first, c) for c in rest)
+        if is_one and element not in too_large:
+            # "Similar homes" above a single card must stay outside it, to be seen as its heading.
+            before, inside = (bisect_left(headings, one.start) for one in (element, cores[first]))
+            if before == inside:
                 return cores[first]
         for child, core in cores.items():
             others = (other for other in children[:_NEIGHBOURS] if other is not child)
-            is_alone = is_one or not any(are_alike(survey, child, other) for other in others)
-            cards.append(Card(_trim(survey, core, child) if is_alone else child, is_alone))
+            is_alone = is_one or not any(_are_alike(index, child, other) for other in others)
+            cards.append(Card(_trimmed(index, core, child) if is_alone else child, is_alone))
         return None
 
-    grow(survey.root)
-    return sorted(cards + _unpriced(survey, cards), key=lambda card: card.box.start)
+    grow(index.root)
+    return sorted(cards, key=lambda card: card.element.start)
 
 
-def _cores(survey: Survey) -> set[Box]:
-    """Around each price, the smallest element that says enough to be a listing."""
-    pieces, cores = survey.outline.pieces, set()
-    for price in survey.prices:
-        for box in lineage(pieces[price.at].box) if price.at < len(pieces) else ():
-            if survey.length_of(box) > _MOST_PIECES or len(survey.prices_in(box)) > _MOST_PRICES:
+def _cores(index: PageIndex) -> set[Element]:
+    cores = set()
+    for price in index.prices:
+        for element in price.element.lineage():
+            is_long = index.length_without_gallery(element) > _MOST_NODES
+            if is_long or len(index.prices_in(element)) > _MOST_PRICES:
                 break
-            if _says_enough(survey, box, price):
-                cores.add(box)
+            if _says_enough(index, element, price):
+                cores.add(element)
                 break
-    return cores - around(core.parent for core in cores)
+    return cores - with_ancestors(core.parent for core in cores)
 
 
-def _says_enough(survey: Survey, box: Box, price: Statement) -> bool:
-    pieces, is_linked, is_clear = box.end - box.start, box in survey.links, price.doubt < WORDY
-    if survey.has_size(box):
-        return is_linked or box.tag in ITEMS or pieces > (1 if is_clear else 2)
+def _says_enough(index: PageIndex, element: Element, price: Candidate) -> bool:
+    is_linked, is_clear = element in index.links, price.penalty < IN_PROSE
+    if index.has_size(element):
+        return is_linked or element.tag in ITEM_TAGS or element.length > (1 if is_clear else 2)
     if not (is_linked and is_clear) or price.field == "on_request":
         return False
-    if box in survey.illustrated:
-        return pieces > 1
+    if element in index.illustrated:
+        return element.length > 1
     # A filter's link has a price and a count, but no words.
-    others = (piece.text for piece in survey.pieces_in(box) if piece.index != price.at)
-    return pieces > (1 if box.tag in ITEMS else 2) and any(map(str.isalpha, "".join(others)))
+    others = "".join(node.text for node in index.first_nodes(element) if node.index != price.at)
+    return element.length > (1 if element.tag in ITEM_TAGS else 2) and any(map(str.isalpha, others))
 
 
-def are_alike(survey: Survey, one: Box, other: Box) -> bool:
-    tags = [{piece.box.tag for piece in survey.pieces_in(box)} for box in (one, other)]
+def _are_alike(index: PageIndex, one: Element, other: Element) -> bool:
+    """Whether at least half of the tags around their texts are the same."""
+    tags = [{node.element.tag for node in index.first_nodes(card)} for card in (one, other)]
     return 2 * len(tags[0] & tags[1]) >= len(tags[0] | tags[1])
 
 
-def _is_same_home(survey: Survey, one: Box, other: Box) -> bool:
+def _is_same_home(index: PageIndex, one: Element, other: Element) -> bool:
     """A card may show its home twice, say for phones and for desks, or add a garage's price."""
-    (link, _), (other_link, _) = survey.link_of(one), survey.link_of(other)
-    is_same_price = survey.price_of(one) == survey.price_of(other)
-    is_twin = one.tag == other.tag and are_alike(survey, one, other)
-    if not (link or other_link) and _sizes(survey, one).isdisjoint(_sizes(survey, other)):
+    (link, _), (other_link, _) = index.link_of(one), index.link_of(other)
+    is_same_price = index.price_of(one) == index.price_of(other)
+    is_same_markup = one.tag == other.tag and _are_alike(index, one, other)
+    if not (link or other_link) and _sizes(index, one).isdisjoint(_sizes(index, other)):
         return True  # two lines of one card: the area and the price, the rooms and the total
     if link and other_link and link != other_link:
-        return is_same_price and not is_twin
+        return is_same_price and not is_same_markup
+    if not is_same_markup:
+        return True
     if is_same_price:
-        return not is_twin or (bool(link or other_link) and not _disagree(survey, one, other))
-    lengths = sorted((one.end - one.start, other.end - other.start))
-    return not is_twin or (bool(link) != bool(other_link) and lengths[1] > 2 * lengths[0])
+        return bool(link or other_link) and not _disagree(index, one, other)
+    shorter, longer = sorted((one.length, other.length))
+    return bool(link) != bool(other_link) and longer > 2 * shorter
 
 
-def _sizes(survey: Survey, box: Box) -> set[str]:
-    return {statement.field for statement in survey.statements_in(box)} & SIZES
+def _sizes(index: PageIndex, element: Element) -> set[str]:
+    return {candidate.field for candidate in index.candidates_in(element)} & SIZES
 
 
-def _disagree(survey: Survey, one: Box, other: Box) -> bool:
+def _disagree(index: PageIndex, one: Element, other: Element) -> bool:
     """What tells two units of one building apart when they cost the same."""
     for field in ("area", "floor", "title"):
-        stated = [
-            {s.text for s in survey.statements_in(box) if s.field == field} for box in (one, other)
-        ]
-        if all(stated) and not (stated[0] <= stated[1] or stated[1] <= stated[0]):
+        first, second = (
+            {found.text for found in index.candidates_in(element) if found.field == field}
+            for element in (one, other)
+        )
+        if first and second and not (first <= second or second <= first):
             return True
     return False
 
 
-def _trim(survey: Survey, core: Box, outermost: Box) -> Box:
+def _trimmed(index: PageIndex, core: Element, outermost: Element) -> Element:
     """With no neighbour to stop it, a card ends where the page's other links begin."""
     card = core
-    for box in lineage(core):
-        targets = {survey.site.listing_link(href) for _, href in survey.links.get(box, [])}
-        is_menu = len(targets) > 4 and (card in survey.links or survey.link_of(box)[1] < SURE)
-        if box.tag in _PAGE_PARTS or is_menu:
+    for element in core.lineage():
+        targets = {index.site.listing_link(link.text) for link in index.links.get(element, [])}
+        adds_nothing = card in index.links or index.link_of(element)[1] < SURE_LINK
+        is_page = element.tag in ("body", "main")
+        is_page |= card in index.links and index.length_without_gallery(element) > MOST_NODES_ALONE
+        if is_page or (len(targets) > _MOST_LINKS and adds_nothing):
             break
-        card = box
-        if box is outermost or (box.tag in ITEMS and targets):
+        card = element
+        if element is outermost or (element.tag in ITEM_TAGS and targets):
             break
     return card
-
-
-def _unpriced(survey: Survey, cards: list[Card]) -> list[Card]:
-    """Beside the cards, those like them that show no price, such as sold homes."""
-    taken = around(card.box for card in cards)
-    models = {card.box.parent: card.box for card in cards}
-    return [
-        Card(box)
-        for box in survey.links
-        if (model := models.get(box.parent)) and box not in taken and box.tag == model.tag
-        if (survey.has_size(box) or survey.prices_in(box)) and are_alike(survey, box, model)
-        if 1 < box.end - box.start <= 2 * (model.end - model.start)
-    ]

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.links import MAX_LINK
 
@@ -26,7 +26,7 @@ def is_map_link(href: str) -> bool:
     return "map" in href and len(points_in(href[:MAX_LINK])) == 1
 
 
-def point_of(tree: LexborHTMLParser) -> tuple[str, str] | None:
+def point_of(tree: LexborHTMLParser, scripts: list[LexborNode]) -> tuple[str, str] | None:
     metas = [
         tree.css_first(f"meta[property$={name}][content]") for name in ("latitude", "longitude")
     ]
@@ -36,7 +36,7 @@ def point_of(tree: LexborHTMLParser) -> tuple[str, str] | None:
     maps = (node for node in tree.css(_MAPS) if node.mem_id not in to_the_office)
     links = " ".join(value or "" for node in maps for value in node.attributes.values())
     points = points_in(links)
-    for script in tree.tags("script"):
+    for script in scripts:
         points.update(_IN_SCRIPT.findall(code := script.text()))
         is_code = "json" not in script.attrs.sget("type")  # data knows whose place each one is
         if is_code and len(code) < _SHORT_SCRIPT and ("Map(" in code or ".map(" in code):

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.links import Site, absolute, with_parameter
 from stages.extract.page import Page
-from stages.extract.words import is_phrase, listed, more_button, says
+from stages.parse.phrases import is_phrase, listed, more_button, says
 
 Pager = dict[int, tuple[LexborNode, str]]  # a page's number -> its link and its address
 
@@ -41,6 +41,12 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
         page.page_links = list(later.values())
     elif page.listings and not pager:
         page.has_more = any(map(_leads_on, tree.css(_BUTTONS)))
+
+
+def has_later_pages(tree: LexborHTMLParser, site: Site) -> bool:
+    page = Page()
+    add_paging(page, tree, site)
+    return bool(page.page_links)
 
 
 def _skips(url: str, later: list[str]) -> bool:

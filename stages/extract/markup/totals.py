@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from stages.extract.words import is_phrase, says, words_of
 from stages.parse.numbers import read_number
+from stages.parse.phrases import is_phrase, says, words_of
 
 _DIGITS = re.compile(r"\d")
 _COUNT = r"(\d{1,3}(?:[.,' ]\d{3})+|\d+)"

@@ -1,0 +1,153 @@
+"""Learns a site's template from one page, and tells whether a later page still fits it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from stages.extract.data.json_paths import write_path
+from stages.extract.data.path_learning import learn_data_selectors, selectors_of
+from stages.extract.data.record_sets import find_record_sets, record_set_at
+from stages.extract.markup.css_learning import learn_column
+from stages.extract.markup.page_index import SURE_LINK, announces_similar_homes
+from stages.extract.markup.votes import Votes, votes_of
+from stages.extract.page import Listing
+from stages.extract.parsed_page import ParsedPage
+from stages.extract.selectors import lines_of, matches
+from stages.extract.survey import Survey
+from stages.extract.template import Template, records_at
+from stages.extract.text_runs import read_run
+from stages.parse.field_names import COUNTS, PRICES, SIZES
+from stages.parse.phrases import says
+from stages.spec.columns import STANDARD
+
+_ON_CARDS = (*STANDARD, "full_baths", "half_baths", "street", "locality", "coordinates")
+# A visitor sees these with their units and their meaning, so the card outranks the page's data.
+# For the rest the data decides, so that a home reads the same whether or not it was rendered.
+_CARD_FIRST = SIZES.union(COUNTS, ("price", "monthly_fee", "url", "status", "title"))
+
+
+@dataclass
+class Lesson:
+    """A template, with how it stands to what each card seemed to say alone."""
+
+    template: Template
+    votes: list[Votes] = field(default_factory=list)
+    disputed: Counter[str] = field(default_factory=Counter)  # field -> cards
+
+
+def learn_template(survey: Survey, given: Template) -> Lesson:
+    page, votes = survey.page, votes_of(survey.index, survey.cards)
+    on_cards, disputed = {}, Counter[str]()
+    for name in (name for name in _ON_CARDS if name not in given.selectors and name != "status"):
+        column = learn_column(name, survey.cards, [one.get(name) for one in votes], survey.index)
+        disputed[name] = column.disputed
+        if column.queries:
+            on_cards[name] = " or ".join(column.queries)
+    if survey.cards:
+        on_cards["status"] = ":scope"  # a "Sold" badge may first turn up on a later page
+    kinds = [one["price"].field for one in votes if "price" in one]
+    if "price" in on_cards and 2 * kinds.count("rent") > len(kinds):
+        on_cards["rent"] = on_cards["price"]
+
+    card_template = Template({**on_cards, **given.selectors}, given.given)
+    listings = list(filter(None, (card_template.read_card(c.node, page) for c in survey.cards)))
+    # A link that no card puts on its heading or repeats may lead to the agent or the district.
+    are_links_sure = any(survey.index.link_of(card)[1] >= SURE_LINK for card in survey.cards)
+    has_linked_records = any(
+        c.field == "url"
+        for one in survey.record_sets
+        for c in one.columns
+        if one.columns and c.count >= len(listings)
+    )
+    if not are_links_sure and has_linked_records and "url" in on_cards:
+        del on_cards["url"]
+        listings = [{name: text for name, text in one.items() if name != "url"} for one in listings]
+    chosen = [
+        record_set_at(path, records_at(path, page), page.country)
+        for path in given.record_paths("card")
+    ]
+    may_add = "card" not in given.selectors
+    data = learn_data_selectors(
+        listings, survey.record_sets, page, next(iter(chosen), None), may_add
+    )
+    if data.replaces_cards:
+        survey.cards, survey.card_selector, on_cards, votes = [], "", {}, []
+
+    selectors = {
+        "card": _either(survey.card_selector, write_path(data.main.path) if data.main else ""),
+        "card_data": _either(*data.card_data),
+    }
+    for name in dict.fromkeys((*on_cards, *data.queries)):
+        queries = (on_cards.get(name, ""), _either(*data.queries.get(name, ())))
+        selectors[name] = _either(*(queries if name in _CARD_FIRST else reversed(queries)))
+    learned = {name: text for name, text in selectors.items() if text}
+    return Lesson(Template({**learned, **given.selectors}, given.given), votes, disputed)
+
+
+def _either(*queries: str) -> str:
+    return " or ".join(filter(None, queries))
+
+
+def find_records(data: Any, country: str | None) -> list[dict[str, Any]]:
+    """The objects that stand for homes in parsed JSON or XML."""
+    page = ParsedPage("", "", country, data)
+    main = learn_data_selectors([], find_record_sets([data], country), page).main
+    return main.records if main else []
+
+
+def read_records(records: list[dict[str, Any]], country: str | None) -> list[Listing]:
+    """The raw fields of each record, before anything is withheld."""
+    template = Template(selectors_of(record_set_at((), records, country)))
+    return template.read_records(records, ParsedPage("", "", country))
+
+
+@dataclass(frozen=True)
+class PageShape:
+    """What a template found on a page, in the respects by which another page may not fit it."""
+
+    most_prices_in_a_card: int  # more may be the units of a building
+    unread_prices: (
+        int  # outside the cards, as in filters, or in a card with no price; more may be homes
+    )
+    headings: frozenset[str]  # such as "Similar homes"
+    share_with_area: float
+
+    @classmethod
+    def of(
+        cls,
+        template: Template,
+        cards: list[LexborNode],
+        rows: list[Listing],
+        lines_outside: list[str],
+        country: str | None,
+    ) -> "PageShape":
+        query = next((one for one in template.queries.get("price", ()) if one.css), None)
+        most = max((len(matches(query, card)) for card in cards if query), default=0)
+        unpriced = (card for card, row in zip(cards, rows, strict=False) if "price" not in row)
+        kinds = {line: _kind_of(line, country) for line in lines_outside}
+        unread = [kinds[line] for line in lines_outside].count("price")
+        for card in unpriced:
+            unread += any(_kind_of(line, country) == "price" for line in lines_of(card))
+        headings = frozenset(line for line, kind in kinds.items() if kind == "heading")
+        return cls(most, unread, headings, sum("area" in row for row in rows) / max(1, len(rows)))
+
+    def fits(self, learned: "PageShape") -> bool:
+        return (
+            self.most_prices_in_a_card <= learned.most_prices_in_a_card
+            and self.unread_prices <= learned.unread_prices
+            and self.headings <= learned.headings
+            and self.share_with_area >= learned.share_with_area / 2
+        )
+
+
+@lru_cache(maxsize=16384)
+def _kind_of(line: str, country: str | None) -> str:
+    run = read_run(line, country)
+    is_amount = run.attaches_to == "either" or any(one.field in PRICES for one in run.figures)
+    if is_amount or any(name == "on_request" for name, _ in run.badges):
+        return "price"
+    is_heading = len(line) < 80 and (says(line, "no_results") or says(line, "featured"))
+    return "heading" if is_heading or announces_similar_homes(line) else ""

@@ -1,0 +1,191 @@
+"""Turns what the selectors gave into a page's listings."""
+
+from collections import Counter
+from collections.abc import Hashable
+
+from selectolax.lexbor import LexborNode
+
+from stages.extract.data.record_sets import IDENTITY, SUBSTANCE
+from stages.extract.links import Site, section_of
+from stages.extract.page import Listing
+from stages.extract.selectors import lines_of
+from stages.extract.text_runs import read_figures
+from stages.parse.addresses import place_in_title, split_address
+from stages.parse.cells import read_coordinate
+from stages.parse.field_names import PLACES, PRICES, SIZES
+from stages.parse.field_values import COORDINATE_PAIR
+from stages.parse.phrases import is_phrase, says
+from stages.parse.withheld import redact
+
+_FEWEST_TO_COMPARE = 3  # listings, for what they have in common to be no accident
+
+
+def finish(listing: Listing, country: str | None) -> Listing | None:
+    """The listing under the columns that `clean` knows. None if its feed withholds it."""
+    if "rent" in listing and listing.setdefault("price", listing["rent"]) == listing["rent"]:
+        del listing["rent"]
+        listing.setdefault("deal", "rent")
+    elif "sold_price" in listing:
+        listing.setdefault("price", listing["sold_price"])
+    if caveat := listing.pop("caveat", None):  # `clean` looks for such things in the wording
+        listing["description"] = f"{caveat}. {listing.get('description', '')}".strip()
+    _take_from_title(listing, country)
+    _split_places(listing, country)
+    _check_point(listing)
+    listing.pop("slug", None)
+    return redact(listing)
+
+
+def _take_from_title(listing: Listing, country: str | None) -> None:
+    """Let the title speak where nothing else does."""
+    title = listing.get("title", "")
+    if title and listing.keys().isdisjoint(PLACES) and (place := place_in_title(title, country)):
+        listing["address"] = place
+    if title and "price" in listing and SIZES.isdisjoint(listing):
+        for figure in read_figures(title, country).figures:
+            if figure.field and figure.field in SIZES:
+                listing.setdefault(figure.field, title[figure.start : figure.end])
+
+
+def _split_places(listing: Listing, country: str | None) -> None:
+    if locality := listing.pop("locality", None):
+        street = listing.get("address", "").rstrip(",")
+        listing["address"] = f"{street}, {locality}" if street else locality
+    for name in ("city", "neighborhood"):  # "8010 Graz", "Dahlem, Berlin"
+        parts = split_address(listing[name], country) if name in listing else {}
+        if "city" in parts and len(parts) > 1 and "address" not in parts:
+            del listing[name]
+            listing.update({**parts, **listing})
+    if "address" in listing:
+        for name, text in split_address(listing.pop("address"), country).items():
+            if name == "address" or text not in (listing.get("city"), listing.get("neighborhood")):
+                listing.setdefault(name, text)
+
+
+def _check_point(listing: Listing) -> None:
+    pair = COORDINATE_PAIR.search(listing.pop("coordinates", ""))
+    if pair:
+        listing["latitude"], listing["longitude"] = pair.groups()
+    if "latitude" in listing or "longitude" in listing:
+        latitude, longitude = (
+            read_coordinate(listing.get(n, "")) for n in ("latitude", "longitude")
+        )
+        if not (latitude and longitude and abs(latitude) <= 90 and abs(longitude) <= 180):
+            listing.pop("latitude", None)
+            listing.pop("longitude", None)
+
+
+def without_non_listings(
+    rows: list[Listing], cards: list[LexborNode], site: Site, are_given: bool
+) -> list[Listing]:
+    """Without spacers and adverts, which often have the markup of a card. The cards come first."""
+    links = [row["url"] for row in rows if "url" in row]
+    is_site_own = 2 * sum(map(site.owns, links)) > len(links)
+    sized = [row for row in rows if not SIZES.isdisjoint(row)]
+    sections = Counter(section_of(row.get("url", "")) for row in sized)
+    has_usual_link = 2 * len(sized) >= len(rows) and 2 * len(sections) <= len(sized)
+    kept = []
+    for row, card in zip(rows, [*cards, *[None] * len(rows)], strict=False):
+        leaves_site = is_site_own and "url" in row and not site.owns(row["url"])
+        is_bare = row.keys().isdisjoint((*SIZES, "property_type", "address", "id"))
+        is_misfit = is_bare and has_usual_link and section_of(row.get("url", "")) not in sections
+        is_advert = card is not None and (is_misfit or (leaves_site and _is_marked_advert(card)))
+        if (bool(row) if are_given else _is_listing(row)) and not is_advert:
+            kept.append(row)
+    return kept
+
+
+def _is_listing(row: Listing) -> bool:
+    """It has a price, or it is a home that has none, or no longer has."""
+    if not row.keys().isdisjoint(PRICES):
+        return len(row) > 1
+    is_described = "status" in row or not SIZES.isdisjoint(row) or len(row.keys() & SUBSTANCE) > 1
+    return is_described and not IDENTITY.isdisjoint(row)
+
+
+def _is_marked_advert(card: LexborNode) -> bool:
+    lines = (line for line in lines_of(card) if len(line) < 30)
+    return says(card.attrs.sget("class"), "advert") or any(is_phrase(n, "advert") for n in lines)
+
+
+def align(rows: list[Listing], country: str | None) -> list[Listing]:
+    """Mend what only a comparison of the rows shows, and keep each listing once."""
+    _drop_shared_link(rows)
+    _drop_rare_parameters(rows)
+    _complete_links(rows)
+    listings = [listing for row in rows if (listing := finish(row, country))]
+    _drop_shared_point(listings)
+    _put_shared_place_in_city(listings)
+    return _once_each(listings)
+
+
+def _once_each(listings: list[Listing]) -> list[Listing]:
+    """A page may repeat its list for phones, and a slider its first cards."""
+    figures = [(one.get("price"), one.get("area"), one.get("floor")) for one in listings]
+    counts = Counter(figures)
+    # Two flats may have the same figures. If all have their double, the list is there twice.
+    is_doubled = len(counts) >= _FEWEST_TO_COMPARE and min(counts.values()) > 1
+    first: dict[Hashable, Listing] = {}
+    for listing, own in zip(listings, figures, strict=True):
+        if is_doubled:
+            key: Hashable = (own, listing.get("address"), listing.get("title"))
+        elif "id" in listing or "url" in listing:
+            key = (own, listing.get("id"), listing.get("url"))
+        else:
+            key = tuple(sorted(listing.items()))
+        kept = first.setdefault(key, listing)
+        if kept is not listing:
+            kept.update(listing | kept)
+    return list(first.values())
+
+
+def _drop_shared_link(rows: list[Listing]) -> None:
+    """One link for all the homes is "Contact us" or the like."""
+    if len({row.get("url") for row in rows}) == 1 and len({row.get("price") for row in rows}) > 1:
+        for row in rows:
+            row.pop("url", None)
+
+
+def _drop_rare_parameters(rows: list[Listing]) -> None:
+    """A promoted card adds `?featured=1` to a link that elsewhere stands without it."""
+    links = [row["url"] for row in rows if "url" in row]
+    plain = [link for link in links if "?" not in link]
+    if 2 * len(plain) <= len(links) or len(plain) == len(links):
+        return
+    shapes = {(section_of(link), link.count("/")) for link in plain}
+    paths = Counter(link.partition("?")[0] for link in set(links) if "?" in link)
+    for row in rows:
+        path = row.get("url", "").partition("?")[0]
+        if paths[path] == 1 and (section_of(path), path.count("/")) in shapes:
+            row["url"] = path
+
+
+def _complete_links(rows: list[Listing]) -> None:
+    """Give a record that has only an id or a slug a link of the kind that the cards have."""
+    for part in ("id", "slug"):
+        unlinked = [row for row in rows if part in row and "url" not in row]
+        linked = (row for row in rows if unlinked and part in row and "url" in row)
+        patterns = {row["url"].replace(row[part], "\0") for row in linked}
+        if len(patterns) == 1 and "\0" in (pattern := patterns.pop()):
+            for row in unlinked:
+                row["url"] = pattern.replace("\0", row[part])
+
+
+def _drop_shared_point(listings: list[Listing]) -> None:
+    """One point for homes at several addresses is their agent's office."""
+    points = {(listing.get("latitude"), listing.get("longitude")) for listing in listings}
+    addresses = {listing.get("address") for listing in listings}
+    if len(points) == 1 and len(addresses) == len(listings) >= _FEWEST_TO_COMPARE:
+        for listing in listings:
+            listing.pop("latitude", None)
+            listing.pop("longitude", None)
+
+
+def _put_shared_place_in_city(listings: list[Listing]) -> None:
+    """Where all lines begin alike and go on otherwise, as "Kraków, Podgórze", the city is first."""
+    placed = [listing for listing in listings if listing.keys() >= {"city", "neighborhood"}]
+    districts, cities = ({one[name] for one in placed} for name in ("neighborhood", "city"))
+    is_shared = len(placed) >= _FEWEST_TO_COMPARE and len(districts) == 1 < len(cities)
+    if is_shared and not is_phrase(districts.pop(), "district"):  # every town has a "Centro"
+        for one in placed:
+            one["city"], one["neighborhood"] = one["neighborhood"], one["city"]
