@@ -2,6 +2,8 @@
 
 import json
 import random
+import sqlite3
+from contextlib import closing
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 import pandas as pd
@@ -81,6 +83,21 @@ def test_a_site_cannot_ask_for_a_value_that_it_was_not_given(broker, other_broke
     other_broker.routes["/kaufen"] = html("".join(map(card, other_broker.homes)) + onward)
     read(broker.url + "?k=${FEED_KEY}")
     assert unquote(other_broker.paths()[1]) == "/kaufen?a=${FEED_KEY}&b=${OTHER}"
+
+
+def test_two_searches_stay_distinct_and_an_old_history_finds_them(market, broker):
+    urls = [broker.stock(12).url + "?city=north", broker.url + "?city=south"]
+    market.configure(*urls).run("--until", "scrape")
+    with closing(sqlite3.connect(market.folder / "history.sqlite")) as db:
+        sources = db.execute("SELECT id, name FROM sources ORDER BY id").fetchall()
+        assert len(sources) == 2 and not any("city" in name for _, name in sources)
+        with db:  # format 1 named a source by its whole URL
+            for (number, _), url in zip(sources, urls, strict=True):
+                db.execute("UPDATE sources SET name = ? WHERE id = ?", (url, number))
+        market.next_day("--until", "scrape")
+        found = db.execute("SELECT id, name FROM sources ORDER BY id").fetchall()
+    assert [number for number, _ in found] == [number for number, _ in sources]
+    assert {name for _, name in found} == {name for _, name in sources}
 
 
 @pytest.mark.parametrize("value", ["Amsterdam", "350000", "2027-03-01", "2"])
