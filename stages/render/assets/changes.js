@@ -23,7 +23,7 @@ const KIND_ORDER = [
 
 function latestChangeDay() {
   const [listed, omitted] = [changes, omittedChanges].map((all) => all.at(-1)?.date ?? "");
-  return listed > omitted ? listed : omitted;
+  return [listed, omitted].sort().at(-1);
 }
 
 /** The period's first day, and a sentence about it. */
