@@ -52,6 +52,7 @@ class SourceFigures(SourceHealth, frozen=True, kw_only=True):
     label: str
     kept: int
     rejected: int
+    rents: int  # of the rejected rows: they are no sales, but yields are learned from them
     unpriced: int
     outliers: int
 
@@ -153,6 +154,7 @@ def _source_figures(
 ) -> list[SourceFigures]:
     source = valuations["source"]
     kept, set_aside = source.value_counts(), rejected["source"].value_counts()
+    rents = rejected["source"][rejected["reason"].eq("other deal: rent")].value_counts()
     unpriced = source[valuations["price"].isna()].value_counts()
     outliers = source[valuations["outlier"].notna()].value_counts()
     return [
@@ -161,6 +163,7 @@ def _source_figures(
             label=source_label(name),
             kept=kept.get(name, 0),
             rejected=set_aside.get(name, 0),
+            rents=rents.get(name, 0),
             unpriced=unpriced.get(name, 0),
             outliers=outliers.get(name, 0),
             **structs.asdict(health.sources.get(name, SourceHealth())),

@@ -36,8 +36,12 @@ def source_label(source: str) -> str:
 
 def home_names(homes: pd.DataFrame) -> pd.Series:
     """What to call each home, from the best that its listing offers."""
-    kind = homes["property_type"].fillna("home").str.capitalize()
+    kind = homes["property_type"].fillna("home")
+    kind = kind.str.replace(
+        r"([a-z])([A-Z])", r"\1 \2", regex=True
+    ).str.capitalize()  # blockOfFlats
     place = homes["neighborhood"].fillna(homes["city"]).fillna(homes["postal_code"])
+    place = place.mask(place.str.islower(), place.str.title())
     number = homes["id"].fillna(homes["source_row"].astype("str"))
     names = homes["title"].fillna(homes["address"]).fillna(kind + " in " + place)
     names = names.fillna(kind + " " + number)
@@ -67,4 +71,7 @@ def market_title(listings: pd.DataFrame, market: MarketProfile) -> str:
     what = "Homes to rent" if market.deal == "rent" else "Homes sold" if sold else "Homes for sale"
     cities = listings["city"].value_counts()
     is_one_city = len(cities) and cities.iloc[0] > MAIN_CITY_SHARE * len(listings)
-    return f"{what} in {cities.index[0][:NAME_LENGTH]}" if is_one_city else what
+    if not is_one_city:
+        return what
+    city = cities.index[0][:NAME_LENGTH]
+    return f"{what} in {city.title() if city.islower() else city}"

@@ -8,7 +8,11 @@ export const KM_PER_MILE = 1.609344;
 
 const CURRENCY = MARKET.currency ? { style: "currency", currency: MARKET.currency } : {};
 const numberFormat = (options) =>
-  new Intl.NumberFormat(MARKET.locale, { numberingSystem: "latn", ...options });
+  new Intl.NumberFormat(MARKET.locale, {
+    numberingSystem: "latn",
+    useGrouping: "always",
+    ...options,
+  });
 
 export function formatter(options) {
   const { format } = numberFormat(options);

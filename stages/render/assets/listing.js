@@ -65,7 +65,7 @@ export function photo(home) {
 
 /** The class that colours a verdict. A home that cannot be bought is no bargain, so it gets none. */
 export function toneOf(listing) {
-  const isOver = hasOffers && !isOnOffer(listing);
+  const isOver = hasOffers ? !isOnOffer(listing) : listing.availability === "gone";
   return isOver && listing.verdict !== "suspect" ? "off-market" : (listing.verdict ?? "unjudged");
 }
 

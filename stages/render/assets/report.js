@@ -1,12 +1,12 @@
 // Starts the report's views, and handles the links that are all over the page.
 
+import { drawAccuracy } from "fairask/accuracy_chart.js";
 import { startChanges } from "fairask/changes.js";
 import { byId } from "fairask/dom.js";
 import { startFilterForm } from "fairask/filter_form.js";
 import { hasFilters, NO_FILTERS } from "fairask/filters.js";
 import { startLine } from "fairask/line.js";
 import { startMap } from "fairask/map.js";
-import { drawAccuracy, drawTrend } from "fairask/model_charts.js";
 import { startPanel } from "fairask/panel.js";
 import { startShortlist } from "fairask/shortlist.js";
 import { state, update } from "fairask/state.js";
@@ -56,7 +56,7 @@ document.body.dataset.ready = "";
 // The charts' data is prepared only once the table is on the screen.
 setTimeout(() => {
   if (byId("trends")) drawTrends();
-  if (byId("trend-chart")) drawTrend();
+
   if (byId("line")) startLine();
   drawAccuracy();
 });

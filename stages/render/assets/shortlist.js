@@ -1,4 +1,4 @@
-// The starred homes side by side, and the reader's marks on the lists of best buys.
+// The starred homes side by side, and the reader's marks on the rankings.
 
 import { listingByKey, placeOf } from "fairask/data.js";
 import { byId, element, externalLink, fill, quiet } from "fairask/dom.js";
@@ -99,8 +99,8 @@ function drawShortlist() {
   byId("download-shortlist").hidden = markedHomes().length + orphanedMarks().length === 0;
 }
 
-/** The page holds more best buys than it shows, so the next one takes a dismissed one's place. */
-function markBestBuys() {
+/** A ranking holds more homes than it shows, so the next one takes a dismissed one's place. */
+function markRankings() {
   for (const list of document.querySelectorAll(":is(#buys, #yields) .ranking")) {
     let dismissed = 0;
     for (const entry of list.children) {
@@ -123,5 +123,5 @@ function downloadShortlist() {
 export function startShortlist() {
   byId("download-shortlist").addEventListener("click", downloadShortlist);
   subscribe(() => [saved], drawShortlist);
-  subscribe(() => [statuses()], markBestBuys);
+  subscribe(() => [statuses()], markRankings);
 }

@@ -1,20 +1,9 @@
-// The charts of the model's trend and of its accuracy.
+// The chart of estimates against prices.
 
 import { COLORS, lineTrace, listingDots, plot } from "fairask/charts.js";
-import { listings, model } from "fairask/data.js";
+import { listings } from "fairask/data.js";
 import { CURRENCY_SIGN, withUnit } from "fairask/formats.js";
 import { quantiles } from "fairask/statistics.js";
-
-export function drawTrend() {
-  const dates = model.pays.trend.map(({ date }) => date);
-  const indices = model.pays.trend.map(({ index }) => index);
-  // At least ten points tall, so that a flat market looks flat.
-  const range = [Math.min(95, ...indices) - 1, Math.max(105, ...indices) + 1];
-  plot("trend-chart", [{ ...lineTrace(dates, indices), hoverinfo: "x+y" }], {
-    xaxis: { showgrid: false },
-    yaxis: { title: "Index", range, hoverformat: ".1f" },
-  });
-}
 
 /** A logarithmic axis. Over a wide span its ticks are at 1, 2 and 5 times the powers of ten. */
 function logAxis(low, high) {
