@@ -5,7 +5,7 @@ import sys
 
 NAMES = [
     "runner", "crawling", "extraction", "refresh", "parsing", "matching", "descent", "valuation",
-    "scale",
+    "scale", "simulation",
 ]  # fmt: skip
 
 options = [word for word in sys.argv[1:] if word.startswith("-")]

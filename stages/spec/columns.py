@@ -18,7 +18,7 @@ PROVENANCE = (*KEY, *HISTORY_DATES)
 LAPSED = "_lapsed"  # marks a listing that has been unseen for too long to inform the model
 EVENT_TYPES = {
     **dict.fromkeys(["event", "source_row"], "int64"),
-    **dict.fromkeys(["source", "at", "kind", "price"], "str"),
+    **dict.fromkeys(["source", "at", "kind", "price", "status"], "str"),
 }
 
 # Added by `clean` and `remove_outliers`.

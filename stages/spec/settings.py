@@ -61,7 +61,8 @@ class SiteSource(PageSource, frozen=True, kw_only=True):
     max_pages: Annotated[int, Meta(ge=1, le=100_000)] | None = None
     first_page: Annotated[int, Meta(ge=0)] = 1  # the first number put in place of {page}
     timeout: Annotated[float, Meta(gt=0, le=600)] = 30
-    details: bool = False
+    # Whether to read the listings' own pages. A number is the most that one run may ask for.
+    details: bool | Annotated[int, Meta(ge=1, le=1_000_000)] = True
     render: bool = False
     headers: dict[str, str] = {}  # values may name environment variables, as ${NAME}
 
