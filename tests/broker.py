@@ -1,6 +1,7 @@
 """A broker's web site on loopback, whose stock and manners a test can change."""
 
 import hashlib
+import json
 import random
 import threading
 import time
@@ -36,14 +37,32 @@ def make_home(number, **overrides):
 def card(home):
     rooms = f"<li class='rooms'>{home['rooms']} Zimmer</li>" if home.get("rooms") else ""
     price = f"{home['price']:,} €".replace(",", ".") if home.get("price") else ""
+    badge = f"<span class='badge'>{home['badge']}</span>" if home.get("badge") else ""
     return f"""
     <article class="home" data-id="{home["ref"]}">
       <h2><a href="{home["link"]}">Wohnung in {home["place"]}</a></h2>
       <p class="address">{home["address"]}</p>
       <dl><dt>Stadtteil</dt><dd>{home["place"]}</dd></dl>
       <ul><li class="size">{home["area"]} m²</li>{rooms}</ul>
-      <p class="price">{price}</p>
+      <p class="price">{price}</p>{badge}
     </article>"""
+
+
+def own_page(home):
+    price = f"{home['price']:,} €".replace(",", ".") if home.get("price") else "auf Anfrage"
+    facts = {"Kaufpreis": price, "Wohnfläche": f"{home['area']} m²", **home.get("facts", {})}
+    facts |= {"Status": home["badge"]} if home.get("badge") else {}
+    rows = "".join(f"<dt>{label}</dt><dd>{text}</dd>" for label, text in facts.items())
+    return html(f"<main><h1>Wohnung in {home['place']}</h1><dl>{rows}</dl></main>")
+
+
+def records(homes, **more):
+    """The homes as an API gives them."""
+    fields = [
+        {"id": h["ref"], "url": h["link"], "price": h["price"], "living_area": h["area"]}
+        for h in homes
+    ]
+    return json.dumps([record | more for record in fields])
 
 
 def html(body):
@@ -52,11 +71,14 @@ def html(body):
 
 class Broker:
     """`routes` maps a path to a reply, or to a function of the request handler that gives one.
-    A reply is a body, or (status, headers, body). Any other path under /kaufen is a result page."""
+    A reply is a body, or (status, headers, body). Any other path under /kaufen is a result page,
+    and each home in `homes` or `unlisted` has a page of its own."""
 
     def __init__(self, origin):
         self.origin, self.url = origin, f"{origin}/kaufen"
         self.homes = []
+        self.unlisted = []  # homes that have a page, but are not in the results
+        self.own_page = own_page
         self.per_page = 10
         self.claimed = None
         self.card = card
@@ -71,13 +93,14 @@ class Broker:
     def paths(self):
         return [visit.path for visit in self.visits if visit.path != "/robots.txt"]
 
-    def page(self, number):
+    def page(self, number, homes=None):
+        homes = self.homes if homes is None else homes
         end = number * self.per_page
-        cards = "".join(map(self.card, self.homes[end - self.per_page : end]))
+        cards = "".join(map(self.card, homes[end - self.per_page : end]))
         heading = (
             f"<h1>{self.claimed} Ergebnisse</h1>" if self.claimed else "<h1>Wohnungen kaufen</h1>"
         )
-        last = -(-len(self.homes) // self.per_page)
+        last = -(-len(homes) // self.per_page)
         later = range(number + 1, min(last, number + 9) + 1)
         pager = "".join(f"<a href='?page={n}'>{n}</a> " for n in later)
         pager += f"<a class='next' href='?page={number + 1}'>Weiter</a>" if later else ""
@@ -91,12 +114,19 @@ class Broker:
             reply = route(request) if callable(route) else route
             return (200, {}, reply) if isinstance(reply, str | bytes) else reply
         if not parts.path.startswith("/kaufen"):
-            return 404, {}, ""
-        body = self.page(int(parse_qs(parts.query).get("page", ["1"])[0]))
-        etag = f'W/"{hashlib.sha1(body.encode()).hexdigest()}"'
-        if request.headers["If-None-Match"] == etag:
-            return 304, {"ETag": etag}, ""
-        return 200, {"ETag": etag}, body
+            found = [home for home in self.homes + self.unlisted if home["link"] == parts.path]
+            return (200, {}, self.own_page(found[0])) if found else (404, {}, "")
+        return with_etag(request, self.page(page_number(request)))
+
+
+def page_number(request):
+    return int(parse_qs(urlsplit(request.path).query).get("page", ["1"])[0])
+
+
+def with_etag(request, body, **headers):
+    headers["ETag"] = f'W/"{hashlib.sha1(body.encode()).hexdigest()}"'
+    is_unchanged = request.headers["If-None-Match"] == headers["ETag"]
+    return (304, headers, "") if is_unchanged else (200, headers, body)
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -1,24 +1,15 @@
 """A market folder that is refreshed day after day, on a clock that the test sets."""
 
-import subprocess
-import sys
+import sqlite3
 import time
+from contextlib import closing
 from datetime import date
 
 from stages.commands.cli import main
 from tests.support import artifact, write_config
 
 NOON = time.mktime((2027, 3, 1, 12, 0, 0, 0, 0, -1))
-AT_TIME = """
-import sys, time
-time.time = lambda: float(sys.argv[1])
-from stages.commands.cli import main
-from stages.crawl import client
-client.BACK_OFF = (0.01,)
-import stages.scrape, stages.runner.execute
-print("ready", flush=True)
-main(sys.argv[2:])
-"""
+SCRAPE = "--until", "scrape"
 
 
 class Market:
@@ -31,7 +22,9 @@ class Market:
         return NOON + 86_400 * self.day
 
     def configure(self, *sources, **sections):
-        listed = [{"url": s, "delay": 0} if isinstance(s, str) else s for s in sources]
+        """A source given as text is a site, read without delay and without details."""
+        quick = {"delay": 0, "details": False}
+        listed = [{"url": s, **quick} if isinstance(s, str) else s for s in sources]
         self.config = write_config(
             self.folder, market={"country": "DE"}, sources=listed, **sections
         )
@@ -47,24 +40,39 @@ class Market:
         self.day += days
         return self.run(*options, status=status)
 
-    def kill_after(self, seconds):
-        command = [sys.executable, "-c", AT_TIME, str(self.now()), "run", self.config, "--refresh"]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        ) as process:
-            process.stdout.readline()
-            time.sleep(seconds)
-            process.kill()
+    def follow(self, *options, days=1, status=0):
+        """Like `next_day`, but only as far as the events, which is several times quicker."""
+        return self.next_day("--until", "clean", *options, days=days, status=status)
+
+    def notes(self):
+        """Every source's failure and warnings, as one text."""
+        sources = artifact(self.folder, "scrape/health.json")["sources"].values()
+        return " ".join(text for s in sources for text in (s["failure"], *s["warnings"]) if text)
+
+    def events(self):
+        """The kinds of the events in the history since the first read."""
+        kinds = artifact(self.folder, "scrape/events.parquet")["kind"]
+        return sorted(kinds[kinds != "found"])
+
+    def dump(self):
+        with closing(sqlite3.connect(self.folder / "history.sqlite")) as db:
+            return [db.execute(f"SELECT * FROM {t}").fetchall() for t in ("listings", "events")]
 
     def changes(self):
         """(day, change, number at the end of the link) for every event."""
-        table = artifact(self.folder, "report/changes.csv")
-        days = [(date.fromisoformat(day) - date.fromtimestamp(NOON)).days for day in table["date"]]
+        table = artifact(self.folder, "clean/changes.parquet")
+        days = [(day.date() - date.fromtimestamp(NOON)).days for day in table["date"]]
         numbers = [int(url.rpartition("/")[2]) for url in table["url"]]
         return sorted(zip(days, table["change"], numbers, strict=True))
 
     def valuations(self):
-        table = artifact(self.folder, "report/valuations.csv")
+        return self._by_number("report/valuations.csv")
+
+    def listings(self):
+        return self._by_number("clean/listings.parquet")
+
+    def _by_number(self, name):
+        table = artifact(self.folder, name)
         return table.set_index(table["url"].str.rpartition("/")[2].astype(int))
 
     def warnings(self):

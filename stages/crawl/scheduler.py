@@ -1,10 +1,9 @@
-"""Reads the sites that are due, hosts side by side, and records each as soon as it is read."""
+"""Reads the sites that are due, hosts in parallel, and records each as soon as it is read."""
 
 import hashlib
 import threading
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +11,6 @@ from msgspec import Struct
 from stages.crawl.crawler import crawl
 from stages.crawl.fetcher import CachedPage
 from stages.crawl.rate_limit import LongWaits
-from stages.extract.page import Listing
 from stages.extract.reader import PageReader
 from stages.history.crawl_result import CrawlResult
 from stages.history.store import HistoryStore
@@ -20,70 +18,63 @@ from stages.parse.hosts import site_of
 from stages.spec.settings import SiteSource
 from stages.spec.stage import RunContext
 
-MAX_PARALLEL_SOURCES = 32
-
-
-class Site(NamedTuple):
-    source: SiteSource
-    reader: PageReader
-    store: HistoryStore
+MAX_PARALLEL_SOURCES = 32  # threads, which mostly wait for the network
 
 
 class LastCrawl(Struct):
-    """Kept in the cache. It is worth nothing once the code or the settings have changed."""
+    """A file in the cache. It is ignored once the code or the settings have changed."""
 
     fingerprint: str = ""
     at: float = -float("inf")
     pages: dict[str, CachedPage] = {}
 
 
-def refresh_sites(sites: list[Site], context: RunContext, max_age: float, at: str) -> float | None:
-    """Returns the time at which the first of them is due again."""
-    last = {site.source.url: _last_crawl(site, context) for site in sites}
-    host_locks = {site_of(url): threading.Lock() for url in last}
+class Site:
+    def __init__(
+        self, source: SiteSource, reader: PageReader, store: HistoryStore, context: RunContext
+    ) -> None:
+        self.source, self.reader, self.store = source, reader, store
+        digest = hashlib.sha256(source.url.encode()).hexdigest()[:16]
+        self.cache_file = context.cache / f"{digest}.json"
+        self.last = _last_crawl(self.cache_file, context)
+
+    def due_at(self, max_age: float) -> float:
+        state = self.store.state
+        return self.last.at + max_age if state.last_good and not state.failure else 0
+
+
+def refresh_sites(sites: list[Site], context: RunContext, max_age: float) -> None:
+    host_locks = {site_of(site.source.url): threading.Lock() for site in sites}
     waits = LongWaits(context.cache)
 
-    def due_at(site: Site) -> float:
-        state = site.store.state
-        return last[site.source.url].at + max_age if state.last_good and not state.failure else 0
-
-    def read(
-        job: tuple[Site, dict[str, Listing]],
-    ) -> tuple[Site, CrawlResult, dict[str, CachedPage]]:
-        site, detailed = job
-        _cache_file(site, context).unlink(missing_ok=True)  # so that it stays due until recorded
-        host, kept = site_of(site.source.url), last[site.source.url].pages
+    def read(site: Site) -> tuple[Site, CrawlResult, dict[str, CachedPage]]:
+        site.cache_file.unlink(missing_ok=True)  # so that the site stays due until it is recorded
+        host = site_of(site.source.url)
         with host_locks[host]:
             if failure := waits.failure(host):
-                return site, CrawlResult(failure=failure), kept
-            reading, kept = crawl(site.source, site.reader, kept, detailed)
-            if reading.wait_seconds:
-                waits.add(host, reading.wait_seconds)
-            return site, reading, kept
+                return site, CrawlResult(failure=failure), site.last.pages
+            result, pages = crawl(site.source, site.reader, site.last.pages, site.store.compare)
+            if result.wait_seconds:
+                waits.add(host, result.wait_seconds)
+            return site, result, pages
 
-    jobs = [
-        (site, site.store.detailed() if site.source.details else {})
-        for site in sites
-        if context.refresh or due_at(site) <= context.now
-    ]
-    if jobs:
-        # Its threads are daemons, so Ctrl-C does not wait for a slow site.
-        with ThreadPool(min(len(jobs), MAX_PARALLEL_SOURCES)) as pool:
-            for site, reading, pages in pool.imap_unordered(read, jobs):
-                site.store.record(reading, at, site.source.details)
-                last[site.source.url] = LastCrawl(context.fingerprint, context.now, pages)
-                context.cache.mkdir(exist_ok=True)
-                _cache_file(site, context).write_bytes(msgspec.json.encode(last[site.source.url]))
-    return min(map(due_at, sites), default=None)
+    due = [site for site in sites if context.refresh or site.due_at(max_age) <= context.now]
+    if not due:
+        return
+    # The pool's threads are daemons, so Ctrl-C does not wait for a slow site.
+    with ThreadPool(min(len(due), MAX_PARALLEL_SOURCES)) as pool:
+        for site, result, pages in pool.imap_unordered(read, due):
+            site.store.record(result, site.store.calendar.now)
+            is_believed = not site.store.state.failure
+            site.last = LastCrawl(context.fingerprint, context.now, pages if is_believed else {})
+            context.cache.mkdir(exist_ok=True)
+            site.cache_file.write_bytes(msgspec.json.encode(site.last))
 
 
-def _cache_file(site: Site, context: RunContext) -> Path:
-    return context.cache / f"{hashlib.sha256(site.source.url.encode()).hexdigest()[:16]}.json"
-
-
-def _last_crawl(site: Site, context: RunContext) -> LastCrawl:
+def _last_crawl(file: Path, context: RunContext) -> LastCrawl:
     try:
-        last = msgspec.json.decode(_cache_file(site, context).read_bytes(), type=LastCrawl)
+        last = msgspec.json.decode(file.read_bytes(), type=LastCrawl)
     except (OSError, ValueError):
         return LastCrawl()
-    return last if last.fingerprint == context.fingerprint else LastCrawl()
+    is_valid = last.fingerprint == context.fingerprint and last.at <= context.now
+    return last if is_valid else LastCrawl()

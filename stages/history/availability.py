@@ -2,9 +2,12 @@
 
 import pandas as pd
 
+from stages.models.valuation.offers import is_outdated
 from stages.spec.columns import KEY
 
 ON_OFFER = "on offer"
+# Days on the market run on between reads, but not past the end of an archive of exports.
+ASSUMED_LISTED = pd.Timedelta(days=14)
 AVAILABILITY_BY_STATUS = {"pending": "reserved", "sold": "sold", "withdrawn": "withdrawn"}
 
 
@@ -30,7 +33,8 @@ def _from_history(
     presence = presence.mask(rows["gone_on"].notna(), "gone")
 
     last_seen = pd.to_datetime(rows["last_seen"])
-    listed_until = rows["gone_on"].fillna(last_seen.mask(presence == "listed", pd.Timestamp(today)))
+    is_current = presence.eq("listed") & (last_seen >= pd.Timestamp(today) - ASSUMED_LISTED)
+    listed_until = rows["gone_on"].fillna(last_seen.mask(is_current, pd.Timestamp(today)))
     on_market_until = listed_until.groupby(rows["home_id"]).transform("max")
     days = (on_market_until - rows["since"]).dt.days.astype("float64")
     return pd.DataFrame(
@@ -51,6 +55,7 @@ def _availability(listings: pd.DataFrame, status: pd.DataFrame) -> pd.Series:
 
     availability = pd.Series(ON_OFFER, listings.index, "str")
     reserved = _shown_by_any_broker(own.eq("reserved") & is_listed, listings, status)
+    availability = availability.mask(is_outdated(listings), "unconfirmed")
     availability = availability.mask(reserved, "reserved").mask(own.notna(), own)
     availability = availability.mask(status["presence"].notna() & ~is_listed, status["presence"])
     sold = own.eq("sold") | _shown_by_any_broker(own.eq("sold"), listings, status)

@@ -1,29 +1,28 @@
-"""What one attempt to read a source brought back."""
+"""What one read of a source brought back: a crawl of a site, or one export."""
 
 from msgspec import Struct
 
 from stages.extract.page import Listing
 
 PARTIAL_FEED = "the feed says that it is not the whole stock"
-# Quirks: usual on some sites, and on others the only sign of a fault.
-DEAD_END = "a next page turned out to have nothing"
-BREAKS_OFF = "a page broke off before its end"
-REDIRECTED = "its address led to another page"
-
-
-class Row(Struct):
-    fields: Listing
-    card: str | None = None  # a digest of the result card, once its detail page has been read
 
 
 class CrawlResult(Struct):
-    rows: list[Row] = []
-    pages: int = 0
-    claimed: int | None = None  # how many results the site says it has
-    failure: str | None = None  # why the reading broke off
+    rows: list[Listing] = []  # in the order of the results
+    failure: str | None = None  # why the read broke off
     wait_seconds: float = 0  # the pause that the host asked for, if too long to wait for
-    partial: str | None = None  # why, though nothing failed, this is not the whole stock
-    page_size: int = 0  # of the fullest page
-    on_last_page: int = 0
-    quirks: set[str] = set()
+    partial: str | None = None  # why, though nothing failed, a part of the stock was not seen
+    rows_before_gap: int | None = None  # if a page in the middle could not be read
+    is_order_unstable: bool = False  # listings moved between pages, so some may have been skipped
+    is_export: bool = False  # an export states the whole stock, so one is enough for "gone"
     warnings: list[str] = []
+
+    # What listings' own pages said. The first is by link, and None where the request failed.
+    details: dict[str, Listing | None] = {}
+    # The others are about listings that the results lack, by their number in the history.
+    # Each value holds the price or status that the page showed, if that has changed.
+    gone: dict[int, Listing] = {}
+    still_offered: dict[int, Listing] = {}
+
+    def is_complete(self) -> bool:
+        return not (self.failure or self.partial or self.is_order_unstable or self.still_offered)

@@ -1,4 +1,4 @@
-"""The file history.sqlite: its format, and opening it without ever harming it."""
+"""The file history.sqlite: its format, its migrations, and opening it safely."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -39,6 +39,45 @@ MIGRATIONS = (
     );
     CREATE TABLE announced (channel TEXT PRIMARY KEY, last_event INTEGER NOT NULL);
     """,
+    """
+    -- Every run, in order. The days in `listings` are from now on times, as in `events.at`.
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, at TEXT NOT NULL UNIQUE);
+    INSERT INTO runs (at) SELECT at FROM events GROUP BY at ORDER BY min(id);
+    INSERT OR IGNORE INTO runs (at)
+        SELECT json_extract(state, '$.last_good') AS at FROM sources WHERE at NOT NULL ORDER BY at;
+
+    -- JSON: what its own page adds to `fields`, which now holds only its card.
+    ALTER TABLE listings RENAME COLUMN card TO details;
+    UPDATE listings SET details = json_remove(fields, '$.price', '$.status') WHERE details NOT NULL;
+    -- 0 once its own page is read; else 1, plus the number of failed attempts.
+    ALTER TABLE listings ADD COLUMN details_due INTEGER NOT NULL DEFAULT 1;
+    -- The first complete read that lacked it.
+    ALTER TABLE listings ADD COLUMN missed_at TEXT;
+    -- Whether the results lack it, while its own page still offers it.
+    ALTER TABLE listings RENAME COLUMN missed TO page_only;
+    UPDATE listings SET page_only = 0;
+    -- Whether it was last seen before its source changed all links, or all prices.
+    ALTER TABLE listings ADD COLUMN name_outdated INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE listings ADD COLUMN price_outdated INTEGER NOT NULL DEFAULT 0;
+
+    -- Raw, after the event. The new kind `reread` corrects a price or status and is never told.
+    ALTER TABLE events ADD COLUMN status TEXT;
+    -- Format 1 told of no badges, so those that listings already have must not be told now.
+    UPDATE events SET status = (
+        SELECT json_extract(fields, '$.status') FROM listings WHERE listings.id = listing
+    ) WHERE id IN (SELECT max(id) FROM events GROUP BY listing) AND kind != 'gone';
+    INSERT INTO events SELECT NULL, listing, at, 'reread', price, NULL, status
+        FROM events WHERE status NOT NULL AND kind = 'changed';
+
+    UPDATE sources SET state = json_set(
+        state,
+        '$.has_baseline', json(
+            CASE WHEN json_extract(state, '$.is_partial') THEN 'false' ELSE 'true' END
+        ),
+        '$.reach', (SELECT count(*) FROM listings WHERE source = sources.id AND gone_on IS NULL),
+        '$.days_read', 5
+    ) WHERE json_extract(state, '$.last_good') NOT NULL;
+    """,
 )
 
 
@@ -52,6 +91,7 @@ def open_history(path: Path, verify: bool = False) -> Iterator[sqlite3.Connectio
             version = _format_version(db, path)
             if verify and (problem := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(problem.splitlines()[-1])
+            db.execute("PRAGMA secure_delete = ON")  # so that a replaced key leaves no trace
             _migrate(db, version)
             yield db
     except sqlite3.OperationalError as error:
@@ -67,7 +107,7 @@ def open_history(path: Path, verify: bool = False) -> Iterator[sqlite3.Connectio
 
 
 def newest_event(path: Path) -> str | None:
-    """Changes when the record does, and so shows that it was replaced, as by a backup."""
+    """A text that changes with the record, so that the runner notices a restored backup."""
     if not path.exists():
         return None
     with open_history(path) as db:
@@ -75,13 +115,13 @@ def newest_event(path: Path) -> str | None:
 
 
 def _create(path: Path) -> None:
-    """Made aside, so that no killed run leaves an empty file: one that is empty was emptied."""
-    path = path.resolve()  # it may be a link to another disk
+    """Write a draft and rename it, so that a killed run never leaves an empty history."""
+    path = path.resolve()  # It may be a link to another disk.
     draft = path.with_name(f".{path.name}.draft")
     draft.write_bytes(b"")
     with closing(sqlite3.connect(draft)) as db:
         _migrate(db, 0)
-    # SQLite would play a deleted history's unfinished journal into this one.
+    # SQLite would apply the unfinished journal of a deleted history to the new one.
     path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
     draft.replace(path)
 

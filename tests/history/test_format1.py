@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.broker import card, make_home
+from tests.broker import make_home
 from tests.support import artifact
 
 FOLDER = Path(__file__).parent / "format1"
@@ -43,17 +43,16 @@ def restore(name, market, broker):
         make_home(1, price=200_000),
         make_home(3, ref="R77", link="/expose/77", price=294_000),
         make_home(4, price=348_000),
-        *map(make_home, (5, 7, 8, 9, 10, 11, 12, 13, 2)),
+        make_home(5, badge="Verkauft"),
+        *map(make_home, (7, 8, 9, 10, 11, 12, 13, 2)),
     ]
-    badge = "<span class='badge'>Verkauft</span></article>"
-    broker.card = lambda h: card(h).replace("</article>", badge) if h["ref"] == "R5" else card(h)
     market.configure(broker.url, {"file": "stock.csv", "history": True})
 
 
-@pytest.mark.parametrize("name", ["steady"])
+@pytest.mark.parametrize("name", ["steady", "wrong_clock"])
 def test_it_opens_whole_with_the_same_past(market, broker, name):
     restore(name, market, broker)
-    market.next_day("--until", "clean", days=6)
+    market.follow(days=6)
     changes = artifact(market.folder, "clean/changes.parquet")
     told = zip(
         changes["date"].dt.day - 1,

@@ -1,0 +1,74 @@
+"""Gives each run its day. The order of the runs is certain, but their clock may have been wrong."""
+
+import sqlite3
+from datetime import date, timedelta
+from itertools import groupby
+
+
+class Calendar:
+    """Maps recorded times to days. The record keeps the clock's time, so nothing is ever lost."""
+
+    def __init__(self, db: sqlite3.Connection, now: str) -> None:
+        """Add the present run to the record. `now` is local time in ISO 8601."""
+        with db:
+            db.execute("INSERT OR IGNORE INTO runs (at) VALUES (?)", (now,))
+        times = [at for (at,) in db.execute("SELECT at FROM runs ORDER BY id")]
+        runs_by_day = [list(runs) for _, runs in groupby(times, lambda at: at[:10])]
+        shown = [runs[0][:10] for runs in runs_by_day]
+        days = corrected_days(shown)
+
+        self.corrections: dict[str, str] = {}
+        for runs, shown_day, day in zip(runs_by_day, shown, days, strict=True):
+            if day != shown_day:
+                self.corrections |= dict.fromkeys(runs, day)
+                if shown_day not in days:  # Format 1 dated its listings by the day alone.
+                    self.corrections[shown_day] = day
+        self.now, self.today = now, self.day(now)
+
+    def day(self, at: str) -> str:
+        return self.corrections.get(at) or at[:10]
+
+
+def corrected_days(shown: list[str]) -> list[str]:
+    """Trust the longest series of days that never goes back, and fit the others between them."""
+    trusted = _longest_rising_series(shown)
+    days = list(shown)
+    next_trusted = shown[max(trusted, default=0)] if shown else ""
+    upper_bounds = []
+    for position in reversed(range(len(shown))):
+        next_trusted = shown[position] if position in trusted else next_trusted
+        upper_bounds.append(next_trusted)
+    for position, bound in enumerate(reversed(upper_bounds)):
+        if position not in trusted:
+            # Most schedules are daily, so the day after the run before is the best guess.
+            days[position] = min(add_days(days[position - 1], 1), bound) if position else bound
+    return days
+
+
+def _longest_rising_series(days: list[str]) -> set[int]:
+    """The positions of a longest non-decreasing subsequence. A tie goes to the later run."""
+    lengths: list[int] = []
+    previous: list[int | None] = []
+    for position, day in enumerate(days):
+        best, before = (0, ""), None
+        for earlier in reversed(range(position)):
+            if earlier + 1 < best[0]:  # No series that ends so early can be longer.
+                break
+            if days[earlier] <= day and (lengths[earlier], days[earlier]) > best:
+                best, before = (lengths[earlier], days[earlier]), earlier
+        lengths.append(best[0] + 1)
+        previous.append(before)
+    series = set()
+    last = max(reversed(range(len(days))), key=lengths.__getitem__, default=None)
+    while last is not None:
+        series.add(last)
+        last = previous[last]
+    return series
+
+
+def add_days(day: str, days: int) -> str:
+    return (date.fromisoformat(day) + timedelta(days)).isoformat()
+
+
+def days_between(earlier: str, later: str) -> int:
+    return (date.fromisoformat(later) - date.fromisoformat(earlier)).days

@@ -1,0 +1,73 @@
+"""Listings' own pages are read by default, within a budget, and their facts make no events."""
+
+import pytest
+
+from tests.broker import make_home, own_page
+from tests.market import SCRAPE
+from tests.support import artifact
+
+
+def own_pages_asked(broker):
+    """The numbers of the homes whose page was asked for since the last call."""
+    paths = [path for path in broker.paths() if path.startswith("/expose/")]
+    broker.visits.clear()
+    return [int(path.removeprefix("/expose/")) for path in paths]
+
+
+@pytest.fixture
+def site(broker):
+    for home in broker.stock(8).homes:
+        home["facts"] = {"Baujahr": "1975"}
+    return {"url": broker.url, "delay": 0}
+
+
+def test_they_are_read_once_and_again_when_the_card_changes(market, broker, site):
+    market.configure(site).run(*SCRAPE)
+    assert own_pages_asked(broker) == list(range(1, 9))
+    broker.homes[2]["price"] -= 1000
+    broker.homes.append(make_home(9, facts={"Baujahr": "1975"}))
+    market.follow()
+    assert own_pages_asked(broker) == [3, 9]
+    assert set(market.listings()["year_built"]) == {1975}
+    assert market.changes() == [(1, "new", 9), (1, "price_cut", 3)]
+
+
+def test_the_budget_goes_to_new_listings_first_until_all_are_read(market, broker, site):
+    market.configure(site | {"details": 3}).run(*SCRAPE)
+    assert own_pages_asked(broker) == [1, 2, 3]
+    broker.homes.append(make_home(9))
+    for expected in ([9, 4, 5], [6, 7, 8], []):
+        market.next_day(*SCRAPE)
+        assert own_pages_asked(broker) == expected
+    assert len(market.dump()[1]) == 9
+
+
+def test_details_false_turns_them_off(market, broker, site):
+    market.configure(site | {"details": False}).run(*SCRAPE)
+    assert own_pages_asked(broker) == []
+
+
+@pytest.mark.parametrize("status", [403, 503])
+def test_a_page_that_fails_holds_up_no_other_and_is_tried_again(market, broker, site, status):
+    broker.routes["/expose/2"] = status, {}, ""
+    market.configure(site).follow()
+    assert "left for the next run" in market.notes()
+    assert market.listings()["year_built"].count() == 7
+    broker.routes = {}
+    market.follow()
+    assert (market.listings()["year_built"].count(), market.notes()) == (8, "")
+
+
+def test_a_site_that_refuses_them_is_soon_left_alone(market, broker, site):
+    broker.routes = {home["link"]: (403, {}, "") for home in broker.homes}
+    market.configure(site).run(*SCRAPE)
+    assert own_pages_asked(broker) == [1, 2, 3]
+
+
+def test_figures_that_differ_from_the_cards_are_kept_and_doubted(market, broker, site):
+    broker.own_page = lambda home: own_page(home | {"area": 2 * home["area"]})
+    market.configure(site).run(*SCRAPE)
+    listings = artifact(market.folder, "scrape/listings.parquet")
+    assert list(listings["page_area"]) == [f"{2 * home['area']} m²" for home in broker.homes]
+    assert "page_price" not in listings
+    assert "the area in the results differs" in market.notes()
