@@ -176,7 +176,8 @@ class Site:
             return self.results(request, page_number(request))
         return self.own_page(request.path)
 
-    def results(self, request: Any, number: int) -> Any:
+    def homes_in_order(self, number: int) -> list[Home]:
+        """The results as they stand when page `number` is asked for."""
         if number == 2 and "sale during the crawl" in self.faults:
             for home in self.market.free(self.market.homes[:10])[:1]:
                 self.market.remove(self.day, home)
@@ -189,7 +190,10 @@ class Site:
         if "ties" in self.faults and number % 2:
             for edge in range(10, len(homes), 10):
                 homes[edge - 1], homes[edge] = homes[edge], homes[edge - 1]
-        body = self.broker.page(number, homes)
+        return homes
+
+    def results(self, request: Any, number: int) -> Any:
+        body = self.broker.page(number, self.homes_in_order(number))
         if self.pager != "numbers":
             body = re.sub(r"<a href='\?page=\d+'>\d+</a>", "", body)
         status, headers, sent = with_etag(request, body)

@@ -83,7 +83,8 @@ class _Matcher:
 
 def lookup_keys(row: Listing) -> list[Hashable]:
     """A gone listing can match a row only if they share one of these keys."""
-    return [*filter(None, (row.get("id"), row.get("url"))), _facts(row)]
+    facts = _main_facts_if_unlinked(row) or _facts(row)
+    return [*filter(None, (row.get("id"), row.get("url"))), facts]
 
 
 def name_of(row: Listing) -> Hashable:

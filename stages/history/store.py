@@ -142,6 +142,7 @@ class HistoryStore:
             if not ignored:
                 self._take_over(comparison, result)
                 self.state.warnings = health.warnings_about(result, comparison)
+                self._end_page_only(comparison)
                 self._record_rows(result, comparison, at)
                 for listing in comparison.missing:
                     self._record_absence(listing, result, at)
@@ -186,6 +187,14 @@ class HistoryStore:
         for listing in list(self.unlisted.values()):
             if listing.source in comparison.predecessors and listing.id not in outside:
                 listing.source = self.id
+                self._save(listing)
+
+    def _end_page_only(self, comparison: Comparison) -> None:
+        """Once most of the listings that the results hid are back, they hide none any more."""
+        hidden = [listing for listing in comparison.missing if listing.page_only]
+        if sum(listing.page_only for listing in comparison.known.values()) > len(hidden):
+            for listing in hidden:
+                listing.page_only = False
                 self._save(listing)
 
     def _record_rows(self, result: CrawlResult, comparison: Comparison, at: str) -> None:

@@ -136,8 +136,10 @@ class Home:
                 factors[event.source] = event.price / self.last_prices[listing]
             if listing in self.prices:
                 self.prices[listing] = event.price
-            elif not self.prices and isnan(event.price):
-                self.period.withdrawn_price = self.period.first_price = nan
+            elif not self.prices:
+                self.period.withdrawn_price = nan
+                if isnan(event.price):
+                    self.period.first_price = nan
             self._remember(event)
             self.status = self._shown_status()
         # The earlier prices from that source were misread by the same factor.
@@ -259,8 +261,8 @@ def timeline(listings: pd.DataFrame, events: pd.DataFrame) -> Timeline:
 def _kinds_by_status(events: pd.DataFrame) -> pd.Series:
     """The kinds of the events, corrected where a listing's status tells more."""
     kind, status = events["kind"], events["status"]
-    by_listing = events.groupby("source_row")[["kind", "status"]]
-    before, after = by_listing.shift(1), by_listing.shift(-1)
+    by_listing = events[kind.ne("reread")].groupby("source_row")[["kind", "status"]]
+    before, after = (by_listing.shift(step).reindex(events.index) for step in (1, -1))
     # A listing that a feed keeps, but marks as withdrawn, is gone.
     is_change = kind.eq("changed")
     kind = kind.mask(is_change & before["status"].eq("withdrawn"), "back")
