@@ -15,6 +15,7 @@ COLUMNS = [
 ]  # fmt: skip
 LONGEST_IN_WEEKS = pd.Timedelta(weeks=26)
 LONGEST_GAP_IN_WEEKS = pd.Timedelta(days=10)  # between reads; rarer ones would leave weeks empty
+BUSY_PERIOD = 10  # events; where that is usual, a period with none is no chance
 FEWEST_SALES_SHARE = 0.2  # of the dated rows; fewer sales are only a sample beside the listings
 LEAST_KNOWN_SHARE = 0.95  # of a period's homes, whose listings must remain for it to get an index
 
@@ -43,11 +44,14 @@ def by_period(valuations: pd.DataFrame, spans: pd.DataFrame, stays: pd.DataFrame
         table = _price_figures(_with_home_facts(offers, valuations))
     else:
         table = _price_figures(dated.assign(period=_period_of(dated["date"], starts)))
-    table = table.reindex(range(len(starts))).assign(date=starts.strftime("%Y-%m-%d"))
-    table["prices"] = table["prices"].fillna(0)
+    table = table.reindex(range(len(starts))).fillna({"prices": 0})
     if len(reads):
         last_days = periods.end_time.normalize()
-        table = _history_figures(spans, stays, offers, starts, last_days).combine_first(table)
+        history = _history_figures(spans, stays, offers, starts, last_days)
+        unread = _unread(history)
+        table = table.drop(unread) if basis == "on offer" else table
+        table = history.drop(unread).combine_first(table)
+    table = table.reindex(range(len(starts))).assign(date=starts.strftime("%Y-%m-%d"))
     return Periods(_rounded(table.reindex(columns=COLUMNS)), "week" if is_short else "month", basis)
 
 
@@ -131,6 +135,13 @@ def _history_figures(
         }
     )
     return table[last_days >= spans["start"].min()]
+
+
+def _unread(history: pd.DataFrame) -> pd.Index:
+    """The periods in which nothing happened in a busy market: its sources were not read then."""
+    events = history[["new", "gone", "price_cuts"]].sum(axis=1).iloc[1:-1]
+    is_busy = events[events > 0].median() >= BUSY_PERIOD
+    return events.index[(events == 0) & is_busy]
 
 
 def _rounded(table: pd.DataFrame) -> pd.DataFrame:

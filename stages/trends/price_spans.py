@@ -9,7 +9,8 @@ import pandas as pd
 from stages.history.availability import ON_OFFER
 
 ARRIVALS = ["found", "new", "back", "back_on_offer"]  # "found": there at its source's first read
-DEPARTURES = ["gone", "sold", "reserved"]
+TAKEN = ["sold", "reserved"]
+DEPARTURES = ["gone", *TAKEN]
 
 
 def price_spans(
@@ -24,6 +25,7 @@ def price_spans(
         columns={"since": "date", "first_price": "new_price"}
     )
     events = pd.concat([found.assign(change="found"), changes], ignore_index=True)
+    events = events[~events["home_id"].isin(_never_on_offer(valuations, changes))]
     events = events.sort_values("date", kind="stable")
     home = events.groupby("home_id").ngroup()
 
@@ -47,18 +49,20 @@ def price_spans(
 def last_seen(spans: pd.DataFrame, valuations: pd.DataFrame) -> pd.Series:
     """For each span, the last day on which a source showed its home."""
     days = valuations.groupby("home_id")["last_seen"].max().reindex(spans["home_id"])
-    return days.set_axis(spans.index).fillna(spans["start"])
+    return days.set_axis(spans.index).where(lambda day: day > spans["start"], spans["start"])
+
+
+def _never_on_offer(valuations: pd.DataFrame, changes: pd.DataFrame) -> pd.Index:
+    """The homes that were already sold or reserved when they were first seen."""
+    is_taken = valuations["availability"].isin(TAKEN) & valuations["first_seen"].notna()
+    all_taken = is_taken.groupby(valuations["home_id"]).all()
+    seen_taken = changes["home_id"][changes["change"].isin(TAKEN)]
+    return all_taken.index[all_taken].difference(seen_taken)
 
 
 def _closed_if_not_on_offer(spans: pd.DataFrame, valuations: pd.DataFrame) -> pd.DataFrame:
-    """End the spans of homes that are not on offer today, although no change says so."""
-    is_open = spans["end"].isna()
-    availability, home = valuations["availability"], valuations["home_id"]
-    is_offered = spans["home_id"].isin(home[availability == ON_OFFER])
-    is_unconfirmed = spans["home_id"].isin(home[availability == "unconfirmed"])
-    # Any other home was already sold or reserved when it was first seen.
-    end = (last_seen(spans, valuations) + pd.Timedelta(days=1)).where(
-        is_unconfirmed, spans["start"]
-    )
-    spans = spans.assign(end=spans["end"].mask(is_open & ~is_offered, end))
-    return spans[~is_open | is_offered | is_unconfirmed].reset_index(drop=True)
+    """End the spans of homes that are not on offer today, as when their source has gone silent."""
+    is_offered = valuations["availability"] == ON_OFFER
+    is_stale = spans["end"].isna() & ~spans["home_id"].isin(valuations["home_id"][is_offered])
+    day_after = last_seen(spans, valuations) + pd.Timedelta(days=1)
+    return spans.assign(end=spans["end"].mask(is_stale, day_after)).reset_index(drop=True)

@@ -27,7 +27,7 @@ class GroupYield(Struct):
 
 class YieldSummary(Struct):
     market: GroupYield
-    groups: dict[str, list[GroupYield]]  # by the column that divides them; the highest yield first
+    groups: dict[str, list[GroupYield]]  # by the column that divides them
     unlike_rentals: int  # homes that are left out, since the rent model knows none like them
     deducts_fees: bool
     costs: Yields
@@ -82,7 +82,9 @@ def _groups(homes: pd.DataFrame, columns: tuple[str, ...]) -> dict[str, list[Gro
         if len(names) > 1:
             by_name = homes[homes[column].isin(names)].groupby(column)
             groups = [_medians(name, members) for name, members in by_name]
-            return {column: sorted(groups, key=lambda group: -group.gross)}
+            if column in PLACE_COLUMNS:
+                groups.sort(key=lambda group: -group.gross)
+            return {column: groups}
     return {}
 
 

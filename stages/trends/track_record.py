@@ -14,9 +14,8 @@ Z_95 = 1.96
 
 
 class Comparison(Struct):
-    """Later prices of one kind against the estimates of one model. Figures are in percent."""
+    """Later prices against their estimates. Figures are in percent."""
 
-    price_kind: str
     first_day: str
     last_day: str
     rows: int
@@ -36,7 +35,7 @@ class Outcome(Struct):
 
 
 class TrackRecord(Struct):
-    comparisons: list[Comparison]
+    comparisons: dict[str, list[Comparison]]  # by the kind of price; the last is of all periods
     outcomes: list[Outcome]
     below_went_faster: bool | None  # than above; None if chance could explain the difference
 
@@ -48,18 +47,28 @@ def track_record(
         return None
     facts = valuations[["home_id", "price_kind", "first_seen", "suspect", "caveat"]]
     replayed = replay.join(facts.reset_index(drop=True), on="row")
-    groups = replayed.groupby(["price_kind", "known_until"])
-    comparisons = [_comparison(rows) for _, rows in groups if len(rows) >= FEWEST_HOMES]
+    comparisons = {
+        str(kind): _comparisons(rows)
+        for kind, rows in replayed.groupby("price_kind")
+        if len(rows) >= FEWEST_HOMES
+    }
     outcomes = _outcomes(replayed, spans, stays)
     if not (comparisons or outcomes):
         return None
     return TrackRecord(comparisons, outcomes, _below_went_faster(outcomes))
 
 
+def _comparisons(replayed: pd.DataFrame) -> list[Comparison]:
+    """One for each period of the replay, if each has enough homes, and then one for all."""
+    periods = [rows for _, rows in replayed.groupby("known_until")]
+    if len(periods) == 1 or min(map(len, periods)) < FEWEST_HOMES:
+        periods = []
+    return [_comparison(rows) for rows in [*periods, replayed]]
+
+
 def _comparison(rows: pd.DataFrame) -> Comparison:
     scores = accuracy(rows["price"], rows["estimate"], rows["low"], rows["high"])
     return Comparison(
-        price_kind=rows["price_kind"].iloc[0],
         first_day=f"{rows['date'].min():%Y-%m-%d}",
         last_day=f"{rows['date'].max():%Y-%m-%d}",
         rows=len(rows),

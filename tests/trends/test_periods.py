@@ -37,12 +37,12 @@ def test_the_index_follows_the_market_and_not_the_mix_of_homes(city, truth):
 
 
 def test_a_short_history_is_told_in_weeks_and_says_what_it_cannot_tell(tmp_path):
-    source = simulated.write_exports(tmp_path, simulated.homes(3, 1, 14), [0, 7, 14])
+    source = simulated.write_exports(tmp_path, simulated.homes(3, 3, 14), [0, 7, 14])
     simulated.run(tmp_path, [source], "--quiet", model="line")
     weeks = artifact(tmp_path, "report/market.csv")
     assert list(pd.to_datetime(weeks["date"]).diff().dt.days[1:]) == [7, 7]
     assert weeks["median_days_on_market"].isna().all()
-    assert "time on the market.\n" in page(tmp_path) or "too early to tell" in page(tmp_path)
+    assert "It is too early to tell the median" in page(tmp_path)
     assert "gross_yield" not in artifact(tmp_path, "report/valuations.csv")
     assert not list(tmp_path.glob("artifacts/unscale/rent_*"))
 
@@ -56,6 +56,19 @@ def test_a_period_keeps_its_counts_but_no_index_once_its_listings_are_dropped(tm
     assert months["on_offer"][0] == len(first)
     assert months["median_price"][0] == first["price"].median()
     assert np.isnan(months["index"][0]) and months["index"].iloc[-1] > 0
+    assert months["on_offer"].count() == len(days)  # the months between exports are empty
+
+
+def test_a_badge_ends_a_homes_time_on_offer(tmp_path):
+    homes = simulated.on_offer(simulated.homes(6, 0.5, 14), 0).head(24).reset_index(drop=True)
+    badges = [{0: "sold"}, {0: "sold", 1: "sold", 2: "reserved"}, {}]
+    for week, badge in enumerate(badges):
+        export = homes.assign(status=pd.Series(badge, dtype="str")).fillna({"status": "active"})
+        day = date.today() - timedelta(weeks=2 - week)
+        export[2 * (week == 2) :].to_csv(tmp_path / f"homes-{day}.csv", index=False)
+    simulated.run(tmp_path, [{"file": "homes-*.csv", "history": True}], "--quiet", model="line")
+    weeks = artifact(tmp_path, "report/market.csv")[["on_offer", "gone", "back"]]
+    assert weeks.to_numpy().tolist() == [[23, 0, 0], [21, 2, 0], [22, 0, 1]]
 
 
 def test_dated_sales_get_prices_and_an_index_but_no_counts(tmp_path):

@@ -30,7 +30,7 @@ def test_outcomes_are_counted_by_the_verdict_of_the_time():
     shares = [(one.verdict, one.homes, one.gone, one.cut) for one in found.outcomes]
     assert shares == [("below", 20, 100, 0), ("within", 20, 0, 0), ("above", 20, 0, 100)]
     assert found.below_went_faster
-    [comparison] = found.comparisons
+    [comparison] = found.comparisons["asking"]
     assert (comparison.bias, comparison.coverage) == pytest.approx((-4.76, 33.33), abs=0.01)
 
 
