@@ -1,4 +1,4 @@
-"""Runs `scrape` and `clean` on files that a test writes."""
+"""Runs `scrape` and `clean` on files or a feed that a test writes."""
 
 from types import SimpleNamespace
 
@@ -16,12 +16,17 @@ def cleaned(folder, files, source=None, clean=None, **market):
     for name, content in files.items():
         if content is not None:
             (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    config = write_config(
-        folder,
-        market=market,
-        sources=[{"file": name, **(source or {})} for name in files],
-        stages=["scrape", {"clean": clean or {}}],
-    )
+    return _run(folder, [{"file": name, **(source or {})} for name in files], clean, market)
+
+
+def cleaned_site(folder, broker, reply, **market):
+    broker.routes["/feed"] = reply
+    return _run(folder, [{"url": f"{broker.origin}/feed", "delay": 0}], None, market)
+
+
+def _run(folder, sources, clean, market):
+    stages = ["scrape", {"clean": clean or {}}]
+    config = write_config(folder, market=market, sources=sources, stages=stages)
     assert main(["run", str(config)]) == 0
     result = SimpleNamespace(
         raw=artifact(folder, "scrape/listings.parquet"),

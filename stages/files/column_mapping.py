@@ -1,7 +1,7 @@
 """Chooses one of a file's columns for each field, where several could be it or none is named."""
 
 from stages.files.column_types import Column, states_amounts, terms_in
-from stages.files.price_column import UnclearPriceError, choose_prices
+from stages.files.price_column import choose_prices
 from stages.files.price_evidence import rank_correlation
 from stages.parse import meanings
 from stages.parse.field_names import (
@@ -17,8 +17,6 @@ from stages.parse.field_names import (
 from stages.parse.field_values import column_fits
 from stages.parse.vocabulary import mentions
 from stages.spec.columns import STANDARD
-
-__all__ = ["UnclearPriceError"]
 
 Chosen = dict[str, Column]  # by field
 

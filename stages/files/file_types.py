@@ -31,7 +31,7 @@ def read_grid(path: Path, wanted: Iterable[str], country: str | None) -> Grid:
         return read_workbook(path, wanted)
     text = _decode(path.read_bytes(), country).replace("\0", "").removesuffix("\x1a")
     if _JSON_START.match(text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return read_json(text)
+        return read_json(text, country)
     if _MARKUP_START.match(text):  # as some programs' "Excel" exports are
         raise SourceError("it is HTML or XML. Open it in a spreadsheet, and save it as CSV.")
     return read_delimited(text.encode(), wanted)

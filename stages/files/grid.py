@@ -25,6 +25,7 @@ class Grid(NamedTuple):
     short_rows: Sequence[int] = ()
     titles: Sequence[str] = ()  # the rows above the headers
     sheets: Mapping[int, str] = {}  # first row -> name, if the rows come from several sheets
+    fields: Mapping[str, str] = {}  # field -> header, where the file's structure shows it
     notes: Sequence[str] = ()  # warnings for the user
 
 

@@ -79,7 +79,13 @@ def _named_rows(
     samples = _samples(cells)
     names = headers.with_subheaders([*grid.headers, *sections], [s[0] for s in samples], country)
     columns = headers.sampled_columns(names, samples)
-    chosen, extras = headers.name_columns(columns, mapping, priced, country)
+    overruled = PRICES if mapping.keys() & PRICES else ()
+    shown = {
+        field: header
+        for field, header in grid.fields.items()
+        if field not in overruled and header not in mapping.values()
+    }
+    chosen, extras = headers.name_columns(columns, shown | mapping, priced, country)
 
     # A file's only price is called `price`, whatever its kind.
     price_is = next((name for name in PRICES if name in chosen), "price")

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from stages.files import workbooks
-from stages.files.column_mapping import UnclearPriceError
 from stages.files.listing_table import MAX_CELL, read_table
+from stages.files.price_column import UnclearPriceError
 from stages.normalize.listings import read_homes, read_prices
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.layout import SourceLayout

@@ -1,6 +1,7 @@
 """What a feed marks as private or not for display reaches no file that FairAsk writes."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -43,7 +44,7 @@ def assert_kept_promises(folder, homes, written):
     assert [address is None for address in values(homes["address"])] == [False, True, False]
     assert list(homes["city"]) == ["Ames"] * 3
     assert list(homes["hide_estimate"]) == [False, False, True]
-    for path in set(folder.rglob("*.*")) - {folder / written}:
+    for path in filter(Path.is_file, set(folder.rglob("*")) - {folder / written}):
         is_table = path.suffix == ".parquet"
         text = pd.read_parquet(path).to_csv() if is_table else path.read_text("latin-1")
         assert not [secret for secret in SECRETS if secret in text], path
