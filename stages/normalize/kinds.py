@@ -7,6 +7,7 @@ import pandas as pd
 from stages.normalize.raw_columns import Fields, RawColumns
 from stages.parse import meanings
 from stages.parse.meanings import HOMES
+from stages.parse.phrases import is_phrase
 from stages.parse.vectorized import first_mention, first_stated, map_distinct
 
 
@@ -31,12 +32,21 @@ def kind_fields(raw: RawColumns, known: Fields) -> Fields:
     in_status = raw.meaning("status", meanings.deal)
     read_deal = partial(meanings.deal, country=raw.country)
     return {
-        "property_type": first_stated(raw.text("property_type"), in_title),
+        "property_type": first_stated(_narrower_type(raw), in_title),
         "_kind": first_stated(kind, in_title, other),
         "status": first_stated(status, raw.meaning("sale_type", meanings.status)),
         "deal": first_stated(*deals, in_status.where(in_status == "rent")),
         "_deal_in_title": map_distinct(first_mention(title, "deal", raw.country), read_deal),
     }
+
+
+def _narrower_type(raw: RawColumns) -> pd.Series:
+    """The type as the source words it. "Residential" yields to "Condominium" beside it."""
+    stated = raw.text("property_type")
+    if "category" not in raw:
+        return stated
+    broad = [text for text in stated.dropna().unique() if is_phrase(text, "any_home")]
+    return first_stated(stated.mask(stated.isin(broad), raw.text("category")), stated)
 
 
 def _kind_in_title(titles: pd.Series, country: str | None) -> pd.Series:

@@ -8,7 +8,7 @@ from stages.parse import meanings
 from stages.parse.cells import NUMERIC_FIELDS, is_missing, read_cell, read_coordinate
 from stages.parse.dates import read_date, read_month
 from stages.parse.field_names import PRICES
-from stages.parse.phrases import says
+from stages.parse.phrases import is_phrase, says
 from stages.parse.scanner import scan
 from stages.parse.vocabulary import look_up
 
@@ -57,7 +57,8 @@ def value_fits(field: str, text: str, country: str | None, strict: bool = False)
         case "url":
             return _LINK.fullmatch(text[:_LONGEST_NAME]) is not None if strict else "/" in text
         case "property_type":
-            return not strict or meanings.property_type(text, country) is not None
+            is_known = meanings.property_type(text, country) or is_phrase(text, "any_home")
+            return not strict or bool(is_known)
         case "date_month":
             return read_month(text, country) is not None
         case "unit":  # of a building, not of measurement

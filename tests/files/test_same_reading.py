@@ -62,7 +62,7 @@ RESO = [
     reso(1),
     reso(2, StandardStatus="Closed", ClosePrice=500_000, CloseDate="2024-06-20"),
     reso(3, PropertyType="Residential Lease", ListPrice=2400),
-    reso(4),
+    reso(4, PropertySubType=None),
 ]
 
 
@@ -78,6 +78,7 @@ def test_reso_means_the_same_by_file_and_by_url(tmp_path, broker, by):
     assert list(homes["price_kind"]) == ["asking", "sold", "asking"]
     assert str(homes["date"][1].date()) == "2024-06-20"
     assert list(homes.loc[0, ["area", "bathrooms", "monthly_fee"]]) == [1510, 2.5, 100]
+    assert homes["property_type"][0].lower() == "single family residence"
     assert reasons(result) == {3: "other deal: rent"}
 
 
