@@ -33,8 +33,6 @@ JUDGEMENTS = (
     "hide_estimate",  # true where a feed forbids showing an automated valuation
 )
 
-MISTAKE = "probably"  # the word by which a reason says that the data is wrong, not just extreme
-
 # The columns that hold a figure as the listing's own page states it.
 PAGE_FIGURES = {"price": "page_price", "area": "page_area"}
 
