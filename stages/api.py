@@ -75,7 +75,9 @@ class Model:
         url = home["url"].iloc[0]
         if pd.notna(url) and not self._valuer.listings["url"].eq(url).any():
             try:
-                home = home.combine_first(_home_on_page(url, self.market))
+                page = _home_on_page(url, self.market)
+                # The page's own link is a listed one if the pasted link only adds tracking to it.
+                home = home.combine_first(page).assign(url=page["url"].fillna(url))
             except SourceError as error:
                 if not set(home.dropna(axis=1)) & set(self._valuer.scaler.columns):
                     raise SourceError(f"{error}. Describe the home, as in `area=120`.") from None

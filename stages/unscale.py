@@ -43,7 +43,7 @@ def unscale(
     what_if = WhatIf(model, scaler, listings.iloc[rows], known, log_price[rows])
     explainer = Explainer.fit(what_if)
 
-    similarity = Similarity.fit(known, explainer)
+    similarity = Similarity.fit(known, explainer, estimates["half_width"].to_numpy()[rows])
     matches = similarity.match(features, known)
     valuer = Valuer(
         market=market,
@@ -75,11 +75,8 @@ def unscale_rents(
 ) -> Outputs:
     """The rent pass. It also finds the rents of the homes for sale, so the report need not."""
     outputs = unscale(market=market, scaler=scaler, **others)
-    valuer, offered = (
-        unpack(outputs["valuer.msgpack"], Valuer),
-        set(for_sale.dropna(axis=1, how="all")),
-    )
-    rents = rent_estimates(valuer, for_sale, offered)
+    valuer = unpack(outputs["valuer.msgpack"], Valuer)
+    rents = rent_estimates(valuer, for_sale, offered=set(for_sale.dropna(axis=1, how="all")))
     return outputs | {"for_sale.parquet": for_sale[KEY].join(rents)}
 
 

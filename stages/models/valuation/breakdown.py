@@ -30,6 +30,7 @@ _PART_OF = {
 # The column that names the facts behind each of these parts.
 FACTS_OF = {f"part_{name}": f"facts_{name}" for name in ("size", "rooms", "age", "features")}
 FACTS_NAMED = 3  # as many as fit on a line
+WHOLE_FROM = 20  # the decimals of a larger number say little
 NOTICEABLE = 0.005  # a fact that moves a price by a smaller share is not worth naming
 
 
@@ -80,6 +81,8 @@ def _leading_facts(valuer: Valuer, features: pd.DataFrame, added: pd.DataFrame) 
     for position, column in enumerate(added):
         noticeable = sizes[:, position] >= NOTICEABLE
         values = real_values(features, column, valuer.scaler)[noticeable]
+        if column in valuer.scaler.numbers:
+            values = values.round(2).mask(values.abs() >= WHOLE_FROM, values.round())
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
         numbers[noticeable, position] = len(phrases) + codes
         facts = (Fact.of(column, value, valuer.scaler, valuer.market) for value in distinct)

@@ -36,7 +36,7 @@ SMALLEST_AREA_SHARE = 0.8  # of the least known area, under which that rule woul
 
 class Matches(NamedTuple):
     homes: np.ndarray  # positions among the known homes, the best first; -1 if there are too few
-    distance: np.ndarray  # from the most similar of them, their dates aside
+    distance: np.ndarray  # from the most similar of them, dates and penalties aside
     nearest_km: np.ndarray  # to the nearest home of any kind, if that is not near
 
 
@@ -46,14 +46,17 @@ class Similarity(Struct):
     radius_km: float  # of a neighbourhood in this market
     per_year: float
     curves: list[Curve]
+    penalties: np.ndarray  # what counts against each known home, whatever it is compared with
 
     @classmethod
-    def fit(cls, known: pd.DataFrame, explainer: Explainer) -> "Similarity":
+    def fit(cls, known: pd.DataFrame, explainer: Explainer, half_width: np.ndarray) -> "Similarity":
+        """A home with a wide range is unusual, so its price says less about any other's."""
         counted = (*TERMS, "bedrooms", "property_type")
         others = [c for c in explainer.curves if c.column not in counted and not is_area(c.column)]
         homes_a_year = len(known) / max(-known["years"].quantile(0.02), 1)
         per_year = PER_YEAR * min(homes_a_year / BUSY_MARKET, 1) ** 0.5
-        return cls(neighborhood_radius(known), per_year, others[:OTHER_FACTS])
+        penalties = np.hypot(known["asking"].to_numpy(), half_width / np.median(half_width))
+        return cls(neighborhood_radius(known), per_year, others[:OTHER_FACTS], penalties)
 
     def points(self, features: pd.DataFrame) -> np.ndarray:
         """The position comes first, where the market has positions, and the date last."""
@@ -74,7 +77,7 @@ class Similarity(Struct):
         points, targets = self._points_and_targets(features, known)
         groups = features["group"].to_numpy()
         homes = _nearest(points, groups, targets, known, COUNT)
-        distance = _least_distance(points[:, :-1], targets[:, :-1], homes)
+        distance = _least_distance(points[:, :-2], targets[:, :-2], homes)
         nearest_km = np.zeros(len(points))
         if "east" in known:
             points, targets = points[:, :2], targets[:, :2]
@@ -94,10 +97,9 @@ class Similarity(Struct):
     def _points_and_targets(
         self, features: pd.DataFrame, known: pd.DataFrame
     ) -> tuple[np.ndarray, np.ndarray]:
-        points, targets = self.points(features), self.points(known)
-        if known["asking"].any():  # one more axis, on which every home lies with the sales
-            points = np.insert(points, -1, 0, axis=1)
-            targets = np.insert(targets, -1, known["asking"], axis=1)
+        """With a last axis for the penalties, on which the homes to be valued lie at zero."""
+        points = np.column_stack([self.points(features), np.zeros(len(features))])
+        targets = np.column_stack([self.points(known), self.penalties])
         # Copies of one point make a tree scan them all, so a tiny offset tells them apart.
         targets[:, -1] += np.linspace(0, 1e-4, len(targets))
         return points, targets

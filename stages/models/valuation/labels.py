@@ -60,8 +60,7 @@ class Fact(Struct):
     def _written(self, value: float | str) -> str:
         if isinstance(value, str):
             return value.replace("_", " ")
-        # Large numbers go without separators or decimals, since markets write those differently.
-        number = np.format_float_positional(value, 0 if abs(value) >= 20 else 2, trim="-")
+        number = f"{value:.10g}"  # without separators, since markets write those differently
         return f"{number} {self.unit}" if self.unit else number
 
 

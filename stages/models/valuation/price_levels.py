@@ -1,4 +1,4 @@
-"""How prices differ for the same home: between places, over time, and asked against paid."""
+"""How prices differ for the same home: between places, and asked against paid."""
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,8 @@ from stages.models.features.table import main_place, origin, sample
 from stages.models.valuation.explainer import MOST_HOMES
 from stages.models.valuation.valuer import Valuer
 
-FEWEST_HOMES = 20  # for a table of places, or a trend
+FEWEST_HOMES = 20  # for a table of places
 FEWEST_IN_PLACE, MOST_PLACES = 5, 200
-SHORTEST_TREND = 2 / 12  # years
 FEWEST_PAIRS = 10  # of an asking price and a sale price, to quote their median ratio
 
 
@@ -25,11 +24,6 @@ class Place(Struct):
 class Places(Struct):
     column: str
     rows: list[Place]  # the dearest first
-
-
-class TrendPoint(Struct):
-    date: str
-    index: float  # 100 on the valuation date
 
 
 def places(valuer: Valuer) -> Places | None:
@@ -51,15 +45,6 @@ def places(valuer: Valuer) -> Places | None:
     names = valuer.scaler.categories[origin(place)].levels
     table = table.sort_values("premium", ascending=False, kind="stable")
     return Places(origin(place), [Place(names[code], *row) for code, *row in table.itertuples()])
-
-
-def trend(valuer: Valuer) -> list[TrendPoint]:
-    curve = valuer.explainer.curve("date")
-    if curve is None or curve.knots[0] > -SHORTEST_TREND or len(valuer.known) < FEWEST_HOMES:
-        return []
-    index = 100 * _ratio_to_typical(valuer, curve.heights)
-    points = zip(curve.knots, index.tolist(), strict=True)
-    return [TrendPoint(valuer.scaler.day(years), level) for years, level in points if years <= 0]
 
 
 def asking_premium(valuer: Valuer, listings: pd.DataFrame) -> float | None:

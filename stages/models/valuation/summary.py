@@ -16,7 +16,7 @@ from stages.models.valuation.equations import (
     describe_linear,
 )
 from stages.models.valuation.labels import Fact, prices_in_words
-from stages.models.valuation.price_levels import Places, TrendPoint, asking_premium, places, trend
+from stages.models.valuation.price_levels import Places, asking_premium, places
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.what_if import WhatIf
 
@@ -49,7 +49,6 @@ class Pays(Struct):
     typical_home: list[Fact]
     effects: list[Effect]
     places: Places | None
-    trend: list[TrendPoint]
 
 
 class NewestAccuracy(Accuracy):
@@ -90,7 +89,6 @@ def summarise(
             typical_home=valuer.typical_home(),
             effects=effects(valuer, what_if),
             places=places(valuer),
-            trend=trend(valuer),
         ),
         warnings=_warnings(fit, line, homes),
         newest=_newest(replay),

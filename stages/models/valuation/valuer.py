@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from stages.models.estimators.estimator import positions_in
 from stages.models.estimators.fit import Fit
 from stages.models.features.scaler import Scaler
 from stages.models.features.table import PLACES, main_place, origin
@@ -57,13 +56,14 @@ class Valuer(Struct, dict=True):
         """Each comparable's price, moved by the difference between the two homes' estimates.
 
         `comparables` has a row for each home, of positions among the known homes or -1 for none.
-        Neither estimate sees the home's own price.
+        The difference rests on neither home's price, so each comparable is evidence of its own.
         """
-        own = positions_in(self.known, features)
         link, adjusted = self.explainer.link, np.full(comparables.shape, np.nan)
         homes, places = np.nonzero(comparables >= 0)
         others = comparables[homes, places]
-        their_estimates = link.of(self.fit.fitted(self.known, others, own[homes]))
+        their_estimates = link.of(
+            self.fit.comparable_estimates(features, self.known, homes, others)
+        )
         their_prices = link.of(self.known["log_price"].to_numpy()[others])
         levels = their_prices + link.of(log_price)[homes] - their_estimates
         adjusted[homes, places] = self.money(link.log_price(levels))

@@ -73,7 +73,6 @@ def test_the_line_is_explained_by_its_slope_alone(tmp_path):
 def test_places_and_the_trend(trained):
     pays, valued = trained.model["pays"], trained.valued
     assert [row["name"] for row in pays["places"]["rows"]][::4] == ["Harbour", "Sidings"]
-    assert pays["trend"][0]["index"] == pytest.approx(82, abs=3)
     oldest = valued.loc[valued["date"].idxmin()]
     assert oldest["estimate"] / oldest["estimate_today"] == pytest.approx(0.82, abs=0.03)
 
@@ -143,6 +142,8 @@ def test_the_comparables_err_little_more_than_the_estimate(garages):
     indicated = valued.filter(like="adjusted_").median(axis=1)
     errors = [(x / valued["price"] - 1).abs().median() for x in (indicated, valued["estimate"])]
     assert errors[0] < 1.2 * errors[1]
+    # They are evidence of their own: each differs from the estimate by about its own price's noise.
+    assert (valued["adjusted_1"] / valued["estimate"] - 1).abs().median() > 0.6 * errors[1]
 
 
 def test_a_homes_own_price_does_not_move_its_adjusted_comparables(trained, tmp_path):

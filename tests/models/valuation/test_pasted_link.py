@@ -69,3 +69,12 @@ def test_robots_txt_is_obeyed(predict, broker):
     broker.routes["/robots.txt"] = "User-agent: *\nDisallow: /expose/"
     assert "robots.txt" in predict("/expose/1", status=1)
     assert broker.paths() == []
+
+
+def test_a_listed_home_is_known_behind_a_link_with_tracking(broker, tmp_path):
+    broker.routes["/expose/1?utm_source=mail"] = HOME
+    homes = town(30).assign(url=[f"{broker.origin}/expose/{n}" for n in range(30)])
+    model = Run(tmp_path, homes, train={"model": "line"}).load()
+    assert model.value(url=homes["url"][1])["listing"]["id"] == "H0-1"
+    assert broker.paths() == []
+    assert model.value(url=f"{homes['url'][1]}?utm_source=mail")["listing"]["id"] == "H0-1"
