@@ -14,10 +14,12 @@ class Estimator(Protocol):
     def predict(self, features: pd.DataFrame, known: pd.DataFrame) -> Estimates:
         """Each row is valued without the prices of its `home` and `group`: -1 for a new home."""
 
-    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
-        """Log prices of known homes, with their own prices in view but not those of `without`.
+    def comparable_estimates(
+        self, features: pd.DataFrame, known: pd.DataFrame, rows: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """Log prices of the known homes `others`, each to set against one of the `rows`' estimates.
 
-        Both arrays hold positions in `known`, pair by pair; -1 leaves no home out.
+        The difference is what the model makes between the two homes if it sees neither's price.
         """
 
     def refit_on(self, features: pd.DataFrame) -> tuple["Estimator", Estimates]:

@@ -47,9 +47,11 @@ class Fit(Struct):
         years = features["years"].clip(self.ranges.first_year, TREND_YEARS)
         return self.estimator.predict(features.assign(home=home, group=group, years=years), known)
 
-    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
-        """See `Estimator.fitted`."""
-        return self.estimator.fitted(known, rows, without)
+    def comparable_estimates(
+        self, features: pd.DataFrame, known: pd.DataFrame, rows: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """See `Estimator.comparable_estimates`."""
+        return self.estimator.comparable_estimates(features, known, rows, others)
 
     def line_prices(self, features: pd.DataFrame, scaler: Scaler) -> np.ndarray:
         """What the line says, in money, of the homes that state its column."""

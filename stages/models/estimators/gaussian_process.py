@@ -99,14 +99,22 @@ class GaussianProcess(Struct):
 
         return pd.concat(self._by_block(known, nearest, in_block)).sort_index()
 
-    def fitted(self, known: pd.DataFrame, homes: np.ndarray, without: np.ndarray) -> np.ndarray:
-        """See `Estimator.fitted`."""
+    def comparable_estimates(
+        self, features: pd.DataFrame, known: pd.DataFrame, rows: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """See `Estimator.comparable_estimates`."""
+        own = positions_in(known, features)[rows]
 
-        def in_block(block: Block, members: pd.Index, rows: np.ndarray) -> pd.Series:
-            positions = members.get_indexer(homes[rows]), members.get_indexer(without[rows])
-            return pd.Series(block.fitted(*positions), rows)
+        def in_block(block: Block, members: pd.Index, pairs: np.ndarray) -> pd.Series:
+            theirs, ours = members.get_indexer(others[pairs]), members.get_indexer(own[pairs])
+            errors, weights = block.errors_and_weights(theirs, ours)
+            for new in chunks(np.flatnonzero(own[pairs] < 0), HOMES_AT_ONCE):
+                inputs = self.kernel.encoding.encode(features.iloc[rows[pairs[new]]])
+                weights[new] = block.weights_for(inputs, theirs[new])
+            # The row's estimate holds this share of the comparable's error, so theirs must too.
+            return pd.Series(block.log_prices[theirs] - (1 - weights) * errors, pairs)
 
-        return pd.concat(self._by_block(known, homes, in_block)).sort_index().to_numpy()
+        return pd.concat(self._by_block(known, others, in_block)).sort_index().to_numpy()
 
     def _by_block(
         self,

@@ -54,12 +54,20 @@ class Block:
         covariance = self.kernel.between(homes, self.inputs)
         return self._outputs(homes, prior_mean, covariance, covariance @ self.precision, left_out)
 
-    def fitted(self, members: np.ndarray, without: np.ndarray) -> np.ndarray:
-        """Members' log prices less their noise, when one other member is left out for each."""
-        alpha = self.precision @ self.residuals
-        share = self.precision[members, without] / self.precision[without, without]
-        alpha = alpha[members] - np.where(without >= 0, share * alpha[without], 0)
-        return self.log_prices[members] - self.noise[members] * alpha
+    def errors_and_weights(
+        self, members: np.ndarray, others: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For pairs of members: the first's price less its estimate with both left out, and the
+        weight of that price in the second's leave-one-out estimate. -1 stands for no second."""
+        alpha, diagonal = self.precision @ self.residuals, self.precision.diagonal()
+        weights = np.where(others >= 0, -self.precision[members, others] / diagonal[others], 0)
+        remaining = diagonal[members] - np.square(weights) * diagonal[others]
+        return (alpha[members] + weights * alpha[others]) / remaining, weights
+
+    def weights_for(self, homes: KernelInputs, members: np.ndarray) -> np.ndarray:
+        """The weight of each member's price in the estimate of the new home beside it."""
+        covariance = self.kernel.between(homes, self.inputs)
+        return np.einsum("ij,ij->i", covariance, self.precision[members])
 
     def _leave_out(self, weights: np.ndarray, left_out: np.ndarray) -> np.ndarray:
         """Change `weights` to what solving without the left-out members would give.

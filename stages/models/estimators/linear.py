@@ -117,9 +117,11 @@ class Linear(Struct):
         lacks_area = features.get("missing:area", pd.Series(0.0, features.index))
         return Estimates(log_price, 1 + lacks_area.to_numpy(float))
 
-    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
-        fold = np.where(without >= 0, known["fold"].to_numpy()[without], -1)
-        return self.log_prices(known.iloc[rows], fold)
+    def comparable_estimates(
+        self, features: pd.DataFrame, known: pd.DataFrame, rows: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        """By the fold that never saw the row. One comparable's price moves a regression little."""
+        return self.log_prices(known.iloc[others], folds_in(known, features)[rows])
 
     def refit_on(self, features: pd.DataFrame) -> tuple["Linear", Estimates]:
         model = self.updated(features)

@@ -132,8 +132,10 @@ class Ensemble(Struct):
         gp = self._gp_outputs(features, known, np.zeros(len(features), bool))
         return self.stack.predict(features, gp) if self.stack else _gp_alone(gp)
 
-    def fitted(self, known: pd.DataFrame, rows: np.ndarray, without: np.ndarray) -> np.ndarray:
-        return self.gp.fitted(known, rows, without)
+    def comparable_estimates(
+        self, features: pd.DataFrame, known: pd.DataFrame, rows: np.ndarray, others: np.ndarray
+    ) -> np.ndarray:
+        return self.gp.comparable_estimates(features, known, rows, others)
 
     def refit_on(self, features: pd.DataFrame) -> tuple["Ensemble", Estimates]:
         return Ensemble.fit(features, self.gp.log_area_std, quick=True)

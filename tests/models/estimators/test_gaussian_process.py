@@ -44,10 +44,12 @@ def test_leaving_homes_out_by_algebra_equals_solving_without_them(gp, homes, cou
             pd.testing.assert_series_equal(found.iloc[row], without, atol=2e-3)
 
 
-def test_a_fitted_value_without_another_home_equals_solving_without_it(gp, homes):
-    others = np.arange(79)
-    found = block(gp, homes).fitted(others + 1, np.zeros(79, int))
-    assert found == pytest.approx(block(gp, homes[1:]).fitted(others, np.full(79, -1)), abs=1e-3)
+def test_a_pairs_error_and_weight_equal_solving_without_the_second(gp, homes):
+    others, rest = np.arange(79), block(gp, homes[1:])
+    errors, weights = block(gp, homes).errors_and_weights(others + 1, np.zeros(79, int))
+    assert errors == pytest.approx(rest.errors_and_weights(others, np.full(79, -1))[0], abs=1e-3)
+    first = gp.kernel.encoding.encode(homes.iloc[[0] * 79])
+    assert weights == pytest.approx(rest.weights_for(first, others), abs=1e-3)
 
 
 def test_the_gradient_matches_the_likelihood(gp, homes):
