@@ -1,22 +1,19 @@
-"""Gives each of a file's columns its name and units, and leaves out those that are not kept."""
+"""Gives each of a file's columns its name, and leaves out those that are not kept."""
 
 import re
 from collections.abc import Iterable
-
-from msgspec.structs import replace
 
 from stages.files.column_mapping import Chosen, choose_columns
 from stages.files.column_types import Column, is_row_number, labelled
 from stages.files.grid import is_known_header
 from stages.files.personal import without_personal
-from stages.files.price_column import no_price, scale_of
+from stages.files.price_column import no_price
 from stages.files.price_evidence import rank_correlation
 from stages.parse.cells import is_missing, read_cell
 from stages.parse.field_names import (
     GUESS,
     PARTS,
     PRICES,
-    Label,
     field_of_name,
     label_as,
     plain_name,
@@ -24,12 +21,9 @@ from stages.parse.field_names import (
 from stages.parse.vocabulary import squeeze
 from stages.spec.columns import RESERVED
 from stages.spec.errors import UsageError, suggestion
-from stages.spec.layout import HeaderUnits, SourceLayout
 
 _FIGURE = re.compile(r"\b(?!1[.,]?000\b)[1-9]")  # but not "m2" or "in 1,000"
-_LONGEST_UNIT = 20  # characters of a cell in a row of units
 _LARGEST_IN_A_HEADER = 3000  # a larger number is a price, not a year or a unit
-_LARGEST_SCALED_PRICE = 100_000  # larger ones are written out, whatever a title says
 _NO_AREA = 'no column was recognised as the area. If one is, add `columns: {area: "its header"}`.'
 
 
@@ -71,48 +65,6 @@ def name_columns(
     return dict(sorted(chosen.items(), key=lambda item: item[1].position)), extras
 
 
-def layout_of(chosen: Chosen, extras: Chosen, price_is: str, country: str | None) -> SourceLayout:
-    """What the headers, and any row of units below them, say."""
-    has_units_row = is_header_row(column.sample[0] for column in (chosen | extras).values())
-    units = {name: _units(name, column, has_units_row, country) for name, column in chosen.items()}
-    return SourceLayout(
-        columns={name: column.header for name, column in chosen.items()},
-        extras={name: column.header for name, column in extras.items()},
-        units={name: stated for name, stated in units.items() if stated != HeaderUnits()},
-        price_is=price_is,
-        notes=_area_notes(chosen),
-    )
-
-
-def with_unstated_units(
-    layout: SourceLayout,
-    chosen: Chosen,
-    extras: Chosen,
-    in_notes: dict[str, HeaderUnits],
-    has_multiplier: bool,
-    country: str | None,
-) -> SourceLayout:
-    """Add the units that no header states, from the file's notes and its prices per area."""
-    units, notes = dict(layout.units), list(layout.notes)
-    for name in chosen.keys() & {*PRICES, "area"}:
-        stated = layout.units_of(name)
-        noted = in_notes.get("area" if name == "area" else "price", HeaderUnits())
-        scale = stated.scale
-        if name != "area" and scale == 1 and not has_multiplier:
-            if chosen[name].median("price", country) < _LARGEST_SCALED_PRICE:
-                scale = noted.scale
-            proof = "area" in chosen and scale_of(chosen[name], [*extras.values()], chosen["area"])
-            if proof and proof[0] > 1:
-                scale = proof[0]
-                notes.append(
-                    f"'{chosen[name].header}' was multiplied by {scale:,.0f}, "
-                    f"since that makes it '{proof[1].header}' times the area."
-                )
-        units[name] = replace(stated, unit=stated.unit or noted.unit, scale=scale)
-    stated_units = {name: one for name, one in sorted(units.items()) if one != HeaderUnits()}
-    return replace(layout, units=stated_units, notes=notes)
-
-
 def is_header_row(row: Iterable[str | None]) -> bool:
     """Whether the row has no figures, and names a price or an area or their units."""
     cells = [cell[:100] for cell in row if cell]
@@ -136,7 +88,8 @@ def with_subheaders(headers: list[str], below: list[str | None], country: str | 
     return joined
 
 
-def _area_notes(chosen: Chosen) -> list[str]:
+def area_warnings(chosen: Chosen) -> list[str]:
+    """Say if there is no area, or if the prices of one market do not rise with it."""
     if "area" not in chosen:
         return [_NO_AREA]
     price, area = chosen.get("price"), chosen["area"]
@@ -162,13 +115,6 @@ def _unused(name: str, used: set[str]) -> str:
     taken = {*used, *RESERVED, *PARTS, "list_price"}
     candidates = (name, f"{name}_other", *(f"{name}_{n}" for n in range(3, len(used) + 4)))
     return next(new for new in candidates if new not in taken)
-
-
-def _units(name: str, column: Column, has_units_row: bool, country: str | None) -> HeaderUnits:
-    label = column.label or Label("")
-    if has_units_row and (below := column.sample[0]) and len(below) < _LONGEST_UNIT:
-        label = label_as(name, f"{column.header} {below}", country)
-    return HeaderUnits(unit=label.unit, period=label.period, scale=label.scale)
 
 
 def _mapped(name: str, header: str, columns: list[Column], country: str | None) -> Column:

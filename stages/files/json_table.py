@@ -116,7 +116,10 @@ def _with_nested_fields(
     Flattening loses `{label: "Area", value: 71}` in a list, and the order of a pair of coordinates.
     """
     listings, sampled_rows = read_records(_spread(records), country), _spread(rows)
-    named = {label.field for header in grid.headers if (label := field_of_name(header, country))}
+    named: dict[str, list[str]] = {}  # field -> the headers that name it
+    for header in grid.headers:
+        if label := field_of_name(header, country):
+            named.setdefault(label.field, []).append(header)
     fields: dict[str, str] = {}
     missing = []
     for field in (*STANDARD, *PARTS, *FLAGS):
@@ -127,10 +130,11 @@ def _with_nested_fields(
         ]
         if not pairs or (field in named and field not in _FIGURES):
             continue
-        if same := [header for header in grid.headers if _holds(header, field, pairs, country)]:
-            fields[field] = same[0]
-        else:
+        same = [header for header in grid.headers if _holds(header, field, pairs, country)]
+        if not same:
             missing.append(field)
+        elif same != named.get(field):  # else its header alone leads to it
+            fields[field] = same[0]
     listings = read_records(records, country) if missing else []
     added = {field: f"{field} (nested)" if field in grid.headers else field for field in missing}
     columns = [text_column(listing.get(field) for listing in listings) for field in added]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stages.files import headers
+from stages.files.column_units import units_of_columns
 from stages.files.file_types import read_grid
 from stages.files.grid import Grid
 from stages.files.notes import section_columns, single_cells, units_in_notes
@@ -57,13 +58,12 @@ def read_table(
     for mark, marked in ((TOO_MANY_CELLS, grid.overlong_rows), (TOO_FEW_CELLS, grid.short_rows)):
         if len(marked):
             rows[mark] = pd.Series("yes", list(marked), "str")
-    layout.notes = [*grid.notes, *layout.notes]
     if priced:
         rows = redacted(rows)
         layout.extras = {name: header for name, header in layout.extras.items() if name in rows}
     if len(rows) < count:
         layout.notes.append(
-            f"{count - len(rows):,} listings are not for display, and were not read."
+            f"listings that are not for display were left out: {count - len(rows):,}."
         )
     rows = rows.assign(source_row=rows.index.to_numpy("int64") + 1).reset_index(drop=True)
     return Table(rows, layout, pd.DataFrame() if priced else _original(grid, count))
@@ -90,9 +90,15 @@ def _named_rows(
     # A file's only price is called `price`, whatever its kind.
     price_is = next((name for name in PRICES if name in chosen), "price")
     chosen = {"price" if name == price_is else name: column for name, column in chosen.items()}
-    layout = headers.layout_of(chosen, extras, price_is, country)
     noted = units_in_notes([*grid.titles, *notes.values()], country)
-    layout = headers.with_unstated_units(layout, chosen, extras, noted, has_multiplier, country)
+    units, warnings = units_of_columns(chosen, extras, noted, has_multiplier, country)
+    layout = SourceLayout(
+        columns={name: column.header for name, column in chosen.items()},
+        extras={name: column.header for name, column in extras.items()},
+        units=units,
+        price_is=price_is,
+        notes=[*grid.notes, *headers.area_warnings(chosen), *warnings],
+    )
     kept = sorted((chosen | extras).items(), key=lambda item: item[1].position)
     rows = {name: _series(cells[column.position]) for name, column in kept}
     return pd.DataFrame(rows, range(len(cells[0]))), layout

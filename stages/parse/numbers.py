@@ -13,7 +13,7 @@ NUMBER = (
 )
 _TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=\1))*[.,]\d{3}")  # also India's 12,34,567
-# A pattern for what `typed` writes for a fraction. Its group is the number without the marker.
+# What `typed` writes for a fraction. The group is the number without the marker.
 MARKED_FRACTION = r"(-?\d+\.\d+)e0"
 
 

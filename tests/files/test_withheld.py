@@ -57,7 +57,7 @@ def test_a_reso_file(tmp_path, name, history):
     content = json.dumps({"value": FEED}) if is_json else pd.DataFrame(FEED).to_csv(index=False)
     result = cleaned(tmp_path, {name: content}, source={"history": history})
     assert_kept_promises(tmp_path, result.homes, name)
-    assert "1 listings are not for display" in result.market.warnings[0]
+    assert "not for display were left out: 1" in result.market.warnings[0]
 
 
 def test_a_description_stays_if_it_does_not_name_the_street(tmp_path):
