@@ -117,14 +117,8 @@ def _name_in_market(
 
 def read_prices(texts: pd.Series, layout: SourceLayout, country: str | None) -> pd.Series:
     """One source's raw prices as `clean` reads them. `layout` is its entry in sources.json."""
-    return read_priced(texts, layout, country)["value"]
-
-
-def read_priced(texts: pd.Series, layout: SourceLayout, country: str | None) -> pd.DataFrame:
-    """The `value` of each raw price, and the `currency` that it or its header states, if any."""
     raw = pd.DataFrame({"price": texts.astype("str").array})
-    money = read_money(RawColumns(raw, country), "price", layout)
-    return money[["value", "unit"]].set_axis(["value", "currency"], axis=1).set_axis(texts.index)
+    return read_money(RawColumns(raw, country), "price", layout)["value"].set_axis(texts.index)
 
 
 def unknown_types(homes: pd.DataFrame, country: str | None) -> pd.Series:
