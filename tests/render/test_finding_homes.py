@@ -131,6 +131,17 @@ def test_the_ready_made_filters(reader, on_offer):
     assert reader.count() == 21
 
 
+def test_homes_can_be_found_by_their_yield(reader, on_offer):
+    reader.page.click("text=All homes by yield")
+    assert reader.references()[0] == on_offer["yield_rank"].idxmin()
+    reader.page.fill("[name=yield_from]", "6,5%")
+    assert 0 < reader.count() == (on_offer["gross_yield"].round(5) >= 0.065).sum()
+    assert min(map(amount, reader.texts("#table td.gross_yield"))) >= 6.5
+    shown = reader.text("#table td.gross_yield >> nth=0")
+    reader.page.click("#table a[data-home] >> nth=0")
+    assert f"a yield of {shown} gross" in reader.text("dialog .yield")
+
+
 def test_gone_homes_are_counted_but_are_no_bargains(reader, valuations, on_offer):
     page = reader.page
     page.select_option("[name=verdict]", "below")

@@ -48,9 +48,7 @@ def test_an_estimate_that_a_feed_withholds_is_nowhere(reader, valuations):
     reader.open_home(f"AP{t.WITHHELD}")
     assert "does not allow an estimate" in reader.text(".worth")
     row = valuations.loc[f"AP{t.WITHHELD}"]
-    derived = (
-        "(?<!hide_)estimate$|^(low|high|gap|verdict|unusualness|part_|adjusted_|comparable_)|_rank$"
-    )
+    derived = "(?<!hide_)estimate$|^(low|high|gap|verdict|unusualness|part_|adjusted_|comparable_)|_(rank|yield)$|^rent_"
     assert row.filter(regex=derived).isna().all()
     packed = reader.evaluate("data.js", "m.listings.map(({ home, ...listing }) => listing)")
     [own] = [listing for listing in packed if listing["row"] == row["row"]]

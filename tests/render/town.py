@@ -1,4 +1,4 @@
-"""An invented Brazilian town, as two brokers export it on three days."""
+"""An invented Brazilian town, as two brokers export it on three days. On the last it has rents."""
 
 import random
 from datetime import date, timedelta
@@ -99,6 +99,10 @@ def run_town(folder, days, model="auto"):
     for day in days:
         export(folder, day)
     sources = [{"file": f"{broker}-*.csv", "history": True} for broker in ("sol", "lua")]
+    if len(DAYS) - 1 in days:
+        rentals = pd.DataFrame(listing(number, 0) for number in range(700, 820))
+        rentals.assign(price=rentals["price"] // 200).to_csv(folder / "rents.csv", index=False)
+        sources.append({"file": "rents.csv", "deal": "rent"})
     stages = [
         "scrape",
         "clean",
@@ -109,7 +113,11 @@ def run_town(folder, days, model="auto"):
         "report",
     ]
     config = write_config(
-        folder, market={"country": "BR"}, sources=sources, stages=stages, watch=WATCH
+        folder,
+        market={"country": "BR", "deal": "sale"},
+        sources=sources,
+        stages=stages,
+        watch=WATCH,
     )
     assert main(["run", str(config), "--quiet"]) == 0
     return folder / "artifacts/report/report.html"

@@ -101,7 +101,7 @@ function drawShortlist() {
 
 /** A ranking holds more homes than it shows, so the next one takes a dismissed one's place. */
 function markRankings() {
-  for (const list of document.querySelectorAll(":is(#buys, #yields) .ranking")) {
+  for (const list of document.querySelectorAll(".ranking:has(.star-place)")) {
     let dismissed = 0;
     for (const entry of list.children) {
       const { home } = listingByKey.get(entry.querySelector("[data-home]").dataset.home);
