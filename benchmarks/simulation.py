@@ -43,10 +43,13 @@ FAULT_RATE = 0.025  # for each fault and day, which leaves about half of the day
 FAULTS = (
     "down", "blocked", "page not found", "error notice", "page cut off", "shuffled", "ties",
     "only the newest", "pounds", "odd cards", "own pages down", "field vanishes", "clock ahead",
-    "clock behind", "sale during the crawl",
+    "clock behind",
 )  # fmt: skip
-# These happen on one day, and are for good.
-UPHEAVALS = ("redesign", "URL edited", "prices read otherwise", "page of sold homes")
+# These happen on one day.
+UPHEAVALS = (
+    "redesign", "URL edited", "prices read otherwise", "page of sold homes",
+    "sale during the crawl",
+)  # fmt: skip
 # What the site answers for a home that has gone.
 OWN_PAGES = ("not found", "redirect", "marked sold", "alike for all", "no links")
 

@@ -16,7 +16,15 @@ class Market:
     def __init__(self, folder, monkeypatch, capsys):
         self.folder, self.capsys = folder, capsys
         self.day = 0
+        self.sections = {}  # of every configuration
         monkeypatch.setattr(time, "time", self.now)
+
+    def with_a_quick_model(self):
+        """For tests in which the estimates are beside the point."""
+        train = {"train": {"model": "line"}}
+        stages = ["scrape", "clean", "remove_outliers", "scale", train, "unscale", "report"]
+        self.sections["stages"] = stages
+        return self
 
     def now(self):
         return NOON + 86_400 * self.day
@@ -26,7 +34,7 @@ class Market:
         quick = {"delay": 0, "details": False}
         listed = [{"url": s, **quick} if isinstance(s, str) else s for s in sources]
         self.config = write_config(
-            self.folder, market={"country": "DE"}, sources=listed, **sections
+            self.folder, market={"country": "DE"}, sources=listed, **self.sections | sections
         )
         return self
 

@@ -167,7 +167,8 @@ class HistoryStore:
     def _take_over(self, comparison: Comparison, result: CrawlResult) -> None:
         """When a URL is edited, the new source carries on where the old one stopped."""
         known = comparison.known.values()
-        if len(comparison.arrivals()) <= SAME_SEARCH * len(known):
+        stock = len(self.listed) + len(self._formerly_listed())
+        if len(comparison.arrivals()) <= SAME_SEARCH * stock:
             earlier = {listing.source for listing in known} & self.retired.keys()
             self.state.has_baseline |= any(self.retired[one].has_baseline for one in earlier)
         if not comparison.predecessors:
@@ -303,7 +304,7 @@ class HistoryStore:
             fields = listing.fields | result.gone.get(listing.id, {})
             unknown_price = {"price": ""} if listing.price_outdated else {}
             self._event(listing.id, at, "gone", fields | unknown_price)
-            self._save(replace(listing, fields=fields, gone_on=at))
+            self._save(replace(listing, fields=fields, gone_on=listing.missed_at or at))
         elif is_absent and not listing.missed_at:
             self._save(replace(listing, missed_at=at))
 

@@ -278,6 +278,7 @@ def test_a_shrunken_source_is_believed_on_the_third_day(running, broker):
 
 
 def test_a_site_that_holds_back_results_makes_listings_unconfirmed(market, broker):
+    market.sections.clear()
     broker.stock(30).claimed = 900
     broker.homes[-1]["price"] *= 0.7
     broker.homes[-1]["price"] = int(broker.homes[-1]["price"])

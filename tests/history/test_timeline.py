@@ -68,6 +68,7 @@ def test_a_cut_counts_once_across_brokers_and_across_a_hidden_price(market, brok
 
 
 def test_a_home_sold_at_one_broker_is_no_bargain_at_another(market, broker, other_broker):
+    market.sections.clear()
     cheap = make_home(1, price=int(make_home(1)["price"] * 0.7))
     broker.stock(30, first=2).homes.append(cheap)
     other_broker.stock(8, first=100).homes.append(cheap | {"ref": "B1"})

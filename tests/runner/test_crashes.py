@@ -23,11 +23,11 @@ from stages.spec.builtin import BUILT_IN
 
 config, seed = sys.argv[1], sys.argv[2]
 chance = random.Random(seed)
-for _ in range(10):
+for _ in range(25):
     forced = [word for name in BUILT_IN if chance.random() < 0.5 for word in ("--force", name)]
     if (child := os.fork()) == 0:
         os._exit(main(["run", config, "--quiet", *forced]))
-    time.sleep(chance.expovariate(4))
+    time.sleep(chance.expovariate(7))
     os.kill(child, signal.SIGKILL)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) in (0, -signal.SIGKILL)
 """
@@ -51,20 +51,20 @@ def clean_results(market):
 
 @pytest.fixture
 def running(market, broker):
-    fairask("run", market.configure(broker.stock(40).url).config)
+    fairask("run", market.with_a_quick_model().configure(broker.stock(40).url).config)
     return market
 
 
 @posix_only
 def test_a_hundred_kills(running, broker):
-    for batch in range(10):
+    for batch in range(4):
         broker.homes.append(make_home(100 + batch))
         subprocess.run([sys.executable, "-c", KILLER, running.config, str(batch)], check=True)
         report = (running.folder / "artifacts/report/report.html").read_text("utf-8")
         assert report.rstrip().endswith("</html>")
     assert "estimate" in fairask("predict", running.config, "area=80", "--json").stdout
     fairask("run", running.config, "--refresh")
-    assert [change[1:] for change in running.changes()] == [("new", n) for n in range(100, 110)]
+    assert [change[1:] for change in running.changes()] == [("new", n) for n in range(100, 104)]
     assert results(running) == clean_results(running)
 
 
