@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from stages.crawl.crawler import crawl
 from stages.crawl.fetcher import CachedPage
 from stages.crawl.rate_limit import LongWaits
 from stages.extract.reader import PageReader
+from stages.history.comparison import compare
 from stages.history.crawl_result import CrawlResult
+from stages.history.recording import record
 from stages.history.store import HistoryStore
 from stages.parse.hosts import site_of
 from stages.spec.settings import SiteSource
@@ -53,7 +56,9 @@ def refresh_sites(sites: list[Site], context: RunContext, max_age: float) -> Non
         with host_locks[host]:
             if failure := waits.failure(host):
                 return site, CrawlResult(failure=failure), site.last.pages
-            result, pages = crawl(site.source, site.reader, site.last.pages, site.store.compare)
+            result, pages = crawl(
+                site.source, site.reader, site.last.pages, partial(compare, site.store)
+            )
             if result.wait_seconds:
                 waits.add(host, result.wait_seconds)
             return site, result, pages
@@ -64,7 +69,7 @@ def refresh_sites(sites: list[Site], context: RunContext, max_age: float) -> Non
     # The pool's threads are daemons, so Ctrl-C does not wait for a slow site.
     with ThreadPool(min(len(due), MAX_PARALLEL_SOURCES)) as pool:
         for site, result, pages in pool.imap_unordered(read, due):
-            site.store.record(result, site.store.calendar.now)
+            record(site.store, result, site.store.calendar.now)
             is_believed = not site.store.state.failure
             site.last = LastCrawl(context.fingerprint, context.now, pages if is_believed else {})
             context.cache.mkdir(exist_ok=True)

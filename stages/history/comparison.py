@@ -6,7 +6,9 @@ from collections.abc import Callable, Hashable
 from msgspec import Struct
 
 from stages.extract.page import Listing, value_of
-from stages.history.identity import bare_link, name_of
+from stages.history.edited_urls import formerly_listed, predecessors
+from stages.history.identity import bare_link, match, name_of
+from stages.history.store import Changes, HistoryStore, StoredListing
 from stages.parse import meanings
 from stages.parse.cells import read_cell
 
@@ -16,25 +18,7 @@ NEARLY_ALL = 0.8
 MANY = 1 / 3
 FEWEST_FOR_A_SHARE = 5  # listings; fewer may all change on one day by chance
 SELF_CHANGING = {"days_on_market", "updated"}  # fields that change every day, which is no event
-ONLY_AS_SHOWN = {"price", "sold_price"}  # fields whose old value is never kept
-
-
-class StoredListing(Struct):
-    """A row of the table `listings`, which database.py describes."""
-
-    id: int
-    source: int
-    fields: Listing
-    first_seen: str
-    priced_on: str
-    last_seen: str
-    gone_on: str | None = None
-    missed_at: str | None = None
-    page_only: bool = False
-    name_outdated: bool = False
-    price_outdated: bool = False
-    details: Listing | None = None
-    details_due: int = 1
+ONLY_AS_SHOWN = {"price", "sold_price", "status"}  # fields whose old value is never kept
 
 
 class Comparison(Struct):
@@ -42,7 +26,6 @@ class Comparison(Struct):
     known: dict[int, StoredListing]  # by position in `rows`
     missing: list[StoredListing]  # listed until now, and not among the rows
     country: str | None
-    predecessors: set[int] = set()  # retired sources that were the same search under another URL
 
     def arrivals(self) -> list[int]:
         return [position for position in range(len(self.rows)) if position not in self.known]
@@ -90,13 +73,30 @@ class Comparison(Struct):
             for name in old.fields.keys() - present - ONLY_AS_SHOWN
             if name not in (old.details or ())
         )
-        if counts["status"] < FEWEST_FOR_A_SHARE:  # The site's only badges may really have gone.
-            del counts["status"]
         return {name: counts[name] / len(self.known) for name in sorted(counts)}
 
 
-def changed_fields(old: Listing, new: Listing) -> dict[str, list[str | None]]:
+def compare(store: HistoryStore, rows: list[Listing]) -> Comparison:
+    listed = [store.listed[number] for number in sorted(store.listed)]
+    former = formerly_listed(store)
+    others = [listing for listing in store.unlisted_like(rows) if listing.gone_on or not former]
+    candidates = listed + former + others
+    renamed = {place for place, listing in enumerate(candidates) if listing.name_outdated}
+    fields = [listing.fields for listing in candidates]
+    pairs = match(rows, fields, len(listed) + len(former), renamed)
+
+    known = {position: candidates[place] for position, place in pairs.items()}
+    found = {listing.id for listing in known.values()}
+    same_search = predecessors(former, found)
+    expected = listed + [listing for listing in former if listing.source in same_search]
+    missing = [listing for listing in expected if listing.id not in found]
+    return Comparison(rows, known, missing, store.market.country)
+
+
+def changed_fields(old: Listing, new: Listing) -> Changes:
     """Each field's old and new text, leaving out what changes by itself."""
+    if old == new:
+        return {}
     ignored = SELF_CHANGING | ({"url"} if bare_link(old) == bare_link(new) else set())
     return {
         name: [old.get(name), new.get(name)]

@@ -46,17 +46,13 @@ MIGRATIONS = (
     INSERT OR IGNORE INTO runs (at)
         SELECT json_extract(state, '$.last_good') AS at FROM sources WHERE at NOT NULL ORDER BY at;
 
-    -- JSON: what its own page adds to `fields`, which now holds only its card.
+    -- store.StoredListing describes the columns.
     ALTER TABLE listings RENAME COLUMN card TO details;
     UPDATE listings SET details = json_remove(fields, '$.price', '$.status') WHERE details NOT NULL;
-    -- 0 once its own page is read; else 1, plus the number of failed attempts.
     ALTER TABLE listings ADD COLUMN details_due INTEGER NOT NULL DEFAULT 1;
-    -- The first complete read that lacked it.
     ALTER TABLE listings ADD COLUMN missed_at TEXT;
-    -- Whether the results lack it, while its own page still offers it.
     ALTER TABLE listings RENAME COLUMN missed TO page_only;
     UPDATE listings SET page_only = 0;
-    -- Whether it was last seen before its source changed all links, or all prices.
     ALTER TABLE listings ADD COLUMN name_outdated INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE listings ADD COLUMN price_outdated INTEGER NOT NULL DEFAULT 0;
 

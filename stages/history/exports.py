@@ -11,8 +11,8 @@ from stages.extract.reader import PageReader
 from stages.files.source_files import LocalFile, read_files
 from stages.history.clock import add_days, days_between
 from stages.history.crawl_result import PARTIAL_FEED, CrawlResult
-from stages.history.health import SourceState
-from stages.history.store import HistoryStore
+from stages.history.recording import record
+from stages.history.store import HistoryStore, SourceState
 from stages.parse.dates import date_in_name
 from stages.spec.errors import SourceError, UsageError
 from stages.spec.layout import SourceLayout
@@ -51,7 +51,7 @@ def record_exports(
 
     state.warnings += _left_out(names_by_day, state)
     _check_age(state, calendar.today)
-    store.save_state()
+    store.commit()
 
 
 def _record(
@@ -68,7 +68,7 @@ def _record(
         files = [file for one in singles for file in read_files(one, reader, folder)]
         _check_units(files, state.layout)
     except (SourceError, UsageError) as error:  # Tonight's export may be broken, like a site.
-        store.record(CrawlResult(failure=str(error).rstrip(".")), calendar.now)
+        record(store, CrawlResult(failure=str(error).rstrip(".")), calendar.now)
         return
 
     versions = [(folder / name).stat().st_mtime_ns for name in names]
@@ -79,12 +79,12 @@ def _record(
         at = state.last_good
     else:
         at = f"{day}T00:00:00"
-    store.record(_as_result(files), at)
+    record(store, _as_result(files), at)
     if not state.failure:
         state.layout, state.file_versions = files[-1].layout, versions
         recorded = day or calendar.day(at)
         state.export_days = [*(one for one in state.export_days if one < recorded), recorded]
-        store.save_state()
+        store.commit()
 
 
 def _as_result(files: list[LocalFile]) -> CrawlResult:

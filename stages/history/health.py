@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from msgspec import Struct, field
-
 from stages.extract.page import Listing
 from stages.history.comparison import FEWEST_FOR_A_SHARE, NEARLY_ALL, Comparison
 from stages.history.crawl_result import CrawlResult
-from stages.spec.layout import SourceLayout
+from stages.history.store import HistoryStore, SourceState
+from stages.parse.countries import customs
 
 # No market loses 40% of its homes between two reads, but a broken site or export often does.
 MUCH_SMALLER = 0.6
@@ -18,40 +17,21 @@ SETTLING_DAYS = 5
 NONZERO_DIGIT = re.compile(r"[1-9]|[^\D0-9]")  # "on request" and "0" have none
 
 
-class SourceState(Struct):
-    """What the history keeps about a source's reads. Times are as the clock showed them."""
-
-    first_read: str | None = None  # the run in which it first gave listings
-    last_good: str | None = None
-    days_read: int = 0  # on how many days it was read without failing
-    stock: int = 0  # how many listings its last complete read had
-    has_baseline: bool = False  # whether the whole stock has been seen, so that any arrival is new
-    reach: int = 0  # until then, how many results from the top have been seen
-    smaller_on: list[str] = []  # the days in a row on which it was much smaller
-    reader: str | None = None  # a digest of the settings and the version that read it
-    failure: str | None = None
-    warnings: list[str] = []
-    # Only for exports:
-    layout: SourceLayout = field(default_factory=SourceLayout)
-    export_days: list[str] = []
-    file_versions: list[int] = []  # when its files were last written
-    was_current: bool = False  # whether any run found it up to date, unlike an archive
-
-
 def reason_to_ignore(
-    result: CrawlResult, comparison: Comparison, state: SourceState, currency: str | None, day: str
+    result: CrawlResult, comparison: Comparison, store: HistoryStore, day: str
 ) -> str | None:
-    """Why nothing of this read may be recorded. `currency` is the market's own."""
+    """Why nothing of this read may be recorded."""
     if not result.rows:
         return result.failure or "it has no listings"
     listed = [listing.fields for listing in (*comparison.known.values(), *comparison.missing)]
     is_enough = min(len(listed), len(result.rows)) >= FEWEST_FOR_A_SHARE
     if is_enough and not _priced(result.rows) and _priced(listed) >= NEARLY_ALL * len(listed):
         return "its listings no longer show a price; the site may have been redesigned"
+    currency = store.market.currency or customs(store.market.country).currency
     if (switch := comparison.other_currency()) and switch[1] != currency:
         old, new = switch
         return f"its prices are in {new}, not {old}. If that is to stay, set `market.currency`"
-    return None if result.failure else _much_smaller(result, comparison, state, day)
+    return None if result.failure else _much_smaller(result, comparison, store.state, day)
 
 
 def _priced(listings: Iterable[Listing]) -> int:

@@ -7,9 +7,8 @@ import pandas as pd
 
 from stages.extract.page import Listing
 from stages.history.clock import add_days, days_between
-from stages.history.comparison import StoredListing
 from stages.history.exports import days_until_stale
-from stages.history.store import HistoryStore
+from stages.history.store import HistoryStore, StoredListing
 from stages.spec.columns import EVENT_TYPES, HISTORY_DATES, LAPSED
 from stages.spec.health import Health, SourceHealth
 

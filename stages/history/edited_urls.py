@@ -1,0 +1,51 @@
+"""When a source's URL is edited, the new source carries on where the retired one stopped."""
+
+from collections import Counter
+
+from stages.history.clock import days_between
+from stages.history.crawl_result import CrawlResult
+from stages.history.store import HistoryStore, StoredListing
+
+SAME_SEARCH = 0.25  # it is the same search if it loses or gains at most this share of listings
+TRANSITION_DAYS = 5  # of good reads, since the first few may be incomplete
+DAILY_SALES = 0.05  # of the listings; more than even a busy market sells in a day
+
+
+def formerly_listed(store: HistoryStore) -> list[StoredListing]:
+    """In a source's first days, what the site's retired sources last had on offer."""
+    if not store.retired or store.state.days_read >= TRANSITION_DAYS:
+        return []
+    return [listing for listing in store.unlisted.values() if not listing.gone_on]
+
+
+def predecessors(former: list[StoredListing], found: set[int]) -> set[int]:
+    """The retired sources of which a read found nearly every listing."""
+    lost = Counter(listing.source for listing in former if listing.id not in found)
+    sources = {listing.source for listing in former if listing.id in found}
+    return {source for source in sources if lost[source] <= SAME_SEARCH * len(found)}
+
+
+def take_over(store: HistoryStore, known: list[StoredListing], result: CrawlResult) -> set[int]:
+    """Inherit the past of the same search. Returns the listings that lie outside the new one."""
+    former, found = formerly_listed(store), {listing.id for listing in known}
+    if len(result.rows) - len(known) <= SAME_SEARCH * (len(store.listed) + len(former)):
+        earlier = {listing.source for listing in former if listing.id in found}
+        store.state.has_baseline |= any(store.retired[one].has_baseline for one in earlier)
+    if not (sources := predecessors(former, found)):
+        return set()
+
+    # A missing listing that is still offered lies outside the new search. If their own pages
+    # cannot tell, a few are taken to have been sold, but many to lie outside.
+    missing = {listing.id for listing in former if listing.source in sources} - found
+    outside = missing & result.still_offered.keys()
+    undecided = missing - outside - result.gone.keys()
+    calendar = store.calendar
+    last_good = max(store.retired[source].last_good or calendar.now for source in sources)
+    days = days_between(calendar.day(last_good), calendar.today) + 1
+    if len(undecided) > max(2, DAILY_SALES * days * len(known)):
+        outside |= undecided
+    for listing in list(store.unlisted.values()):
+        if listing.source in sources and listing.id not in outside:
+            listing.source = store.id
+            store.save(listing)
+    return outside
