@@ -12,8 +12,6 @@ from stages.spec.settings import Market
 _OTHER_DEAL = {"sale": "rent", "rent": "sale"}
 _RENT_GAP = 10  # a sale and a rent differ by far more than this factor
 _CURRENCY_GAP = 2  # prices whose medians are closer than this factor may be in one currency
-# Beside rents, sales are the market unless they are strays: fewer than both of these.
-_FEW_SALES, _FEW_SALES_SHARE = 100, 0.2
 # In US dollars per m². Both are well below the medians of the cheapest markets.
 _LOWEST_SALE, _LOWEST_RENT = 20, 0.3
 _FEWEST_FOR_A_LEVEL = 5  # homes
@@ -100,9 +98,7 @@ def settle(listings: pd.DataFrame, market: Market) -> MarketProfile:
     if not market.deal and deal == "rent":
         # Sources that never name their deal, at prices far above the rents, are selling.
         is_dear = priced["price"] > _RENT_GAP * priced["price"][priced["deal"] == "rent"].median()
-        is_sale = (priced["deal"] == "sale") | (priced["deal"].isna() & is_dear)
-        if is_sale.sum() >= _FEW_SALES or is_sale.mean() >= _FEW_SALES_SHARE:
-            deal = "sale"
+        deal = commonest(priced["deal"].mask(priced["deal"].isna() & is_dear, "sale"))
     ours = priced[priced["deal"].isna() | (priced["deal"] == deal)]
     units = listings["_area_unit"].replace({"sqyd": "sqft", "acre": "sqft"}).dropna()
     stated_unit = commonest(units.where(units == "sqft", "m2"))
