@@ -27,7 +27,7 @@ sys.exit(main())
 def main() -> None:
     with serve() as broker, tempfile.TemporaryDirectory() as scratch:
         broker.stock(LISTINGS).per_page = 25
-        source = {"url": broker.url, "delay": 0}
+        source = {"url": broker.url, "delay": 0, "details": False}  # so that nothing changes
         config = write_config(Path(scratch), market={"country": "DE"}, sources=[source])
         history = Path(scratch, "history.sqlite")
 

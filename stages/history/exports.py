@@ -66,7 +66,8 @@ def _record(
     try:
         singles = [replace(source, file=name) for name in names]
         files = [file for one in singles for file in read_files(one, reader, folder)]
-        _check_units(files, state.layout)
+        # New settings or a new FairAsk may recognise the unit that the files always had.
+        _check_units(files, state.layout if state.reader == store.reader else files[0].layout)
     except (SourceError, UsageError) as error:  # Tonight's export may be broken, like a site.
         record(store, CrawlResult(failure=str(error).rstrip(".")), calendar.now)
         return
@@ -98,9 +99,8 @@ def _as_result(files: list[LocalFile]) -> CrawlResult:
     return CrawlResult(rows, partial=PARTIAL_FEED if is_partial else None, is_export=True)
 
 
-def _check_units(files: list[LocalFile], recorded: SourceLayout) -> None:
+def _check_units(files: list[LocalFile], earlier: SourceLayout) -> None:
     """The record keeps raw text, all of which is read in the units of one layout."""
-    earlier = recorded if recorded.columns else files[0].layout
     for file in files:
         for column in sorted(file.layout.columns.keys() & earlier.columns.keys()):
             if file.layout.units.get(column) != earlier.units.get(column):

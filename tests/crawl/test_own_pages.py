@@ -1,8 +1,12 @@
 """Listings' own pages are read by default, within a budget, and their facts make no events."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from tests.broker import make_home, own_page
+from stages.crawl.browser import find_chromium
+from tests.broker import html, make_home, own_page
 from tests.market import SCRAPE
 from tests.support import artifact
 
@@ -71,3 +75,26 @@ def test_figures_that_differ_from_the_cards_are_kept_and_doubted(market, broker,
     assert list(listings["page_area"]) == [f"{2 * home['area']} m²" for home in broker.homes]
     assert "page_price" not in listings
     assert "the area in the results differs" in market.notes()
+
+
+def test_labelled_facts_and_the_photo_become_columns(market, broker, site):
+    for home in broker.homes:
+        home["facts"] = {"Zustand": "renoviert", "Heizungsart": "Gas"}
+    photo = "<img src='/photo.jpg' width='800' height='600'>"
+    broker.own_page = lambda home: own_page(home).replace("<dl>", f"{photo}<dl>")
+    market.configure(site).follow()
+    values = set(market.listings().iloc[0].dropna())
+    assert {"renoviert", "Gas"} <= values
+    assert set(market.listings()["photo"]) == {f"{broker.origin}/photo.jpg"}
+
+
+@pytest.mark.skipif(not find_chromium(), reason="Chromium is not on the PATH")
+def test_a_rendered_page_whose_data_request_fails_is_tried_again(market, broker):
+    script = "fetch('/facts').then((reply) => reply.text()).then((text) => app.innerHTML = text)"
+    broker.stock(3).own_page = lambda _: html(f"<div id='app'></div><script>{script}</script>")
+    utf8 = {"Content-Type": "text/html; charset=utf-8"}
+    broker.routes = {"/kaufen": (200, utf8, broker.page(1)), "/facts": (500, {}, "")}
+    market.configure({"url": broker.url, "delay": 0, "render": True, "details": 1}).run(*SCRAPE)
+    assert "left for the next run" in market.notes()
+    with closing(sqlite3.connect(market.folder / "history.sqlite")) as db:
+        assert [due for (due,) in db.execute("SELECT details_due FROM listings")] == [2, 1, 1]

@@ -1,5 +1,7 @@
 """Files with `history: true`: the past is loaded once, and a late export is noticed."""
 
+import sqlite3
+from contextlib import closing
 from datetime import date, timedelta
 
 import pandas as pd
@@ -84,6 +86,17 @@ def test_an_archive_is_taken_as_it_stood_on_its_last_day(market, homes):
     assert "its newest export is of 2025-11-16" in market.warnings()
     assert market.valuations()["presence"].value_counts().to_dict() == {"listed": 11, "gone": 1}
     assert set(market.valuations()["days_on_market"]) == {30}
+
+
+def test_a_unit_that_only_a_newer_fairask_recognises_is_no_failure(market, homes):
+    export(market, 0, homes)
+    market.run(*SCRAPE)
+    with closing(sqlite3.connect(market.folder / "history.sqlite")) as db, db:
+        older = """'$.reader', 'older', '$.layout.units.price', json('{"scale": 1000}')"""
+        db.execute(f"UPDATE sources SET state = json_set(state, {older})")
+    export(market, 1, homes)
+    market.follow()
+    assert (market.changes(), market.listings()["price"][1]) == ([], homes[0]["price"])
 
 
 def test_an_export_can_keep_a_history(market):

@@ -1,8 +1,10 @@
 """Sources that are fresh, failing, edited or removed."""
 
 import shutil
+import sqlite3
 import threading
 import time
+from contextlib import closing
 
 import pytest
 
@@ -126,6 +128,14 @@ def test_homes_outside_a_slightly_narrowed_search_leave_without_an_event(running
     running.configure(broker.url + "?max=500000").next_day(*SCRAPE)
     running.follow()
     assert (running.changes(), len(running.listings()), running.notes()) == ([], 22, "")
+
+
+def test_private_fields_that_an_earlier_release_stored_are_removed(running, broker):
+    with closing(sqlite3.connect(running.folder / "history.sqlite")) as db, db:
+        db.execute("UPDATE listings SET fields = json_set(fields, '$.private_remarks', 'key 42')")
+        db.execute("UPDATE sources SET state = json_remove(state, '$.reader')")
+    running.next_day(*SCRAPE)
+    assert b"key 42" not in (running.folder / "history.sqlite").read_bytes()
 
 
 def test_a_widened_search_brings_nothing_new(running, broker):
