@@ -175,9 +175,14 @@ def test_the_download_holds_every_filtered_row_and_no_formula(reader, on_offer):
 def test_changes_lead_with_the_last_refresh_and_count_what_is_not_shown_yet(reader):
     page = reader.page
     assert Formats.day(t.DAYS[2]) in reader.text("#changes-note")
-    assert {"New: 180", "Price cut: 90", "Gone: 120", "Price rise: 5", "Listed again: 1"} <= set(
-        reader.texts("#changes h3")
-    )
+    assert {
+        "New: 180",
+        "Price cut: 90",
+        "Gone: 120",
+        "Price rise: 5",
+        "Listed again: 1",
+        "Sold: 4",
+    } <= set(reader.texts("#changes h3"))
     assert reader.text("[data-kind=new] button") == "Show 100 of the other 176"
     page.click("[data-kind=new] button")
     page.click("[data-kind=new] button")

@@ -49,7 +49,8 @@ export function area(value) {
 
 export function distance(km) {
   const value = MARKET.distance_unit === "mi" ? km / KM_PER_MILE : km;
-  return `${number(value)}\xa0${MARKET.distance_unit}`;
+  const text = value < 0.1 ? `under ${number(0.1)}` : number(value);
+  return `${text}\xa0${MARKET.distance_unit}`;
 }
 
 /** "2027-03-01" becomes "1 Mar 2027". */

@@ -97,7 +97,10 @@ export function daysListed({ days_on_market, days_at_least }) {
 }
 
 export const namedArea = (size) => (MARKET.unit ? "" : "area ") + area(size);
-export const unlessInName = (listing, text) => text && !listing.name.includes(text) && text;
+
+export function unlessInName(listing, text) {
+  return text && !listing.name.toLowerCase().includes(text.toLowerCase()) && text;
+}
 
 export function shortFacts(listing) {
   return dotted([

@@ -7,20 +7,26 @@ import { toneOf } from "fairask/listing.js";
 import { evenSample, median } from "fairask/statistics.js";
 
 const SPARSE_PIXELS_PER_SPOT = 1000; // with this much room for each, dots are drawn large
-const PIXELS_PER_COUNT = 5000; // with less room for each, counts would cover the map
+const COUNT_ROOM = 30; // pixels; a count is drawn only where the spot has this much to itself
+
 const LABEL_ROOM = { width: 130, height: 45 }; // pixels
 const MOST_LABELS = 30;
 const SAMPLE_SIZE = 2000; // spots; enough to find the middle of a place
 /** In drawing order: what deserves a look lies on top. */
 const TONES = ["off-market", "unjudged", "within", "suspect", "above", "below"];
 
+/** The number of the square with this side that a spot lies in. */
+function gridCell({ x, y }, side, size) {
+  return Math.round(y / side) * size.width + Math.round(x / side);
+}
+
 /** A path for each tone, in which a dot is a line of no length with round ends. */
 function dotLayers(spots, diameter, size) {
   // Dots of one tone that would nearly cover each other are drawn once.
-  const grid = diameter / 2;
+
   const layers = new Map(TONES.map((tone) => [tone, new Map()]));
   for (const spot of spots) {
-    const cell = Math.round(spot.y / grid) * size.width + Math.round(spot.x / grid);
+    const cell = gridCell(spot, diameter / 2, size);
     for (const { main } of spot.homes) layers.get(toneOf(main)).set(cell, spot);
   }
   return [...layers].map(([tone, dots]) => {
@@ -45,10 +51,14 @@ export function markers(spots, size) {
   const diameter = room / spots.length > SPARSE_PIXELS_PER_SPOT ? 10 : 5;
   const single = spots.filter((spot) => spot.homes.length === 1);
   const shared = spots.filter((spot) => spot.homes.length > 1);
-  const hasRoomForCounts = room / shared.length > PIXELS_PER_COUNT;
+  const cellOf = (spot) => gridCell(spot, COUNT_ROOM, size);
+  const spotsByCell = groupBy(spots, cellOf);
+  const hasRoom = (spot) => spotsByCell.get(cellOf(spot)).length === 1;
+  const crowded = shared.filter((spot) => !hasRoom(spot));
   return [
     ...dotLayers(single, diameter, size),
-    ...(hasRoomForCounts ? shared.map(countMarker) : dotLayers(shared, 1.6 * diameter, size)),
+    ...dotLayers(crowded, 1.6 * diameter, size),
+    ...shared.filter(hasRoom).map(countMarker),
   ];
 }
 

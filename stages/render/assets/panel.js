@@ -84,7 +84,7 @@ function notices(listing) {
 /** How long the home has waited and how often it was cut, beside what is usual in this market. */
 function bargaining(listing) {
   const { days_on_market, days_at_least, usual_days, price_cuts, first_price } = listing;
-  if (!isOnOffer(listing) || days_on_market == null) return null;
+  if (!isOnOffer(listing) || !days_on_market) return null;
   const waited = `${days_at_least ? "at least " : ""}${counted(days_on_market, "day")}`;
   const usual = usual_days >= 1 ? ` (usual here: ${number(Math.round(usual_days))})` : "";
   const times = price_cuts === 1 ? "once" : `${price_cuts} times`;

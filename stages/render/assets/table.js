@@ -79,7 +79,7 @@ const COLUMNS = [
     show: daysListed,
   },
   { field: "price", title: "Price", show: (listing) => money(listing.price) },
-  { field: "estimate", title: "Estimate and range", caption: () => "estimate", show: estimateCell },
+  { field: "estimate", title: "Estimate and range", caption: () => "est.", show: estimateCell },
   { field: "gap", title: "Price against estimate", show: gapTag },
   {
     field: "gross_yield",
