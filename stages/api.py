@@ -119,6 +119,7 @@ class Model:
             values["flag"], problems[~of_columns], self._valuer.scaler.columns
         )
         if self._rent_valuer:
+            typed_homes = typed_homes.reset_index(drop=True)  # as `values` is
             price = typed_homes["price"].mask(other_terms(typed_homes, self.market).notna())
             price = price.fillna(values["estimate"])
             values = values.join(self._rents_and_yields(self._rent_valuer, typed_homes, price))
