@@ -50,7 +50,7 @@ def test_predict_gives_the_reports_rent(city, valuations, capsys):
     for name in ("rent_estimate", "rent_low", "gross_yield", "net_yield"):
         assert one[name] == pytest.approx(listed[name], rel=1e-3)
 
-    homes = pd.DataFrame({"area": 80, "neighborhood": "Mills", "price": [100_000, None]})
+    homes = pd.DataFrame({"area": 80, "neighborhood": "Mills", "price": [100_000, None]}, [7, 0])
     priced, unpriced = model.value_all(homes).to_dict("records")
     assert priced["gross_yield"] == pytest.approx(12 * priced["rent_estimate"] / 100_000, abs=1e-4)
     assert unpriced["gross_yield"] == pytest.approx(0.063, abs=0.007)

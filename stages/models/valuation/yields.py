@@ -22,9 +22,8 @@ def rent_estimates(rent_valuer: Valuer, homes: pd.DataFrame, offered: set[str]) 
 
     `offered` names the columns in which a blank may mean "none", as for `appraise`.
     """
-    homes = homes.assign(
-        **{name: homes[name].where([False] * len(homes)) for name in TERMS_OF_SALE}
-    )
+    no_terms = homes[TERMS_OF_SALE][:0].reindex(homes.index)  # empty, but of the same types
+    homes = homes.drop(columns=TERMS_OF_SALE).join(no_terms)
     parts = [
         appraise(rent_valuer, homes.iloc[start : start + HOMES_AT_ONCE], offered).values
         for start in range(0, len(homes), HOMES_AT_ONCE)
