@@ -13,9 +13,9 @@ COLUMNS = [
     "date", "on_offer", "new", "gone", "price_cuts", "median_price", "median_price_per_area",
     "index", "median_days_on_market", "index_low", "index_high", "back", "prices",
 ]  # fmt: skip
-LONGEST_IN_WEEKS = pd.Timedelta(weeks=26)
+LONGEST_IN_WEEKS = pd.Timedelta(weeks=26)  # a longer past is told in months
 LONGEST_GAP_IN_WEEKS = pd.Timedelta(days=10)  # between reads; rarer ones would leave weeks empty
-BUSY_PERIOD = 10  # events; where that is usual, a period with none is no chance
+BUSY_PERIOD = 10  # events; where that is usual, a period with none is not due to chance
 FEWEST_SALES_SHARE = 0.2  # of the dated rows; fewer sales are only a sample beside the listings
 LEAST_KNOWN_SHARE = 0.95  # of a period's homes, whose listings must remain for it to get an index
 
@@ -28,15 +28,16 @@ class Periods(NamedTuple):
 
 def by_period(valuations: pd.DataFrame, spans: pd.DataFrame, stays: pd.DataFrame) -> Periods:
     """Counts come from the history. Prices come from it too, unless dated rows reach further."""
-    reads = pd.concat([spans["start"], stays["until"]])
+    reads = pd.concat([spans["start"], stays["until"]])  # the days that the history shows
     dated, basis = _dated_prices(valuations, has_history=reads.nunique() > 1)
-    if len(reads) and not _length(dated["date"]) > _length(reads):
+    if len(reads) and (dated.empty or _length(dated["date"]) <= _length(reads)):
         dated, basis = dated[:0], "on offer"
     days = pd.concat([reads, dated["date"]]).drop_duplicates().sort_values()
     if days.empty:
         return Periods(pd.DataFrame(columns=COLUMNS), "month", basis)
 
-    is_short = _length(days) <= LONGEST_IN_WEEKS and not days.diff().median() > LONGEST_GAP_IN_WEEKS
+    is_sparse = days.diff().median() > LONGEST_GAP_IN_WEEKS
+    is_short = _length(days) <= LONGEST_IN_WEEKS and not is_sparse
     periods = pd.period_range(days.iloc[0], days.iloc[-1], freq="W" if is_short else "M")
     starts = pd.DatetimeIndex(periods.start_time)
     offers = _on_offer_at_period_ends(spans, starts)
@@ -120,6 +121,8 @@ def _history_figures(
     starts: pd.DatetimeIndex,
     last_days: pd.DatetimeIndex,
 ) -> pd.DataFrame:
+    """The counts and the time on the market, from the period of the first read on."""
+
     def count(days: pd.Series) -> np.ndarray:
         return np.bincount(_period_of(days, starts), minlength=len(starts))
 

@@ -45,6 +45,7 @@ def recent_median_days(homes: pd.DataFrame, day: pd.Timestamp) -> float:
 def kaplan_meier(entry: np.ndarray, days: np.ndarray, left: np.ndarray) -> pd.Series:
     """Each home was watched from the age `entry` to the age `days`, at which it `left` or not."""
     ages = np.unique(days[days > entry])
+    # At risk at an age: the homes that entered before it, less those that ended before it.
     at_risk = np.searchsorted(np.sort(entry), ages) - np.searchsorted(np.sort(days), ages)
     exits = pd.Series(days[left]).value_counts().reindex(ages, fill_value=0).to_numpy()
     is_reliable = np.logical_and.accumulate(at_risk >= FEWEST_AT_RISK)

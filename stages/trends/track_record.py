@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from stages.models.valuation.accuracy import accuracy
 from stages.models.valuation.verdicts import judge
+from stages.trends.price_index import Z_95
 
 MONTH = pd.Timedelta(days=31)  # so that next month's export counts, whichever month it is
 FOLLOWED = pd.Timedelta(days=28)  # a home seen more recently has not had its month yet
 FEWEST_HOMES = 10  # a share of fewer says too little to show
-Z_95 = 1.96
 
 
 class Comparison(Struct):
@@ -83,7 +83,7 @@ def _outcomes(replayed: pd.DataFrame, spans: pd.DataFrame, stays: pd.DataFrame) 
     homes = replayed.assign(verdict=judge(replayed["price"], replayed)["verdict"])
     homes = homes[homes["suspect"].isna() & homes["caveat"].isna()].merge(stays, on="home_id")
     is_arrival = (homes["first_seen"] == homes["since"]) & ~homes["days_at_least"]
-    # By the calendar and not by its fate: of the newest homes, only the quick ones have left yet.
+    # Newer homes are left out even if they have gone, or only the quick ones would count.
     had_a_month = homes["since"] + FOLLOWED <= stays["until"].max()
     homes = homes[is_arrival & had_a_month].drop_duplicates("home_id")
 
