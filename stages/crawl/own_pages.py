@@ -1,7 +1,9 @@
 """Reads listings' own pages within a budget: is a missing one gone, and what else do they say?"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -10,16 +12,11 @@ from stages.crawl.client import AskedToWait, Blocked, OutOfBounds
 from stages.crawl.fetcher import Fetcher, NotFound
 from stages.extract.doubts import compare_with_own_pages
 from stages.extract.page import Listing, value_of
-from stages.history.comparison import (
-    Comparison,
-    changed_fields,
-    has_new_status,
-    is_repriced,
-    status_of,
-)
+from stages.history.comparison import Comparison, changed_fields, has_new_status, status_of
 from stages.history.crawl_result import CrawlResult
-from stages.history.identity import shared_links
+from stages.history.store import StoredListing
 from stages.parse.dates import read_date
+from stages.spec.columns import PAGE_FIGURES
 from stages.spec.errors import SourceError
 from stages.spec.progress import progress
 
@@ -44,16 +41,16 @@ class OwnPages:
         self.failures = 0  # in a row
         self.last_error = ""
         self.pages: dict[str, OwnPage | None] = {}  # those asked for in this run
+        self.uses = Counter(map(self._address, result.rows))  # The units of a block share a page.
         fetcher.ahead.clear()
 
     def check_missing(self, comparison: Comparison) -> None:
         """Ask the page of each listing that the results lack whether it is still offered."""
-        in_use = {row.get("url") for row in comparison.rows}
-        unfit = in_use | shared_links(listing.fields for listing in comparison.missing)
+        self.uses.update(self._address(listing.fields) for listing in comparison.missing)
         missing = [
             listing
             for listing in comparison.missing
-            if self._has_link(listing.fields, unfit) and not listing.name_outdated
+            if self._has_own_page(listing.fields) and not listing.name_outdated
         ]
         if not missing or not (control := self._control(comparison)):
             return
@@ -64,22 +61,27 @@ class OwnPages:
         kept_for_details = min(len(self._wanting_details(comparison)), self.budget // 2)
         chosen = (just_left + others)[: self.budget - kept_for_details]
 
+        has_cards_price = bool(self._agree(*control, "price"))
         cards = [listing.fields for listing in chosen]
         for listing, page in zip(chosen, self._read_all(cards, "missing listings"), strict=False):
-            if not page:
-                continue
-            changes = self._new_status(listing.fields, page.facts)
-            if self._says_gone(page):
-                # If its card already said "sold", the page does not show that it left the results.
-                if page.is_removed or changes:
-                    self.result.gone[listing.id] = changes
-            elif self._is_same_home(listing.fields, page.facts):
-                is_comparable = self._is_same(*control, "price")
-                has_price = value_of("price", page.facts.get("price"), self.country)
-                is_moved = has_price and is_repriced(listing.fields, page.facts, self.country)
-                if is_comparable and is_moved and "page_price" not in (listing.details or ()):
-                    changes["price"] = page.facts["price"]
-                self.result.still_offered[listing.id] = changes
+            if page:
+                self._note_answer(listing, page, has_cards_price)
+
+    def _note_answer(self, listing: StoredListing, page: OwnPage, has_cards_price: bool) -> None:
+        card, facts = listing.fields, page.facts
+        changes = {}
+        # A page without a badge says nothing, since many sites show badges only on cards.
+        if "status" in facts and has_new_status(card, facts, self.country):
+            changes["status"] = facts["status"]
+        if self._says_gone(page):
+            # If its card already said "sold", the page does not show that it left the results.
+            if page.is_removed or changes:
+                self.result.gone[listing.id] = changes
+        elif self._is_same_home(card, facts):
+            is_comparable = has_cards_price and PAGE_FIGURES["price"] not in (listing.details or ())
+            if is_comparable and self._agree(card, facts, "price") is False:
+                changes["price"] = facts["price"]
+            self.result.still_offered[listing.id] = changes
 
     def _control(self, comparison: Comparison) -> tuple[Listing, Listing] | None:
         """The card and page of a home that is on offer, or None if its page also says "gone".
@@ -94,8 +96,7 @@ class OwnPages:
         on_offer = (
             card
             for card in cards or comparison.rows
-            if self._has_link(card, set())
-            and status_of(card.get("status"), self.country) == "active"
+            if self._is_on_site(card) and status_of(card.get("status"), self.country) == "active"
         )
         for card in islice(on_offer, CONTROLS):
             if self.budget and (page := self._read(card)) and not self._says_gone(page):
@@ -105,11 +106,18 @@ class OwnPages:
     def add_details(self, comparison: Comparison) -> None:
         """Read the pages of new and changed listings, then of those that are still unread."""
         cards = self._wanting_details(comparison)[: self.budget]
+        pages = list(self._read_all(cards, "listings' pages"))
+        # If every page says "sold" while its card does not, the word belongs to the site's layout.
+        is_status_sound = not all(self._says_gone(page) for page in pages if page)
         compared = []
-        for card, page in zip(cards, self._read_all(cards, "listings' pages"), strict=False):
-            facts = page and ({} if page.is_removed else page.facts)
-            self.result.details[card["url"]] = facts
-            compared.append((card, facts or {}))
+        for card, page in zip(cards, pages, strict=False):
+            facts = dict(page.facts) if page and not page.is_removed else {}
+            if not is_status_sound:
+                facts.pop("status", None)
+            if all(self._agree(card, facts, name) is False for name in PAGE_FIGURES):
+                facts = {name: facts[name] for name in PAGE_FIGURES}  # It may show another home.
+            self.result.details[card["url"]] = facts if page else None
+            compared.append((card, facts))
         url = self.source.name.partition("#")[0]
         doubts = compare_with_own_pages(compared, url, self.country)
         self.result.warnings += [doubt.rstrip(".") for doubt in doubts]
@@ -118,28 +126,39 @@ class OwnPages:
             self.result.warnings.append(problem)
 
     def _wanting_details(self, comparison: Comparison) -> list[Listing]:
+        """The cards whose page is to be read, the most urgent first."""
         if not self.source.details:
             return []
-        shared, vanished = shared_links(comparison.rows), comparison.vanished_fields()
-        wanting = []
+        no_change = {"date", *comparison.vanished_fields()}
+        changed, unread = [], []
         for position, row in enumerate(comparison.rows):
             old = comparison.known.get(position)
-            changes = changed_fields(old.fields, row).keys() - {"date", *vanished} if old else None
-            if old is None or old.gone_on or changes:
-                attempts, day = 0, ""
-            elif old.details_due:
-                attempts, day = old.details_due, old.priced_on[:10]
-            else:
+            if not self._has_own_page(row):
                 continue
-            if self._has_link(row, shared):
-                listed_on = read_date(row["date"], country=self.country) if "date" in row else None
-                wanting.append((-attempts, day, str(listed_on or ""), -position))
-        # Pages that have failed come last, so that they hold up no others.
-        return [comparison.rows[-order[-1]] for order in sorted(wanting, reverse=True)]
+            if old is None or old.gone_on or changed_fields(old.fields, row).keys() - no_change:
+                changed.append(row)
+            elif old.details_due:
+                unread.append((row, old))
+        # The sorts are stable, so ties keep the order of the results. Pages that have failed come
+        # last, so that they hold up no others.
+        changed.sort(key=self._listed_on, reverse=True)
+        unread.sort(key=lambda one: (one[1].priced_on[:10], self._listed_on(one[0])), reverse=True)
+        unread.sort(key=lambda one: one[1].details_due)
+        return changed + [row for row, _ in unread]
 
-    def _has_link(self, listing: Listing, unfit: set[str | None]) -> bool:
-        link = listing.get("url")
-        return bool(link and link not in unfit and self.fetcher.client.on_site(link))
+    def _listed_on(self, card: Listing) -> date:
+        return read_date(card.get("date", ""), country=self.country) or date.min
+
+    def _address(self, card: Listing) -> str:
+        """The part of its link that selects a page. Only scripts make use of a #fragment."""
+        link = card.get("url", "")
+        return link if self.source.render else link.partition("#")[0]
+
+    def _is_on_site(self, card: Listing) -> bool:
+        return bool(card.get("url")) and self.fetcher.client.on_site(card["url"])
+
+    def _has_own_page(self, card: Listing) -> bool:
+        return self.uses[self._address(card)] == 1 and self._is_on_site(card)
 
     def _read_all(self, cards: list[Listing], task: str) -> Iterator[OwnPage | None]:
         """Each card's page, or None if the request failed. Ends early if the site keeps failing."""
@@ -161,9 +180,8 @@ class OwnPages:
         page: OwnPage | None
         try:
             facts, address = self.fetcher.own_page(link)
-            page = OwnPage(
-                facts, _leads_away(link, address) and not self._is_same_home(card, facts)
-            )
+            is_removed = _leads_away(link, address) and not self._is_same_home(card, facts)
+            page = OwnPage(facts, is_removed)
         except NotFound:
             page = OwnPage({}, is_removed=True)
         except OutOfBounds:
@@ -188,20 +206,16 @@ class OwnPages:
         status = status_of(page.facts.get("status"), self.country)
         return page.is_removed or status in ("sold", "withdrawn")
 
-    def _new_status(self, card: Listing, page: Listing) -> Listing:
-        """A page without a badge says nothing, since many sites show badges only on cards."""
-        is_new = "status" in page and has_new_status(card, page, self.country)
-        return {"status": page["status"]} if is_new else {}
-
     def _is_same_home(self, card: Listing, page: Listing) -> bool:
         if any(name in card and card[name] == page.get(name) for name in ("id", "address")):
             return "price" in page or "area" in page
-        return self._is_same(card, page, "area") or self._is_same(card, page, "price")
+        return any(self._agree(card, page, name) for name in PAGE_FIGURES)
 
-    def _is_same(self, card: Listing, page: Listing, name: str) -> bool:
+    def _agree(self, card: Listing, page: Listing, name: str) -> bool | None:
+        """Whether both state the same price or area. None if either states none."""
         on_card, on_page = (value_of(name, one.get(name), self.country) for one in (card, page))
         tolerance = AREA_ROUNDING if name == "area" else 0
-        return bool(on_card and on_page and abs(on_card - on_page) <= tolerance * on_card)
+        return abs(on_card - on_page) <= tolerance * on_card if on_card and on_page else None
 
 
 def _leads_away(link: str, address: str) -> bool:

@@ -37,6 +37,7 @@ class Pager:
         self.moved = 0  # listings seen again in another place
         self.pages_without_news = 0
         self.gap: str | None = None  # a page that should have had listings, until another has some
+        self.was_more_promised = False  # by a link on the last page that had listings
         self.has_stopped_at_limit = False
         self.broken_page: str | None = None  # one that may have hidden listings
 
@@ -75,14 +76,32 @@ class Pager:
         if page.obstacle and not self.result.rows and not self.source.render:
             raise SourceError(SCRIPT_SHELL)
         if not self.pages_without_news:
+            self.was_more_promised = bool(page.next_page)
             return self._onward(page)
-        if self._has_all_counted() or self.pages_without_news >= MAX_PAGES_WITHOUT_NEWS:
+        return self._past_page_without_news(shown, problem, is_repeat)
+
+    def _past_page_without_news(
+        self, shown: ResultPage, problem: str, is_repeat: bool
+    ) -> str | None:
+        page = shown.page
+        if self._has_all_counted():
+            return None
+        if self.pages_without_news >= MAX_PAGES_WITHOUT_NEWS:
+            self.gap = f"{MAX_PAGES_WITHOUT_NEWS} pages in a row have no further listings"
             return None
         if not is_repeat and (page.next_page or page.listings):  # such as a page of sold homes
             return self._onward(page)
         if shown.is_json and not self.later_pages and not self.is_numbered:
             return None  # Many APIs end with an empty reply.
-        return self._past_gap("repeats earlier listings" if is_repeat else problem, is_repeat)
+        # The page had nothing, not even a pager. It is the end, unless a later page has more.
+        is_first_gap = self.gap is None
+        problem = "repeats earlier listings" if is_repeat else problem
+        self.gap = self.gap or f"page {len(self.visited)} {problem}"
+        if self.later_pages:
+            return self._go_to(self.later_pages)
+        # With `{page}`, nothing names the later pages, so one more is tried.
+        may_go_on = self.is_numbered and self.result.rows and len(self.visited) < self.limit
+        return self._onward(page) if may_go_on and is_first_gap and not is_repeat else None
 
     def _take(self, shown: ResultPage) -> bool:
         """Add a page's new listings. Returns False if it is a copy of an earlier page."""
@@ -139,15 +158,6 @@ class Pager:
             self.result.partial = NO_EFFECT if self.source.render else NO_LINK
         return self._go_to(self.later_pages) if self.later_pages else None
 
-    def _past_gap(self, problem: str, is_repeat: bool) -> str | None:
-        """A page had nothing, not even a pager. It is the end, unless a later page has more."""
-        is_first_gap = self.gap is None
-        self.gap = self.gap or f"page {len(self.visited)} {problem}"
-        if self.later_pages:
-            return self._go_to(self.later_pages)
-        may_go_on = self.is_numbered and self.result.rows and len(self.visited) < self.limit
-        return self._onward(Page()) if may_go_on and is_first_gap and not is_repeat else None
-
     def _go_to(self, upcoming: Iterable[str]) -> str | None:
         allowed = self.limit - max(len(self.sizes), len(self.visited))
         if allowed <= 0:
@@ -180,7 +190,7 @@ class Pager:
             return
         if claimed - found > max(1, COUNT_TOLERANCE * claimed):
             result.partial = f"the site says {claimed:,} results and gave {found:,}"
-        elif self.gap and not self.is_numbered and self.sizes[-1] == max(self.sizes):
+        elif self.gap and self.was_more_promised and self.sizes[-1] == max(self.sizes):
             # Some sites link to a next page even from their last, but that one is seldom full.
             self._note_gap(self.gap)
 

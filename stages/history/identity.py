@@ -28,7 +28,7 @@ def match(
     matcher.pair(everything, lambda row: frozenset(row.items()))
     if len(matcher.pairs) == len(rows):
         return matcher.pairs
-    shared = shared_links(rows) | shared_links(known[:listed])
+    shared = _shared_links(rows) | _shared_links(known[:listed])
     stable = _stable_links(rows) | _stable_links(known[:listed])
 
     def own_link(row: Listing) -> str | None:
@@ -96,7 +96,7 @@ def bare_link(row: Listing) -> str:
     return row.get("url", "").partition("?")[0]
 
 
-def shared_links(listings: Iterable[Listing]) -> set[str | None]:
+def _shared_links(listings: Iterable[Listing]) -> set[str | None]:
     """The links of more than one listing, such as those of the units in a new building."""
     counts = Counter(listing.get("url") for listing in listings)
     return {link for link, count in counts.items() if count > 1}

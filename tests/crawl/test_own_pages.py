@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from stages.crawl.browser import find_chromium
-from tests.broker import html, make_home, own_page
+from tests.broker import card, html, make_home, own_page
 from tests.market import SCRAPE
 from tests.support import artifact
 
@@ -75,6 +75,20 @@ def test_figures_that_differ_from_the_cards_are_kept_and_doubted(market, broker,
     assert list(listings["page_area"]) == [f"{2 * home['area']} m²" for home in broker.homes]
     assert "page_price" not in listings
     assert "the area in the results differs" in market.notes()
+
+
+def test_a_page_that_is_the_same_for_all_adds_no_facts(market, broker, site):
+    other_home = make_home(50, badge="Verkauft", facts={"Baujahr": "1900"})
+    broker.own_page = lambda _: own_page(other_home)
+    market.configure(site).run(*SCRAPE)
+    listings = artifact(market.folder, "scrape/listings.parquet")
+    assert listings[["year_built", "status"]].isna().all(axis=None)
+
+
+def test_links_to_places_on_the_result_page_are_not_followed(market, broker, site):
+    broker.card = lambda home: card(home | {"link": f"/kaufen#{home['ref']}"})
+    market.configure(site).run(*SCRAPE)
+    assert broker.paths() == ["/kaufen"]
 
 
 def test_labelled_facts_and_the_photo_become_columns(market, broker, site):
