@@ -43,6 +43,7 @@ def test_a_short_history_is_told_in_weeks_and_says_what_it_cannot_tell(tmp_path)
     assert list(pd.to_datetime(weeks["date"]).diff().dt.days[1:]) == [7, 7]
     assert weeks["median_days_on_market"].isna().all()
     assert "It is too early to tell the median" in page(tmp_path)
+    assert "No clear change" in page(tmp_path)
     assert "gross_yield" not in artifact(tmp_path, "report/valuations.csv")
     assert not list(tmp_path.glob("artifacts/unscale/rent_*"))
 
