@@ -1,7 +1,6 @@
 """Packs the listings for the report's scripts, column by column. assets/data.js unpacks them."""
 
 import hashlib
-from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from stages.models.valuation.summary import ModelSummary
+from stages.parse.vectorized import map_distinct
 from stages.render.formats import Formats
 from stages.render.templating import compressed, web_link
 from stages.render.wording import home_names, source_label
@@ -17,9 +17,11 @@ from stages.spec.columns import KEY
 
 ALL_SHOWN_UP_TO = 25_000  # listings; more would make the page slow to open and too large to mail
 SELECTION = 4000  # listings shown of a larger market; their comparables come along
+TOP_RANKED_SHARE = 0.1  # of the selection, for each ranking
 MOST_CHARACTERS = 300  # of any text but a link
 KEY_BYTES = 6  # two of 25,000 listings share a key in about one report in a million
-DESCENT_POINTS = 200
+KEY_FACTS = ["title", "address", "neighborhood", "area", "rooms", "bedrooms", "floor", "latitude"]
+DESCENT_POINTS = 200  # steps; a chart shows no more
 COMPARABLES = [f"comparable_{n}" for n in range(1, 6)]
 ADJUSTED = [f"adjusted_{n}" for n in range(1, 6)]
 # What a listing needs to be named as a comparable.
@@ -37,6 +39,7 @@ FURTHER_FACTS = [
 ]  # fmt: skip
 # The page shows three digits of these. Dropping the rest keeps a large report small.
 ROUNDED_AMOUNTS = ["estimate_today", "rent_estimate", "rent_low", "rent_high", *ADJUSTED]
+CHANGE_COLUMNS = ["row", "date", "change", "old_price", "new_price"]
 SENTENCES = [
     "outlier", "suspect", "flag", "yield_flag", "facts_size", "facts_rooms", "facts_age",
     "facts_features",
@@ -47,9 +50,8 @@ def select(valuations: pd.DataFrame) -> pd.DataFrame:
     """Every listing or, of very many, the best ranked and a random sample of the rest."""
     if len(valuations) <= ALL_SHOWN_UP_TO:
         return valuations
-    ranks = valuations.reindex(columns=["bargain_rank", "overpriced_rank", "yield_rank"])
-    worst_kept = [SELECTION // 8, SELECTION // 40, SELECTION // 40]
-    is_top_ranked = ranks.astype("float64").le(worst_kept).any(axis=1)
+    ranks = valuations.filter(["bargain_rank", "overpriced_rank", "yield_rank"]).astype("float64")
+    is_top_ranked = ranks.le(SELECTION * TOP_RANKED_SHARE).any(axis=1)
     priority = np.random.default_rng(0).random(len(valuations))
     priority[is_top_ranked] = -1
     return valuations.iloc[np.sort(np.argpartition(priority, SELECTION)[:SELECTION])]
@@ -63,19 +65,11 @@ def listing_keys(listings: pd.DataFrame) -> list[str]:
     site = listings["url"].str.extract(r"//([^/]+)", expand=False).fillna("")
     identity = (site + " " + listings["id"]).fillna(listings["url"])
     if identity.isna().any():
-        facts = [
-            "title",
-            "address",
-            "neighborhood",
-            "area",
-            "rooms",
-            "bedrooms",
-            "floor",
-            "latitude",
-        ]
-        first, *others = (listings[name].astype("str").fillna("") for name in facts)
+        first, *others = (listings[name].astype("str").fillna("") for name in KEY_FACTS)
         identity = identity.fillna(first.str.cat(others, sep="|"))
-    identity = identity.mask(identity.duplicated(keep=False), identity + listings["source"])
+    # Two files may number their rows alike, and a broker may use a reference again.
+    in_several_sources = listings["source"].groupby(identity).transform("nunique") > 1
+    identity = identity.mask(in_several_sources, identity + listings["source"])
     identity += " " + identity.groupby(identity).cumcount().astype("str")
     return [hashlib.sha256(text.encode()).digest()[:KEY_BYTES].hex() for text in identity]
 
@@ -94,16 +88,14 @@ def payload(
     basic = named[BASIC_FACTS].assign(name=home_names(named))
 
     tracked = shown.loc[shown["presence"].notna(), [*KEY, "row"]]
-    changes = changes.merge(tracked, how="left", on=KEY)
+    changes = changes.merge(tracked, how="left", on=KEY)[CHANGE_COLUMNS]
     is_shown = changes["row"].notna()
     omitted = changes[~is_shown].groupby(["date", "change"]).size().reset_index(name="count")
     content = {
         "shown": len(shown),
         "last_refresh": last_refresh,
         "listings": _columns(basic) | _columns(_details(shown, model, formats)),
-        "changes": _columns(
-            changes.loc[is_shown, ["row", "date", "change", "old_price", "new_price"]]
-        ),
+        "changes": _columns(changes[is_shown]),
         "omitted_changes": _columns(omitted),
         "descent": _thinned(cost_history).to_dict("list"),
         "model": model,
@@ -115,12 +107,12 @@ def _details(shown: pd.DataFrame, model: ModelSummary, formats: Formats) -> pd.D
     """What the table and the panel need, beyond a listing's basic facts."""
     details = shown.filter(FURTHER_FACTS).assign(
         home_number=pd.factorize(shown["home_id"])[0],
-        source=_mapped(shown["source"], source_label),
+        source=map_distinct(shown["source"], source_label),
     )
     for name, links in shown.filter(["url", "photo"]).items():
         details[name] = links.map(web_link).astype("str")
     for name, sentences in shown.filter(SENTENCES).items():
-        details[name] = _mapped(sentences, formats.localized)
+        details[name] = map_distinct(sentences.astype("str"), formats.localized)
     for name, amounts in shown.filter(ROUNDED_AMOUNTS).items():
         details[name] = _rounded(amounts, amounts)
     smaller = shown[["estimate", "part_typical"]].min(axis=1)
@@ -135,11 +127,6 @@ def _details(shown: pd.DataFrame, model: ModelSummary, formats: Formats) -> pd.D
     if model.line:
         details["x"] = shown[model.line.column]
     return details
-
-
-def _mapped(texts: pd.Series, function: Callable[[str], str]) -> pd.Series:
-    """Calls the function once for each distinct text."""
-    return texts.map({text: function(text) for text in texts.dropna().unique()}).astype("str")
 
 
 def _rounded(amounts: pd.Series, scale: pd.Series) -> pd.Series:

@@ -22,6 +22,10 @@ from stages.trends.rental_yields import YieldSummary
 MOST_RANKED = 40  # eight are on show; the others take the places of those that a reader dismisses
 MOST_OUTLIERS = 60
 MOST_FACTS = 10  # of the typical home
+YIELD_COLUMNS = [
+    "rent_estimate", "rent_low", "rent_high", "gross_yield", "net_yield", "yield_rank",
+    "yield_flag",
+]  # fmt: skip
 
 
 def report_page(
@@ -37,6 +41,8 @@ def report_page(
     trends: Trends,
     yields: YieldSummary | None,
 ) -> str:
+    if not yields:  # any columns of these names are then the user's own, in unknown units
+        valuations = valuations.drop(columns=YIELD_COLUMNS, errors="ignore")
     shown = select(valuations)
     shown = shown.assign(
         **bargaining(valuations),

@@ -57,3 +57,6 @@ def test_a_listings_key_depends_on_neither_its_position_nor_its_price():
     keys = listing_keys(today)
     assert len(set(keys)) == len(rows)
     assert listing_keys(today[::-1].assign(price=1)) == keys[::-1]
+    with_a_reused_reference = pd.concat([today, today[:1]], ignore_index=True)
+    *old_keys, new_key = listing_keys(with_a_reused_reference)
+    assert old_keys == keys and new_key not in keys

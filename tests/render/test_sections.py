@@ -158,12 +158,15 @@ def test_no_cell_is_a_formula_and_no_text_drives_the_terminal(town, capsys):
 
 
 def test_three_rows_make_a_report_without_empty_sections(tmp_path, new_reader):
-    rows = [{"area": area, "price": 50_000 + 1000 * area} for area in (50, 75, 100)]
+    rows = [
+        {"area": area, "price": 50_000 + 1000 * area, "gross_yield": "ask"}
+        for area in (50, 75, 100)
+    ]
     reader = new_reader().visit(run_market(tmp_path, rows))
     reader.wait_for_charts()
     assert reader.text("#equation") == "Start from 50.000 € and add 1.000 € for each m² of area."
     assert "rough guess" in reader.text("#summary")
-    assert reader.page.locator("#map, #places, #changes").count() == 0
+    assert reader.page.locator("#map, #places, #changes, #table .gross_yield").count() == 0
     reader.page.click("#table a[data-home]")
     reader.page.click(".correction summary")
     reader.page.fill(".correction input", "55,5")
