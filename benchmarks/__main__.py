@@ -4,8 +4,8 @@ import subprocess
 import sys
 
 NAMES = [
-    "runner", "crawling", "extraction", "refresh", "parsing", "matching", "descent", "valuation",
-    "scale", "simulation",
+    "runner", "crawling", "extraction", "refresh", "simulation", "parsing", "matching",
+    "planted_errors", "descent", "valuation", "explanations", "timelines", "report", "scale",
 ]  # fmt: skip
 
 options = [word for word in sys.argv[1:] if word.startswith("-")]

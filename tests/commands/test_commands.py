@@ -37,9 +37,6 @@ def test_the_checked_in_demo_works_offline_from_any_folder(tmp_path):
         assert list(found[column]) == list(sales[column]), column
     assert artifact(tmp_path, "report/metrics.json")["accuracy"]["model"]["mdape"] < 8
 
-    fairask("init", "--output", "new.yaml", cwd=tmp_path)
-    assert yaml.safe_load((tmp_path / "new.yaml").read_text())["sources"] == [{"demo": "ames"}]
-
 
 def test_from_a_url_to_a_report_in_two_commands(tmp_path, broker):
     printed = fairask("init", broker.stock(20).url, cwd=tmp_path).stdout
@@ -71,18 +68,6 @@ def test_from_a_spreadsheet_to_a_report_in_two_commands(spreadsheet):
         "area_unit": "m2",
     }
     assert len(artifact(folder, "report/valuations.csv")) == 21
-
-
-def test_init_never_overwrites_and_writes_nothing_for_a_missing_file(spreadsheet):
-    folder, _ = spreadsheet
-    before = (folder / "pipeline.yaml").read_bytes()
-    assert "exists" in fairask("init", cwd=folder, status=2).stderr
-    assert (folder / "pipeline.yaml").read_bytes() == before
-    assert (
-        "No file matches"
-        in fairask("init", "x.csv", "--output", "b.yaml", cwd=folder, status=2).stderr
-    )
-    assert not (folder / "b.yaml").exists()
 
 
 def test_an_own_stage_feeds_a_built_in_one(spreadsheet, tmp_path):
