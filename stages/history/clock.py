@@ -1,8 +1,13 @@
 """Gives each run its day. The order of the runs is certain, but their clock may have been wrong."""
 
 import sqlite3
+from bisect import bisect
 from datetime import date, timedelta
 from itertools import groupby
+
+# A leap of more than two months is likelier a wrong clock than a pause, so a series without one
+# is preferred unless it has a week's runs fewer.
+LEAP_DAYS, LEAP_PENALTY = 62, 7
 
 
 class Calendar:
@@ -31,39 +36,37 @@ class Calendar:
 
 def corrected_days(shown: list[str]) -> list[str]:
     """Trust the longest series of days that never goes back, and fit the others between them."""
-    trusted = _longest_rising_series(shown)
+    trusted = _longest_series([date.fromisoformat(day).toordinal() for day in shown])
     days = list(shown)
-    next_trusted = shown[max(trusted, default=0)] if shown else ""
-    upper_bounds = []
-    for position in reversed(range(len(shown))):
-        next_trusted = shown[position] if position in trusted else next_trusted
-        upper_bounds.append(next_trusted)
-    for position, bound in enumerate(reversed(upper_bounds)):
-        if position not in trusted:
-            # Most schedules are daily, so the day after the run before is the best guess.
-            days[position] = min(add_days(days[position - 1], 1), bound) if position else bound
+    for position in sorted(set(range(len(shown))) - set(trusted)):
+        next_trusted = trusted[min(bisect(trusted, position), len(trusted) - 1)]
+        days[position] = shown[next_trusted]
+        if position:  # Most schedules are daily, so the day after the run before is likeliest.
+            days[position] = min(add_days(days[position - 1], 1), days[position])
     return days
 
 
-def _longest_rising_series(days: list[str]) -> set[int]:
-    """The positions of a longest non-decreasing subsequence. A tie goes to the later run."""
+def _longest_series(days: list[int]) -> list[int]:
+    """The positions of a longest non-decreasing subsequence. A tie goes to the later day."""
     lengths: list[int] = []
     previous: list[int | None] = []
     for position, day in enumerate(days):
-        best, before = (0, ""), None
+        best, before = (-LEAP_PENALTY, 0), None
         for earlier in reversed(range(position)):
             if earlier + 1 < best[0]:  # No series that ends so early can be longer.
                 break
-            if days[earlier] <= day and (lengths[earlier], days[earlier]) > best:
-                best, before = (lengths[earlier], days[earlier]), earlier
-        lengths.append(best[0] + 1)
+            penalty = LEAP_PENALTY if day - days[earlier] > LEAP_DAYS else 0
+            score = lengths[earlier] - penalty, days[earlier]
+            if days[earlier] <= day and score > best:
+                best, before = score, earlier
+        lengths.append(1 if before is None else lengths[before] + 1)
         previous.append(before)
-    series = set()
+    series = []
     last = max(reversed(range(len(days))), key=lengths.__getitem__, default=None)
     while last is not None:
-        series.add(last)
+        series.append(last)
         last = previous[last]
-    return series
+    return series[::-1]
 
 
 def add_days(day: str, days: int) -> str:

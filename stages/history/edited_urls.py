@@ -38,7 +38,8 @@ def take_over(store: HistoryStore, known: list[StoredListing], result: CrawlResu
     # cannot tell, a few are taken to have been sold, but many to lie outside.
     missing = {listing.id for listing in former if listing.source in sources} - found
     outside = missing & result.still_offered.keys()
-    undecided = missing - outside - result.gone.keys()
+    missed_before = {listing.id for listing in former if listing.missed_at}
+    undecided = missing - outside - result.gone.keys() - missed_before
     calendar = store.calendar
     last_good = max(store.retired[source].last_good or calendar.now for source in sources)
     days = days_between(calendar.day(last_good), calendar.today) + 1

@@ -51,7 +51,7 @@ def match(
         unpaired = min(len(rows), listed) - len(by_name)
         if len(matcher.pairs) - len(by_name) < RENAMED_SHARE * unpaired and unpaired > len(by_name):
             return by_name
-        renamed = range(listed)
+        renamed = everything
     if renamed:
         matcher.pair_by_figures(renamed)
         matcher.pair(renamed, lambda row: _number(row, "area"), _is_same_size_and_near_in_price)
