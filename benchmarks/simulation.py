@@ -259,7 +259,8 @@ def _schedule(chance: random.Random, days: int) -> list[set[str]]:
                 length = chance.randint(1, 2) if fault in FAULTS else 1
                 for faults in schedule[day : day + length]:
                     faults.add(fault)
-    schedule[0] -= {"clock ahead", "clock behind", "pounds"}  # Nothing could contradict them.
+    # On the first day, nothing could show that these are faults.
+    schedule[0] -= {"clock ahead", "clock behind", "pounds", "only the newest"}
     return schedule
 
 

@@ -50,7 +50,7 @@ def record_exports(
             _record(sorted(stock.values()), day, source, reader, store, folder)
 
     state.warnings += _left_out(names_by_day, state)
-    _check_age(state, calendar.today)
+    _check_age(state, calendar.today, is_series=len(state.export_days) > 1 or days == [UNDATED])
     store.commit()
 
 
@@ -133,12 +133,13 @@ def days_until_stale(state: SourceState) -> int:
     return 2 * max(intervals) if intervals else STALE_DAYS_AT_FIRST
 
 
-def _check_age(state: SourceState, today: str) -> None:
+def _check_age(state: SourceState, today: str, is_series: bool) -> None:
+    """A source fails if its exports stop. An archive, or one dated file, may simply be old."""
     if state.failure or not state.export_days:
         return
     newest = state.export_days[-1]
     if days_between(newest, today) <= days_until_stale(state):
-        state.was_current = True
+        state.was_current |= is_series
     elif state.was_current:
         state.failure = f"no export has been written since {newest}"
     else:

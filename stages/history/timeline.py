@@ -150,8 +150,10 @@ class Home:
                 change.scaled(factor) if change.event.source == source else change
                 for change in self.changes
             ]
-        if rereads:
-            self.successors.clear()
+            for listing, (arrival, price) in self.successors.items():
+                if arrival.source == source:
+                    arrival = arrival._replace(price=round(arrival.price * factor, 2))
+                    self.successors[listing] = arrival, round(price * factor, 2)
 
     def _apply(self, events: list[Event]) -> list[Event]:
         """Update the listings. Returns the events that changed a listing's status."""
