@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.pool import AsyncResult, ThreadPool
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 from msgspec import Struct
 from requests.utils import parse_header_links
@@ -18,15 +18,12 @@ from stages.crawl.client import MAX_BYTES, Blocked, Client
 from stages.crawl.transport import Document
 from stages.extract.page import Listing, Page
 from stages.extract.reader import PageReader
+from stages.parse.links import without_tracking
 from stages.spec.errors import SourceError
 from stages.spec.settings import SiteSource
 
 BLOCKED = "the site blocked the visit. Ask its owner, or save its pages and use them as a `file:`"
 SCRIPT_SHELL = "the page is built by scripts. Add `render: true` to this source"
-# These change from visit to visit, and would make an old listing look changed.
-TRACKING = re.compile(
-    r"(utm_\w+|gclid|fbclid|(php|j)?sess(ion)?_?id|search_?id|tracking_?id|position)=", re.I
-)
 COUNT_HEADERS = ("X-Total-Count", "X-Total", "X-WP-Total")
 CACHED_HEADERS = ("ETag", "Last-Modified", "Date", "Link", *COUNT_HEADERS)
 HTML_START, HTML_END = re.compile(rb"<html", re.I), re.compile(rb"</(html|body)", re.I)
@@ -215,7 +212,4 @@ def _with_paging_headers(page: Page, url: str, headers: Mapping[str, str]) -> Pa
 def _without_tracking(listing: Listing) -> Listing:
     if "=" not in listing.get("url", ""):
         return listing
-    parts = urlsplit(listing["url"])
-    query = "&".join(pair for pair in parts.query.split("&") if not TRACKING.match(pair))
-    path = re.sub(r"(?i);jsessionid=[^/]*", "", parts.path)
-    return listing | {"url": parts._replace(path=path, query=query).geturl()}
+    return listing | {"url": without_tracking(listing["url"])}
