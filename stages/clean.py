@@ -11,20 +11,24 @@ from typing import NamedTuple
 import pandas as pd
 from msgspec.structs import replace
 
-from stages.checks.contradictions import with_page_figures
 from stages.checks.corrections import Corrections, read_corrections
-from stages.dedupe.duplicates import find_repeats
+from stages.dedupe.duplicates import find_repeats, with_link_codes
 from stages.dedupe.linkage import link_homes
 from stages.files.grid import Grid
 from stages.history.timeline import Timeline, timeline, with_prices
 from stages.normalize import market as markets
 from stages.normalize.junk_rows import not_listings
-from stages.normalize.listings import extra_kinds, in_area_unit, without_working_columns
+from stages.normalize.listings import (
+    extra_kinds,
+    in_area_unit,
+    type_source,
+    without_working_columns,
+)
 from stages.normalize.sources import known_headers, type_sources
 from stages.parse.meanings import HOMES
 from stages.parse.vectorized import map_distinct
 from stages.parse.vocabulary import squeeze
-from stages.spec.columns import KEY, LAPSED, RESERVED
+from stages.spec.columns import KEY, LAPSED, PAGE_FIGURES, RESERVED
 from stages.spec.errors import FairAskError
 from stages.spec.layout import SourceLayout
 from stages.spec.market_profile import MarketProfile
@@ -74,9 +78,9 @@ def clean(
     table, blanked, conventions, warnings = type_sources(raw, sources, market, extras)
     profile = markets.settle(_first_listings(table, first_read, sources, market), market)
     profile = replace(profile, extras=extras, headers=known_headers(sources))
-    table = with_page_figures(in_area_unit(table, profile.area_unit), raw, sources, profile)
+    table = _with_page_figures(in_area_unit(table, profile.area_unit), raw, sources, profile)
     corrected = read_corrections(corrections, table, profile)
-    table = corrected.applied_to(table)
+    table = with_link_codes(corrected.applied_to(table))
 
     rules = [(corrected.ignores(table), "ignored by a correction"), *not_listings(raw, table)]
     rejection = _with_rules(pd.Series(None, table.index, "str"), rules)
@@ -115,6 +119,22 @@ def _first_listings(
     return first if len(first) else table
 
 
+def _with_page_figures(
+    table: pd.DataFrame, raw: pd.DataFrame, sources: dict[str, SourceLayout], market: MarketProfile
+) -> pd.DataFrame:
+    """Add the price and area from each listing's own page, typed as those of its card were."""
+    names = {page: name for name, page in PAGE_FIGURES.items() if page in raw}
+    stated = raw[list(names)].dropna(how="all").rename(columns=names)
+    figures = []
+    for source, rows in stated.groupby(raw["source"]):
+        typed = type_source(rows, sources[str(source)], MarketProfile(country=market.country))
+        own = in_area_unit(typed.listings, market.area_unit)
+        is_foreign = own["currency"].notna() & (own["currency"] != market.currency)
+        own["price"] = markets.in_rent_period(own, market.rent_period).mask(is_foreign)
+        figures.append(own[list(PAGE_FIGURES)].rename(columns=PAGE_FIGURES))
+    return table.join(pd.concat(figures)) if figures else table
+
+
 def _prepare(rows: Rows, market: MarketProfile, settings: CleanSettings) -> Prepared:
     """Select the listings of one deal and currency, drop repeats, and link the rest into homes."""
     table = rows.table.assign(price=markets.in_rent_period(rows.table, market.rent_period))
@@ -126,15 +146,17 @@ def _prepare(rows: Rows, market: MarketProfile, settings: CleanSettings) -> Prep
     rejection = rejection.fillna(find_repeats(table, may_be_repeat))
     rejection = _with_rules(rejection, _filters(table, settings))
 
-    kept = table[rejection.isna()].assign(currency=market.currency, deal=market.deal)
-    kept = kept.astype({"currency": "str", "deal": "str"}).copy()  # or pandas warns of fragments
-    kept["home_id"], kept["home_group"] = link_homes(kept, events, *rows.corrections.links(kept))
+    kept = table[rejection.isna()]
+    homes = link_homes(kept, events, *rows.corrections.links(kept))
+    kept = without_working_columns(pd.concat([kept, homes], axis=1))
     # Lapsed listings are dropped only now, because their events belong to their homes' history.
     history = timeline(kept, events)
     rejection = _with_rules(rejection, [(rows.is_lapsed, "not seen for a year")])
     kept = kept[~rows.is_lapsed[kept.index]]
-    kept["status"] = kept["status"].mask(_sold_since(kept), "sold")
-    return Prepared(without_working_columns(kept).reset_index(drop=True), rejection, history)
+    status = kept["status"].mask(_sold_since(kept), "sold")
+    kept = kept.assign(status=status, currency=market.currency, deal=market.deal)
+    kept = kept.astype({"currency": "str", "deal": "str"})
+    return Prepared(kept.reset_index(drop=True), rejection, history)
 
 
 def _rentals(
@@ -191,6 +213,8 @@ def _sold_since(kept: pd.DataFrame) -> pd.Series:
     """Offers whose home another row shows to have been sold afterwards."""
     is_offer = (kept["price_kind"] == "asking") & kept["date"].notna()
     sales = kept.loc[(kept["price_kind"] == "sold") & is_offer.any(), ["home_id", "date"]]
+    if sales.empty:
+        return pd.Series(False, kept.index)
     last_sale = sales.groupby("home_id")["date"].max().reindex(kept["home_id"]).to_numpy()
     return is_offer & (kept["date"] <= last_sale)
 

@@ -7,7 +7,8 @@ import logging
 
 import pandas as pd
 
-from stages.checks.contradictions import contradictions, unlikely_areas
+from stages.checks.areas import unlikely_areas
+from stages.checks.contradictions import contradictions
 from stages.checks.outliers import far_from_the_mean, implausible_prices, price_gaps
 from stages.checks.sources import check_sets
 from stages.checks.summary import describe_source, summarize_sources
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 LISTED = ["source", "source_row", "id", "url", "price", "area", "outlier"]
 MOST_SOURCES_SHOWN = 10
+DEFAULT_THRESHOLDS = {"robust": 4, "zscore": 3}  # in deviations
 
 
 def remove_outliers(
@@ -43,16 +45,17 @@ def remove_outliers(
             outlier[finding.rows] = finding.reason
             priced = priced.drop(finding.rows)
 
+    threshold = settings.threshold or DEFAULT_THRESHOLDS.get(settings.method, 0)
     gaps = price_gaps(priced, settings.trust)
     wrong = contradictions(priced, gaps, market)
     if settings.method == "robust":
-        wrong = wrong.combine_first(implausible_prices(priced, gaps, settings.threshold or 4))
+        wrong = wrong.combine_first(implausible_prices(priced, gaps, threshold))
     # An area that is merely unlikely still shapes the fit: many such homes are old, large and real.
     suspect = suspect.fillna(wrong).fillna(unlikely_areas(priced, gaps))
     if len(wrong) < len(priced) / 2:  # otherwise too little would be left to learn from
         outlier = outlier.fillna(wrong)
     if settings.method == "zscore":
-        outlier = outlier.fillna(far_from_the_mean(priced, settings.threshold or 3))
+        outlier = outlier.fillna(far_from_the_mean(priced, threshold))
     elif settings.method == "none":
         outlier[:] = None
     if outlier[priced.index].notna().all():

@@ -1,172 +1,126 @@
-"""Checks each listing against itself: its own page, its words, and its other facts.
+"""Finds the areas and prices that a listing's own page, title or description contradicts.
 
-Weak evidence, such as an unlabelled area that may be a room's, counts only if the price fits the
-other figure much better. The thresholds were chosen on `benchmarks/planted_errors.py`.
+A figure in a text may be that of a room, a plot or a discount. So unless the text says that it is
+the home's, it counts only if the price fits it better than it fits the listing's own figure.
 """
 
+import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from stages.checks.corrections import is_corrected
 from stages.checks.outliers import PriceGaps
-from stages.models.features.table import robust_std, sample
-from stages.normalize.listings import in_area_unit, type_source
-from stages.normalize.market import in_rent_period
 from stages.parse.countries import convert_area
 from stages.parse.figures import Quantity
+from stages.parse.meanings import HOMES, type_in_title
 from stages.parse.scanner import scan
 from stages.parse.vectorized import first_mention
-from stages.spec.columns import PAGE_FIGURES, RESERVED
-from stages.spec.layout import SourceLayout
+from stages.spec.columns import PAGE_FIGURES
 from stages.spec.market_profile import MarketProfile
 
-# Two figures further apart than this, in logs, contradict each other. Gross and net areas differ
-# by less, and so do prices with and without a commission.
-_TOLERANCE = {"area": np.log(1.2), "price": np.log(1.1)}
+# Figures that are more times apart contradict each other. Gross and net areas differ by less, and
+# so do prices with and without a commission.
+_TOLERANCE = {"area": 1.2, "price": 1.1}
+_MOST_TIMES_OFF = 3  # a figure further off is more often that of a garage or a whole building
+_UNUSUAL_PRICE = 1.5  # robust deviations; chosen on benchmarks/planted_errors.py
 _UNIT_WORDS = {"area": "area_unit", "price": "currency"}  # sections of the word lists
 _LONGEST_TEXT = 5000  # characters that are read
-# An area is unlikely if it exceeds what the other facts suggest by this factor and by this many
-# deviations, and if those deviations and the price's add up to the last figure.
-_ODD_AREA, _ODD_AREA_DEVIATIONS, _JOINT_DEVIATIONS = np.log(1.5), 1.5, 6
-_LEAST_NOISE = 0.02  # in logs; keeps a deviation meaningful where a fit is exact
-_ROWS_PER_COEFFICIENT = 10
+_THOUSANDS_MARK = re.compile(r"[.,\s](?=\d{3}\b)")
+_CLAUSE_END = re.compile(r"[,;:!|()]| [-–] ")
 
 
-def with_page_figures(
-    table: pd.DataFrame, raw: pd.DataFrame, sources: dict[str, SourceLayout], market: MarketProfile
-) -> pd.DataFrame:
-    """Add the price and area from each listing's own page, typed as those of its card were."""
-    names = {page: name for name, page in PAGE_FIGURES.items() if page in raw}
-    stated = raw[list(names)].dropna(how="all").rename(columns=names)
-    figures = []
-    for source, rows in stated.groupby(raw["source"]):
-        typed = type_source(rows, sources[str(source)], MarketProfile(country=market.country))
-        own = in_area_unit(typed.listings, market.area_unit)
-        is_foreign = own["currency"].notna() & (own["currency"] != market.currency)
-        own["price"] = in_rent_period(own, market.rent_period).mask(is_foreign)
-        figures.append(own[list(PAGE_FIGURES)].rename(columns=PAGE_FIGURES))
-    return table.join(pd.concat(figures)) if figures else table
+class Mention(NamedTuple):
+    """An area or an amount in a text, in the market's units."""
+
+    value: float
+    is_own: bool  # whether the text says that it is the home's
 
 
 def contradictions(homes: pd.DataFrame, gaps: PriceGaps, market: MarketProfile) -> pd.Series:
     """A reason, with both figures, for each home whose area or price is contradicted."""
     reasons: dict[int, str] = {}
     for name in ("area", "price"):
-        checked = homes[homes[name].notna() & ~_is_corrected(homes, name)]
+        listed = homes[name].mask(is_corrected(homes, name))
+        on_page = homes.get(PAGE_FIGURES[name], listed)
         found = {
-            "its description says": _by_text(checked, name, "description", gaps, market),
-            "its title says": _by_text(checked, name, "title", gaps, market),
-            "its own page says": _by_page(checked, name),
+            "description": _by_text(listed, homes["description"], gaps, market),
+            "title": _by_text(listed, homes["title"], gaps, market),
+            "own page": on_page[np.abs(np.log(on_page / listed)) > np.log(_TOLERANCE[name])],
         }
-        for evidence, figures in found.items():  # the later, stronger evidence is the one shown
+        for place, figures in found.items():  # the later, stronger evidence is the one shown
             for row, figure in figures.items():
-                reasons[row] = f"{name} is {homes[name][row]:,.0f}, but {evidence} {figure:,.0f}"
+                reasons[row] = f"{name} is {listed[row]:,.0f}, but its {place} says {figure:,.0f}"
     return pd.Series(reasons, dtype="str")
-
-
-def _by_page(homes: pd.DataFrame, name: str) -> dict[int, float]:
-    on_page = homes.get(PAGE_FIGURES[name], homes[name])
-    return dict(on_page[np.abs(np.log(on_page / homes[name])) > _TOLERANCE[name]])
 
 
 def _by_text(
-    homes: pd.DataFrame, name: str, column: str, gaps: PriceGaps, market: MarketProfile
-) -> dict[int, float]:
-    has_unit = first_mention(homes[column], _UNIT_WORDS[name], market.country).notna()
-    rows = homes.loc[has_unit, [name, column]].join(gaps.gap.rename("gap"))
+    listed: pd.Series, texts: pd.Series, gaps: PriceGaps, market: MarketProfile
+) -> pd.Series:
+    """The figure with which each text contradicts the listed area or price, if it has one."""
+    name, is_title = str(listed.name), texts.name == "title"
+    is_read = listed.notna() & first_mention(texts, _UNIT_WORDS[name], market.country).notna()
+    unusual = _UNUSUAL_PRICE * gaps.noise
     found = {}
-    for row, value, text, gap in rows.itertuples():
-        # Scanning is slow, so it is skipped where the text has the figure and the price is usual.
-        if abs(gap) < gaps.noise and f"{value:.0f}" in text.replace(",", "").replace(".", ""):
+    rows = zip(listed[is_read].items(), texts[is_read], gaps.gap[is_read], strict=True)
+    for (row, value), text, gap in rows:
+        # Scanning is slow, and needless if the text has the figure and the home is not cheap.
+        if gap > -unusual and str(int(value)) in re.findall(r"\d+", _THOUSANDS_MARK.sub("", text)):
             continue
-        stated = _stated(scan(text[:_LONGEST_TEXT], market.country), name, market)
-        changes = [(np.log(figure / value), role) for figure, role in stated]
-        for change, is_strong in _rival_figures(changes, name, is_title=column == "title"):
-            if is_strong or _explains_price(change, gap, name, gaps):
-                found[row] = value * np.exp(change)
+        mentions = list(_mentions(text[:_LONGEST_TEXT], name, is_title, market))
+        for other, is_sure in _rivals(mentions, value, name):
+            gap_then = gaps.after_change(gap, name, other / value)
+            fits_better = abs(gap_then) < abs(gap) and abs(gap) > gaps.noise
+            fits_much_better = abs(gap_then) < abs(gap) / 2 and abs(gap) > unusual
+            if is_sure or fits_much_better or (is_title and fits_better):
+                found[row] = other
                 break
-    return found
+    return pd.Series(found, dtype=float)
 
 
-def _rival_figures(
-    changes: list[tuple[float, str]], name: str, is_title: bool
-) -> Iterator[tuple[float, bool]]:
-    """The figures that may be the true one, in logs of the listing's, and whether each is sure."""
-    changes = [(change, role) for change, role in changes if role != "other"]
-    is_confirmed = any(abs(change) <= _TOLERANCE[name] for change, _ in changes)
-    for change, role in changes:
-        if abs(change) <= _TOLERANCE[name]:
-            continue
+def _rivals(mentions: list[Mention], listed: float, name: str) -> Iterator[tuple[float, bool]]:
+    """The figures that may be the true one, and whether each is sure without the price's help."""
+    others = [m for m in mentions if _times_apart(m.value, listed) > _TOLERANCE[name]]
+    is_confirmed = len(others) < len(mentions)
+    for value, is_own in others:
         if not is_confirmed:
-            # A figure over three times off is more often that of a garage or a whole building.
-            yield change, (role == "own" or is_title) and abs(change) < np.log(3)
-        elif name == "area" and (role == "own" or -np.log(2) < change < 0):
+            yield value, is_own and _times_apart(value, listed) < _MOST_TIMES_OFF
+        elif name == "area" and value < listed and (is_own or value > listed / 2):
             # As in "total 423 m², built 244 m²". No single room is over half of a home.
-            yield change, False
+            yield value, False
 
 
-def _stated(
-    quantities: list[Quantity], name: str, market: MarketProfile
-) -> list[tuple[float, str]]:
-    """Each area or amount, and whose it is said to be: the home's "own", "other" or "unsaid"."""
+def _times_apart(one: float, other: float) -> float:
+    return max(one / other, other / one)
+
+
+def _mentions(text: str, name: str, is_title: bool, market: MarketProfile) -> Iterator[Mention]:
+    """The areas or amounts, except those that the text labels as a plot's, a fee and the like."""
     own_roles = ("floor", "rent" if market.deal == "rent" else "price")
-    stated = []
-    for quantity in quantities:
-        role = "own" if quantity.role in own_roles else "other" if quantity.role else "unsaid"
-        value = abs(quantity.value)  # a dash before it is a bullet
-        if name == "area" and quantity.kind == "area" and quantity.unit:
-            stated.append((convert_area(value, quantity.unit, market.area_unit), role))
-        elif name == "price" and quantity.kind == "money":
-            is_same_currency = not market.currency or quantity.unit in (None, market.currency)
-            if is_same_currency and quantity.period in (None, market.rent_period):
-                stated.append((value, role))
-    return [(value, role) for value, role in stated if value > 0]
+    for quantity in scan(text, market.country):
+        value = _in_market_units(quantity, name, market)
+        if value and quantity.role in own_roles:
+            yield Mention(value, True)
+        elif value and quantity.role is None:
+            yield Mention(value, is_title and _describes_the_home(quantity, text, market.country))
 
 
-def _explains_price(change: float, gap: float, name: str, gaps: PriceGaps) -> bool:
-    """Whether an unusual price would be much more usual with the figure changed by this log."""
-    gap_then = gap + change if name == "price" else gap - gaps.elasticity * change
-    return abs(gap) > 1.5 * gaps.noise and abs(gap_then) < abs(gap) / 2
+def _in_market_units(quantity: Quantity, name: str, market: MarketProfile) -> float | None:
+    value = abs(quantity.value)  # a dash before it is a bullet
+    if name == "area" and quantity.kind == "area" and quantity.unit:
+        return convert_area(value, quantity.unit, market.area_unit)
+    is_same_currency = not market.currency or quantity.unit in (None, market.currency)
+    is_same_period = quantity.period in (None, market.rent_period)
+    if name == "price" and quantity.kind == "money" and is_same_currency and is_same_period:
+        return value
+    return None
 
 
-def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
-    """A reason for each home that is too large both for its other facts and for its price."""
-    homes = homes[homes["area"].notna() & ~_is_corrected(homes, "area")]
-    if homes.empty:
-        return pd.Series(dtype="str")
-    cheapness = -gaps.gap[homes.index] / max(gaps.noise, _LEAST_NOISE)
-    excess = _excess_area(homes)
-    largeness = excess / max(robust_std(excess.to_numpy()), _LEAST_NOISE)
-    is_odd = (excess > _ODD_AREA) & (largeness > _ODD_AREA_DEVIATIONS) & (cheapness > 0)
-    is_odd &= largeness + cheapness > _JOINT_DEVIATIONS
-    reasons = {
-        row: f"area is {area:,.0f}, but its other facts suggest about "
-        f"{area / np.exp(excess[row]):,.0f}, and its price is low for so large a home"
-        for row, area in homes["area"][is_odd].items()
-    }
-    return pd.Series(reasons, dtype="str")
-
-
-def _excess_area(homes: pd.DataFrame) -> pd.Series:
-    """The residuals of a regression of log area on the rooms, the fee and the other numbers."""
-    extras = [name for name in homes.select_dtypes("float") if name not in RESERVED]
-    facts = homes[["rooms", "bedrooms", "bathrooms", "parking", "year_built", *extras]]
-    facts = facts.assign(fee=homes["monthly_fee"].replace(0, np.nan))  # 0 often means unknown
-    facts = facts.loc[:, facts.notna().mean() > 0.5]
-    if facts.empty or len(homes) < _ROWS_PER_COEFFICIENT * (facts.shape[1] + 1):
-        return pd.Series(0.0, homes.index)
-    logs = np.arcsinh(facts.fillna(facts.median()))  # like the log, but defined at zero
-    gaps = facts.isna().loc[:, facts.isna().any()]
-    design = np.column_stack([logs, gaps, np.ones(len(homes))])
-    log_area = np.log(homes["area"].to_numpy())
-    fitted = sample(np.arange(len(homes)), 20_000)
-    for _ in range(2):  # the second fit leaves out the rows that the first finds far off
-        excess = log_area - design @ np.linalg.lstsq(design[fitted], log_area[fitted])[0]
-        fitted = fitted[np.abs(excess[fitted]) <= 3 * max(robust_std(excess[fitted]), _LEAST_NOISE)]
-    return pd.Series(excess, homes.index)
-
-
-def _is_corrected(homes: pd.DataFrame, name: str) -> pd.Series:
-    """A figure that the user has set is settled."""
-    return homes["corrected"].str.contains(f"(?:^|, ){name}(?:,|$)")
+def _describes_the_home(quantity: Quantity, title: str, country: str | None) -> bool:
+    """True in "Flat, 80 m²" and "80 m² flat"; not in "Flat with 40 m² loft" or "Cut by €900"."""
+    before = _CLAUSE_END.split(title[: quantity.start])[-1]
+    after = _CLAUSE_END.split(title[quantity.end :])[0]
+    words = [side for side in (before, after) if any(map(str.isalpha, side))]
+    return not words or (len(words) == 1 and type_in_title(words[0], country) in HOMES)

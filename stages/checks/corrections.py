@@ -11,10 +11,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from stages.dedupe.duplicates import advertisement_groups, own_links
-from stages.dedupe.pairs import Pairs
+from stages.checks.lookup import find_listings
+from stages.dedupe.duplicates import advertisement_groups, with_link_codes
+from stages.dedupe.pairs import Pairs, connected_groups
 from stages.files.grid import Grid
 from stages.normalize.listings import in_area_unit, type_source
+from stages.parse.cells import read_flag
 from stages.parse.field_names import field_of_name, plain_name
 from stages.parse.meanings import share_a_sign
 from stages.spec.columns import KEY, STANDARD
@@ -36,10 +38,10 @@ class _NotAppliedError(Exception):
 
 @dataclass
 class Corrections:
-    """What the lines come to. Rows are named by their labels in the table of all scraped rows."""
+    """The effect of all the lines. A row is named by its position among all scraped rows."""
 
     values: dict[str, dict[int, object]] = field(default_factory=lambda: defaultdict(dict))
-    ignored: list[int] = field(default_factory=list)
+    ignored: dict[int, bool] = field(default_factory=dict)  # a later line may say "no"
     same: list[tuple[int, int]] = field(default_factory=list)
     not_same: list[tuple[int, int]] = field(default_factory=list)
     log: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LOG_COLUMNS))
@@ -61,30 +63,26 @@ class Corrections:
         rows = table.index.intersection(pd.Index(self.values.get("price", ())))
         if rows.empty or events.empty:
             return events
-        right = events[KEY].join(table.loc[rows].set_index(KEY)["price"], on=KEY)["price"]
-        is_corrected = pd.MultiIndex.from_frame(events[KEY]).isin(
-            pd.MultiIndex.from_frame(table.loc[rows, KEY])
-        )
-        error = np.log(events["price"] / right).abs()
-        latest_error = error.groupby([events[name] for name in KEY]).transform("last")
-        # An earlier price stays if the error came after it, as in 400,000 and then 35,000.
-        predates_error = error < latest_error / 2
-        return events.assign(price=events["price"].mask(is_corrected & ~predates_error, right))
+        corrected = table.loc[rows].set_index(KEY)["price"].rename("corrected")
+        own = events.join(corrected, on=KEY, how="inner")
+        listing = [own[name] for name in KEY]
+        error = np.log(own["price"] / own["corrected"]).abs()
+        worst = error.groupby(listing).transform("max")
+        # A price that came before a much worse one was true, as in 400,000 and then 35,000.
+        was_true = (error < worst / 2) & ~(error == worst).groupby(listing).cummax()
+        prices = events["price"].copy()
+        prices[own.index[~was_true]] = own["corrected"][~was_true]
+        return events.assign(price=prices)
 
     def ignores(self, table: pd.DataFrame) -> pd.Series:
-        return pd.Series(table.index.isin(self.ignored), table.index)
+        return pd.Series(self.ignored, dtype=bool).reindex(table.index, fill_value=False)
 
     def keeps_apart(self, table: pd.DataFrame) -> np.ndarray:
         return table.index.isin(np.ravel(self.not_same))
 
     def links(self, table: pd.DataFrame) -> tuple[Pairs, Pairs]:
         """The positions in the table of the pairs that are one home, and of those that are not."""
-
-        def positions(pairs: list[tuple[int, int]]) -> Pairs:
-            found = table.index.get_indexer(pd.Index(np.ravel(pairs))).reshape(-1, 2).T
-            return found[:, (found >= 0).all(axis=0)]
-
-        return positions(self.same), positions(self.not_same)
+        return _positions(self.same, table), _positions(self.not_same, table)
 
     def warnings(self) -> list[str]:
         failed = self.log[self.log["problem"].notna()]
@@ -107,14 +105,13 @@ def read_corrections(grid: Grid | None, table: pd.DataFrame, market: MarketProfi
     lines = _lines(grid)
     rows_by_name = find_listings(table, [*lines["listing"], *lines["value"]])
     log = []
+    merges = []  # for each same_as line, its entry in the log and two rows that it joins
     for line in lines.to_dict("records"):
         try:
             rows = _named_rows(line["listing"], rows_by_name, table)
             column = _column(line["field"], table, market)
             if column == "ignore":
-                if line["value"].lower() in ("no", "false", "0"):
-                    continue
-                corrections.ignored += rows
+                corrections.ignored |= dict.fromkeys(rows, read_flag(line["value"]) is not False)
             elif column in ACTIONS:
                 others = _named_rows(line["value"], rows_by_name, table)
                 pairs = corrections.same if column == "same_as" else corrections.not_same
@@ -125,27 +122,31 @@ def read_corrections(grid: Grid | None, table: pd.DataFrame, market: MarketProfi
         except _NotAppliedError as error:
             log.append(line | {"problem": str(error)})
             continue
-        for _, row in table.loc[rows].iterrows():
-            log.append(line | dict(row[KEY]) | {"field": column, "was": row.get(column)})
+        for row in rows:
+            was = table.at[row, column] if column not in ACTIONS else None
+            origin = {name: table.at[row, name] for name in KEY}
+            log.append(line | origin | {"field": column, "was": was})
+        if column == "same_as":
+            merges.append((log[-1], rows[0], others[0]))
+
+    same, not_same = corrections.links(table)
+    home = connected_groups(len(table), [same], not_same)
+    for entry in (entry for entry, row, other in merges if home[row] != home[other]):
+        entry["problem"] = "a not_same_as line keeps these listings apart. Delete either line."
     corrections.log = pd.DataFrame(log, columns=LOG_COLUMNS).astype({"source_row": "Int64"})
     return corrections
 
 
-def find_listings(table: pd.DataFrame, names: list[str]) -> dict[str, list[int]]:
-    """The rows that each name stands for. A name is a link, a reference or SOURCE:ROW."""
-    wanted = pd.DataFrame({"name": pd.Series(names, dtype="str").drop_duplicates()})
-    wanted["key"] = _comparable(wanted["name"])
-    by_row = table["source"] + ":" + table["source_row"].astype("str")
-    without_folders = by_row.str.replace(r"^.*[/\\]", "", regex=True)
-    keys = pd.concat(map(_comparable, (table["url"], table["id"], by_row, without_folders)))
-    keys = keys[keys.isin(wanted["key"]) & (keys != "")].rename("key").reset_index()
-    found = wanted.merge(keys.drop_duplicates(), on="key")
-    return {str(name): sorted(rows) for name, rows in found.groupby("name")["index"]}
+def is_corrected(homes: pd.DataFrame, name: str) -> np.ndarray:
+    """Whether the user has set this column for each home, so that no check need doubt it."""
+    fields = homes["corrected"].dropna()
+    return homes.index.isin(fields.index[fields.str.contains(f"(?:^|, ){name}(?:,|$)")])
 
 
-def _comparable(names: pd.Series) -> pd.Series:
-    """Without the parts of a link that people drop or add when they copy it."""
-    return names.str.strip().str.replace(r"^https?://(www\.)?|/$", "", regex=True)
+def _positions(pairs: list[tuple[int, int]], table: pd.DataFrame) -> Pairs:
+    """Those pairs of which the table has both rows."""
+    found = table.index.get_indexer(pd.Index(np.ravel(pairs))).reshape(-1, 2).T
+    return found[:, (found >= 0).all(axis=0)]
 
 
 def _lines(grid: Grid) -> pd.DataFrame:
@@ -175,8 +176,7 @@ def _named_rows(name: str, rows_by_name: dict[str, list[int]], table: pd.DataFra
         raise _NotAppliedError(f"no listing has the link or reference '{name}'.")
     rows = rows_by_name[name]
     # Several exports may hold one advertisement, but two brokers may also share a reference.
-    named = table.loc[rows]
-    if len(set(advertisement_groups(named, own_links(named)))) > 1:
+    if len(rows) > 1 and len(set(advertisement_groups(with_link_codes(table.loc[rows])))) > 1:
         source, row = table.loc[rows[0], KEY]
         raise _NotAppliedError(
             f"'{name}' fits {len(rows)} different listings. Name one, as in {source}:{row}."
@@ -202,7 +202,8 @@ def _typed(column: str, text: str, market: MarketProfile) -> dict[str, object]:
     typed = type_source(pd.DataFrame([cells], dtype="str"), SourceLayout(), market)
     row = in_area_unit(typed.listings, market.area_unit).iloc[0]
     if text and pd.isna(row[column]):
-        raise _NotAppliedError(f"'{text}' cannot be read as {column}. Write numbers as 1250.5.")
+        example = "dates as 2024-12-31" if column == "date" else "numbers as 1250.5"
+        raise _NotAppliedError(f"'{text}' cannot be read as {column}. Write {example}.")
     currency = row["currency"] if column == "price" else None
     if market.currency and pd.notna(currency) and not share_a_sign(str(currency), market.currency):
         raise _NotAppliedError(f"the market's prices are in {market.currency}.")

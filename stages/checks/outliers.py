@@ -5,14 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from stages.models.features.table import robust_std, sample
-from stages.normalize.codes import codes
+from stages.models.features.table import robust_std
 
 _FEWEST_TO_JUDGE = 5  # priced homes, in the market or in one group of it
 _FEWEST_IN_CITY = 3  # enough to outvote one typo; another city can be many times dearer
-_FEWEST_FOR_ELASTICITY = 20
+# Price grows with this power of the area. Fitting it to each market found no more planted errors.
+_ELASTICITY = 0.9
+_OTHER_MARKET = 50  # times off; such prices, as rents among sales, do not set a group's level
 # However uniform the market, a ruin or a mansion can be this many times off and still be real.
 _CHEAPEST, _DEAREST = 3, 4
+_ODD_AREA = 5  # times the market's median area, or a fifth of it
+_PLACEHOLDER_SHARE = 1e-4  # of the expected price; less than any rent
 
 
 class PriceGaps(NamedTuple):
@@ -20,24 +23,26 @@ class PriceGaps(NamedTuple):
 
     gap: pd.Series  # the log of the price over the expected price
     noise: float  # the robust standard deviation of the gaps
-    elasticity: float  # the price grows with this power of the area
+
+    @staticmethod
+    def after_change(gap: float, name: str, factor: float) -> float:
+        """What a gap would be if the "price" or the "area" were multiplied by the factor."""
+        return gap + np.log(factor) * (1 if name == "price" else -_ELASTICITY)
 
 
 def price_gaps(homes: pd.DataFrame, trust: list[str]) -> PriceGaps:
     """A median polish of log price: each grouping's medians are subtracted in turn."""
-    log_price, log_area = np.log(homes["price"]), np.log(_likely_area(homes))
-    has_names = homes["neighborhood"].notna().any()
-    district = homes["neighborhood"] if has_names else map_cells(homes, 0.02)
-    elasticity = _elasticity(log_price, log_area, district)
-    gap = log_price - elasticity * log_area
+    gap = np.log(homes["price"]) - _ELASTICITY * np.log(_likely_area(homes))
+    if trust:  # a source that the user trusts may have a price level of its own
+        levels = homes["source"].where(homes["source"].isin(trust), "")
+        gap -= gap.groupby(levels).transform("median")
     gap -= gap.median()
-    # A source that the user trusts may have a price level of its own.
-    trusted = [homes["source"].where(homes["source"].isin(trust))] if trust else []
-    for groups in (*trusted, *_groupings(homes)):
-        members = gap.groupby(groups, sort=False)
+    is_in_market = gap.abs() < np.log(_OTHER_MARKET)
+    for groups in _groupings(homes):
+        members = gap.where(is_in_market).groupby(groups, sort=False)
         fewest = _FEWEST_IN_CITY if groups.name == "city" else _FEWEST_TO_JUDGE
-        gap -= members.transform("median").where(members.transform("size") >= fewest, 0)
-    return PriceGaps(gap, robust_std(gap.to_numpy()), elasticity)
+        gap -= members.transform("median").where(members.transform("count") >= fewest, 0)
+    return PriceGaps(gap, robust_std(gap.to_numpy()))
 
 
 def implausible_prices(homes: pd.DataFrame, gaps: PriceGaps, threshold: float) -> pd.Series:
@@ -57,16 +62,22 @@ def _reason(price: float, relative_area: float, ratio: float) -> str:
     """It quotes no ratio: the expected price is rough, and the estimate beside it is better."""
     digits = f"{price:.0f}"
     is_pattern = len(digits) > 3 and (len(set(digits)) == 1 or digits in "1234567890")
-    if (ratio < 1 and relative_area > 5) or (ratio > 1 and relative_area < 0.2):
+    # An area far from the market's median would explain the price if it errs the right way.
+    if (relative_area if ratio < 1 else 1 / relative_area) > _ODD_AREA:
         cause = "a wrong area, such as that of the plot"
-    elif ratio < 1e-4 or is_pattern:
+    elif ratio < _PLACEHOLDER_SHARE or is_pattern:
         cause = "a placeholder"
-    elif 1 / 500 < ratio < 1 / 80:
+    elif is_rent_share(ratio):
         cause = "a monthly rent"
     else:
         cause = "a slip in the price or the area"
     side = "above" if ratio > 1 else "below"
     return f"price is far {side} that of other homes of this size in this area: probably {cause}"
+
+
+def is_rent_share(share: float) -> bool:
+    """Whether this share of a home's price may be its monthly rent: a yield of 2% to 20% a year."""
+    return 0.02 < 12 * share < 0.2
 
 
 def far_from_the_mean(homes: pd.DataFrame, threshold: float) -> pd.Series:
@@ -86,6 +97,7 @@ def map_cells(homes: pd.DataFrame, degrees: float) -> pd.Series:
 
 
 def _likely_area(homes: pd.DataFrame) -> pd.Series:
+    """The area or, where it is missing, the median of the homes with as many rooms."""
     area = homes["area"]
     if area.isna().any():
         for count in ("bedrooms", "rooms"):
@@ -93,25 +105,10 @@ def _likely_area(homes: pd.DataFrame) -> pd.Series:
     return area.fillna(area.median()).fillna(1)
 
 
-def _elasticity(log_price: pd.Series, log_area: pd.Series, district: pd.Series) -> float:
-    """The power of the area that leaves the least scatter. With few homes, simply 1.
-
-    It is measured within districts, or the large homes of dear districts would inflate it.
-    """
-    if len(log_price) < _FEWEST_FOR_ELASTICITY:
-        return 1.0
-    logs = pd.concat([log_price, log_area], axis=1, keys=["price", "area"])
-    rows = sample(np.arange(len(logs)), 10_000)
-    logs, group = logs.iloc[rows], codes(district.iloc[rows]) + 1
-    group[np.bincount(group)[group] < _FEWEST_TO_JUDGE] = 0  # small ones are pooled
-    price, area = (logs - logs.groupby(group).transform("median")).to_numpy().T
-    return min(np.linspace(0.5, 1.2, 8), key=lambda power: robust_std(price - power * area))
-
-
 def _groupings(homes: pd.DataFrame) -> list[pd.Series]:
     """From the widest to the narrowest, so that each refines the last."""
-    cells = [map_cells(homes, degrees) for degrees in (0.5, 0.1, 0.02, 0.005)]
-    wide = [homes["date"].dt.year, homes["city"], homes["property_type"], *cells[:2]]
-    narrow = [homes["neighborhood"], homes["postal_code"], *cells[2:]]
+    region, town, district, block = (map_cells(homes, side) for side in (0.5, 0.1, 0.02, 0.005))
+    wide = [homes["date"].dt.year, homes["city"], homes["property_type"], region, town]
+    narrow = [homes["neighborhood"], homes["postal_code"], district, block]
     size_without_area = homes["bedrooms"].where(homes["area"].isna())
     return [groups for groups in (*wide, *narrow, size_without_area) if groups.notna().any()]

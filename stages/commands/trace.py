@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from stages.checks.corrections import ACTIONS, find_listings
+from stages.checks.corrections import ACTIONS
+from stages.checks.lookup import find_listings
 from stages.commands.terminal import aligned, plain, shortened
 from stages.runner.artifacts import load
 from stages.spec.columns import KEY
@@ -85,8 +86,10 @@ def _cleaning_notes(config: Config, raw: pd.Series) -> Iterator[str]:
     for lost in _own_rows(load_table(folder / "blanked.csv"), raw).itertuples():
         yield plain(f"  {lost.column} was blanked: '{lost.text}' ({lost.reason})")
     for line in _own_rows(load_table(folder / "corrections.csv"), raw).itertuples():
-        value, was = cell_text(line.value), cell_text(line.was)
-        if line.field in ACTIONS:
+        value, was = cell_text(line.value), cell_text(line.was).removesuffix(".0")
+        if pd.notna(line.problem):
+            yield plain(f"  correction: {line.field} {value} was not applied: {line.problem}")
+        elif line.field in ACTIONS:
             yield plain(f"  correction: {line.field} {value}".rstrip())
         else:
             yield plain(f"  {line.field} was corrected from {was or 'blank'} to {value or 'blank'}")

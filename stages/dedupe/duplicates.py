@@ -15,8 +15,14 @@ _RECENT_SALE = pd.Timedelta(days=365)
 _LARGEST_ROW_NUMBER = 10_000  # a whole-number reference up to this may be only a row's number
 _COMPARED = [
     "id", "url", "address", "city", "area", "floor", "price", "price_kind", "status", "date",
-    "_updated", "days_on_market", "source",
+    "_link", "_reference", "_updated", "days_on_market", "source",
 ]  # fmt: skip
+
+
+def with_link_codes(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the codes of links and references. They are slow to make, and every step needs them."""
+    added = {"_link": codes(table["url"]), "_reference": codes(table["id"])}
+    return pd.concat([table, pd.DataFrame(added, table.index)], axis=1)
 
 
 def find_repeats(table: pd.DataFrame, among: pd.Series) -> pd.Series:
@@ -27,13 +33,14 @@ def find_repeats(table: pd.DataFrame, among: pd.Series) -> pd.Series:
     copies = _exact_copies(table, rows)
     reasons = pd.Series(None, table.index, "str")
     reasons.iloc[copies] = "repeat"
-    reasons.iloc[_superseded(table, np.setdiff1d(rows, copies))] = "superseded by a newer row"
+    from_file = from_file & reasons.isna()
+    reasons.iloc[_superseded(table, np.flatnonzero(from_file))] = "superseded by a newer row"
     return reasons
 
 
 def _exact_copies(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     """Compares column by column, so that long texts are compared only for the few rows left."""
-    first = ["price", "area", "id", "url"]
+    first = ["_link", "_reference", "price", "area"]  # these set most rows apart
     key = np.zeros(len(rows), np.int64)
     for name in [*first, *table.columns.drop([*first, *KEY])]:
         key = combined(key, codes(table[name].take(rows)) + 1)
@@ -42,12 +49,9 @@ def _exact_copies(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     return rows[pd.Series(key).duplicated().to_numpy()]
 
 
-def advertisement_groups(table: pd.DataFrame, link: np.ndarray) -> np.ndarray:
-    """A number for each row, shared by the rows that are certainly one advertisement.
-
-    `link` is the table's `own_links`.
-    """
-    reference = codes(table["id"])
+def advertisement_groups(table: pd.DataFrame) -> np.ndarray:
+    """A number for each row, shared by the rows that are certainly one advertisement."""
+    reference, link = table["_reference"].to_numpy(), own_links(table)
     if not _has_repeats(reference) and not _has_repeats(link):
         return np.arange(len(table))
     area = codes(table["area"]) + 1  # adding 1 makes two missing values equal
@@ -77,7 +81,7 @@ def advertisement_groups(table: pd.DataFrame, link: np.ndarray) -> np.ndarray:
 
 def own_links(table: pd.DataFrame) -> np.ndarray:
     """A code for each link, or -1 for one that leads to a search page or a whole development."""
-    link = codes(table["url"])
+    link = table["_link"].to_numpy()
     if not _has_repeats(link):
         return link
     # A home's area may be amended once, but it does not have two areas in one export.
@@ -94,7 +98,7 @@ def _has_repeats(key: np.ndarray) -> bool:
 
 def _superseded(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
     table = table[table.columns.intersection(_COMPARED)].take(rows).set_axis(rows)
-    listing = advertisement_groups(table, own_links(table))
+    listing = advertisement_groups(table)
     if table["source"].nunique() > 1:
         links = [same_key_pairs(listing), same_key_pairs(_address_key(table))]
         listing = connected_groups(len(table), links)

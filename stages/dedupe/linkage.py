@@ -19,7 +19,7 @@ _LARGEST_GROUP = 4  # homes; a longer chain of possible matches is a building of
 
 def link_homes(
     table: pd.DataFrame, events: pd.DataFrame, same: Pairs, not_same: Pairs
-) -> tuple[pd.Series, pd.Series]:
+) -> pd.DataFrame:
     """Each listing's `home_id` and `home_group`. The user's own pairs overrule every rule."""
     count = len(table)
     fields = MatchFields(table, _prices_asked(table, events))
@@ -31,24 +31,25 @@ def link_homes(
         links.append(_best_matches(found.pairs[:, is_match], found.score[is_match], home, fields))
     home = connected_groups(count, links, not_same)
 
+    # A group adds the probable matches, and the possible ones unless they form a long chain.
     links.append(found.pairs[:, found.is_probable_match()])
     possible = found.pairs[:, found.is_possible_match()]
     chain = connected_groups(count, [*links, possible], not_same)
-    homes_in_chain = np.bincount(chain[np.unique(home, return_index=True)[1]], minlength=count)
+    is_first_of_home = ~pd.Series(home).duplicated().to_numpy()
+    homes_in_chain = np.bincount(chain[is_first_of_home], minlength=count)
     links.append(possible[:, homes_in_chain[chain[possible[0]]] <= _LARGEST_GROUP])
     return _stable_ids(table, home, connected_groups(count, links, not_same))
 
 
 def _certain_links(table: pd.DataFrame, fields: MatchFields) -> list[Pairs]:
-    own_link = own_links(table)
-    link = combined(own_link, codes(table["area"]), codes(table["floor"]) + 1)
+    link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
     # A link that one source has under two references is that of a whole development.
     is_first = ~pd.Series(combined(link, fields.source)).duplicated().to_numpy()
     # A register may repeat the sale of a house for each of its parcels.
     sold_house = np.where(fields.is_sale & fields.is_house, fields.keys["address"], -1)
     figures = (codes(table[name]) for name in ("date", "price", "area"))
     sale = combined(sold_house, fields.keys["direction"] + 1, *figures)
-    keys = advertisement_groups(table, own_link), np.where(is_first, link, -1), sale
+    keys = advertisement_groups(table), np.where(is_first, link, -1), sale
     return [same_key_pairs(key) for key in keys]
 
 
@@ -79,9 +80,7 @@ def _best_matches(pairs: Pairs, score: np.ndarray, home: np.ndarray, fields: Mat
     return pairs[:, is_single_best.reshape(2, -1).all(axis=0)]
 
 
-def _stable_ids(
-    table: pd.DataFrame, home: np.ndarray, group: np.ndarray
-) -> tuple[pd.Series, pd.Series]:
+def _stable_ids(table: pd.DataFrame, home: np.ndarray, group: np.ndarray) -> pd.DataFrame:
     """Name each home and group after its earliest listing, so that no later one renames it."""
     digest = map_distinct(table["source"], lambda s: hashlib.sha256(s.encode()).hexdigest()[:8])
     number = table["source_row"].astype("int64[pyarrow]").astype("string[pyarrow]").astype("str")
@@ -94,4 +93,4 @@ def _stable_ids(
         earliest[groups[latest_first]] = latest_first  # the last assignment to a group stays
         return names.take(earliest[groups]).set_axis(table.index)
 
-    return named(home), named(group)
+    return pd.DataFrame({"home_id": named(home), "home_group": named(group)})

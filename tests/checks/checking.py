@@ -6,14 +6,16 @@ from stages.commands.cli import main
 from tests.support import artifact, write_config
 
 
-def checked(folder, tables, settings=None, **sections):
-    """`tables` maps each source's name to its homes."""
+def checked(folder, tables, settings=None, source=None, clean=None, **sections):
+    """`tables` maps each source's name to its homes. `source` has the first one's settings."""
     for name, table in tables.items():
         table.to_csv(folder / name, index=False)
+    sources = [{"file": name} for name in tables]
+    sources[0] |= source or {}
     config = write_config(
         folder,
-        sources=[{"file": name} for name in tables],
-        stages=["scrape", "clean", {"remove_outliers": settings or {}}],
+        sources=sources,
+        stages=["scrape", {"clean": clean or {}}, {"remove_outliers": settings or {}}],
         **{"market": {"area_unit": "m2"}} | sections,
     )
     assert main(["run", str(config)]) == 0

@@ -21,6 +21,14 @@ CASES = [
     (100, {"description": "Living area 95 m², plot 600 m², terrace 20 m²"}, None),
     (100, {"description": "The kitchen alone has 40 m². Garage for €25,000."}, None),
     (100, {"description": "Now €270,000, was €330,000. Fee €200 per month."}, None),
+    (100, {"title": "House with 60 m² workshop"}, None),
+    (100, {"title": "Wohnung mit 40 m² Dachterrasse"}, None),
+    (100, {"title": "Flat, price cut by €100,000"}, None),
+    (100, {"title": "€100,000 below valuation"}, None),
+    (100, {"title": "Flat, €2,700/m², or €1,200 a month"}, None),
+    (100, {"title": "Flat, 50 m², by bus 2100"}, "title says 50"),
+    (170, {"title": "Apartamento com 100 m² à venda"}, "title says 100"),
+    (75, {"description": "Living area 75 m², or 110 m² with the cellar"}, None),
 ]
 
 

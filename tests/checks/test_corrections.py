@@ -71,6 +71,40 @@ def test_an_edit_reruns_clean_but_not_scrape_and_a_bad_file_is_explained(tmp_pat
         assert expected in " ".join("".join(capsys.readouterr()).split())
 
 
+def test_a_listing_is_found_as_people_copy_its_link_or_reference(tmp_path, capsys):
+    stored_and_copied = [
+        ("https://www.a.example/Homes/0", "a.example/homes/0/?utm_source=mail&from=app#photos"),
+        ("https://a.example/home?id=1&utm_source=x", "https://a.example/home?fbclid=9&id=1"),
+        ("https://a.example/home?id=2", "https://a.example/home?id=2&utm_medium=a&utm_term=b#map"),
+        ("https://a.example/w%C3%A4rme", "https://a.example/wärme"),
+        ("https://a.example/4?list=top", "https://a.example/4"),
+        ("https://a.example/5", "123"),
+        ("https://a.example/6", "h0-6"),
+        ("https://a.example/x", "https://a.example/x"),
+        ("https://a.example/X", "https://a.example/home?id=8"),
+    ]
+    homes = town(9).assign(url=[stored for stored, _ in stored_and_copied])
+    homes.loc[5, "id"] = "00123"
+    lines = [f"{copied},floor,{n}" for n, (_, copied) in enumerate(stored_and_copied)]
+    found = corrected(tmp_path, HEADER + "\n".join(lines), {"homes.csv": homes}).homes
+    assert list(found["floor"].fillna(-1)) == [*range(8), -1]
+    assert "reference 'https://a.example/home?id=8'" in capsys.readouterr().err
+
+
+def test_lines_that_contradict_each_other(tmp_path, capsys):
+    lines = """H0-0,same_as,H0-1
+        H0-1,same_as,H0-2
+        H0-2,not_same_as,H0-0
+        H0-3,ignore,
+        H0-3,ignore,no
+        H0-4,ignore,nein"""
+    homes = corrected(tmp_path, HEADER + lines).homes
+    assert len(homes) == 12
+    assert homes["home_id"]["H0-0"] == homes["home_id"]["H0-1"] != homes["home_id"]["H0-2"]
+    (warning,) = capsys.readouterr().err.strip().splitlines()
+    assert "'H0-1,same_as,H0-2' was not applied: a not_same_as line" in warning
+
+
 def test_homes_are_merged_and_split(tmp_path):
     homes = town(12)
     tables = {f"{n}.csv": homes[: 12 if n == "A" else 1] for n in "ABC"}
@@ -98,6 +132,8 @@ def test_corrections_hold_through_refreshes_and_in_events(market, broker):
     lines = f"R1,price,{cut}\n{broker.origin}{second['link']},ignore,\nR3,area,55"
     fixes.write_text(HEADER + lines)
     third["area"] += 1
+    market.next_day()
+    first["price"] = cut  # The broker mends the slip too, which must not erase the true cut.
     market.next_day()
     changes = artifact(market.folder, "clean/changes.parquet")
     assert changes[["old_price", "new_price"]].to_numpy().tolist() == [[asked, cut]]

@@ -1,5 +1,8 @@
+import re
+
 import pandas as pd
 import pytest
+import yaml
 
 from tests.checks.checking import checked
 from tests.models.town import town
@@ -7,6 +10,11 @@ from tests.models.town import town
 
 def times(homes, **factors):
     return homes.assign(**{name: (homes[name] * f).round() for name, f in factors.items()})
+
+
+def suggested(warning):
+    """The settings that a warning quotes, in order."""
+    return [yaml.safe_load(quoted) for quoted in re.findall(r"`(.*?)`", warning)]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +41,22 @@ def test_a_misread_source_is_named_and_neither_shapes_the_fit_nor_ranks(
     assert set(result.homes["outlier"].dropna().index) == set(misread["id"])
 
 
+@pytest.mark.parametrize(("factor", "kept"), [(1 / 1000, 80), (100_000, 80), (1 / 250, 50)])
+def test_the_setting_that_a_warning_suggests_mends_the_source(tmp_path, factor, kept):
+    tables = {"odd.csv": times(town(30, seed=9), price=factor)}
+    tables |= {f"{n}.csv": town(25, seed=n) for n in range(2)}
+    (warning,) = checked(tmp_path, tables).warnings
+    result = checked(tmp_path, tables, source=suggested(warning)[0])
+    assert result.warnings == [] and len(result.homes) == kept
+
+
+def test_a_unit_in_the_header_mends_a_source_in_square_feet(tmp_path):
+    tables = {"odd.csv": times(town(30, seed=9), area=10.76), "a.csv": town(30)}
+    (warning,) = checked(tmp_path, tables).warnings
+    tables["odd.csv"] = tables["odd.csv"].rename(columns={"area": suggested(warning)[2]})
+    assert checked(tmp_path, tables).warnings == []
+
+
 def test_brokers_of_dear_or_cheap_homes_or_of_another_town_are_not_accused(tmp_path):
     far = times(town(30, seed=3), price=1 / 7).assign(neighborhood="Moor")
     tables = {
@@ -46,17 +70,28 @@ def test_brokers_of_dear_or_cheap_homes_or_of_another_town_are_not_accused(tmp_p
 
 
 def test_a_trusted_source_is_used(tmp_path):
-    tables = {"a.csv": town(40), "b.csv": times(town(30, seed=1), price=6)}
-    assert checked(tmp_path, tables).warnings
-    result = checked(tmp_path, tables, {"trust": ["b.csv"]})
+    tables = {"a.csv": town(40), "o'neill.csv": times(town(30, seed=1), price=1 / 6)}
+    (warning,) = checked(tmp_path, tables).warnings
+    assert "far off a.csv (if that is the misread one" in warning
+    result = checked(tmp_path, tables, suggested(warning)[-1]["remove_outliers"])
     assert result.warnings == [] and result.suspect.empty
 
 
 def test_sales_and_rents_half_and_half_are_told_apart(tmp_path):
     rents = times(town(60, seed=1), price=1 / 250)
-    result = checked(tmp_path, {"all.csv": pd.concat([town(60), rents])})
+    tables = {"all.csv": pd.concat([town(60), rents])}
+    result = checked(tmp_path, tables)
     (warning,) = result.warnings
     assert "two markets: 60 of its 120" in warning and "rents among sales" in warning
+    assert set(result.suspect.index) == set(rents["id"])
+    result = checked(tmp_path, tables, **suggested(warning)[0])
+    assert result.warnings == [] and set(result.homes.index) == set(town(60)["id"])
+
+
+def test_a_few_rents_do_not_set_the_price_level_of_their_town(tmp_path):
+    rents = times(town(3, seed=1), price=1 / 250).assign(city="Weston")
+    sales = town(20).assign(city=["Weston"] * 2 + ["Easton"] * 18)
+    result = checked(tmp_path, {"all.csv": pd.concat([sales, rents])})
     assert set(result.suspect.index) == set(rents["id"])
 
 

@@ -1,0 +1,60 @@
+"""Finds the areas that are too large both for a home's other facts and for its price.
+
+The thresholds were chosen on `benchmarks/planted_errors.py`.
+"""
+
+import numpy as np
+import pandas as pd
+
+from stages.checks.corrections import is_corrected
+from stages.checks.outliers import PriceGaps
+from stages.models.features.table import robust_std, sample
+from stages.spec.columns import RESERVED
+
+# An unlikely area exceeds the expected one by this factor, and by this many robust deviations.
+_LEAST_FACTOR, _LEAST_DEVIATIONS = 1.5, 1.5
+_JOINT_DEVIATIONS = 6  # those of the large area and those of the low price, added up
+_LEAST_NOISE = 0.02  # in logs; keeps a deviation meaningful where a fit is exact
+_ROWS_PER_COEFFICIENT = 10
+_MOST_FITTED = 20_000  # rows, which are plenty for a few coefficients
+
+
+def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
+    """The reason for each such home."""
+    area = homes["area"].mask(is_corrected(homes, "area")).dropna()
+    facts = _facts(homes).loc[area.index]
+    if facts.empty or len(area) < _ROWS_PER_COEFFICIENT * (facts.shape[1] + 1):
+        return pd.Series(dtype="str")
+    excess = _residuals(np.log(area.to_numpy()), facts)
+    largeness = excess / max(robust_std(excess), _LEAST_NOISE)
+    cheapness = -gaps.gap[area.index] / max(gaps.noise, _LEAST_NOISE)
+    is_large = (excess > np.log(_LEAST_FACTOR)) & (largeness > _LEAST_DEVIATIONS)
+    is_unlikely = is_large & (cheapness > 0) & (largeness + cheapness > _JOINT_DEVIATIONS)
+    expected = area / np.exp(excess)
+    reasons = {
+        row: f"area is {listed:,.0f}, but its other facts suggest about {expected[row]:,.0f}, "
+        "and its price is low for so large a home"
+        for row, listed in area[is_unlikely].items()
+    }
+    return pd.Series(reasons, dtype="str")
+
+
+def _facts(homes: pd.DataFrame) -> pd.DataFrame:
+    """The rooms, the fee and the other numbers that most homes state."""
+    extras = [name for name in homes.select_dtypes("float") if name not in RESERVED]
+    facts = homes[["rooms", "bedrooms", "bathrooms", "parking", "year_built", *extras]]
+    facts = facts.assign(monthly_fee=homes["monthly_fee"].replace(0, np.nan))  # 0 means unknown
+    return facts.loc[:, facts[homes["area"].notna()].notna().mean() > 0.5]
+
+
+def _residuals(log_area: np.ndarray, facts: pd.DataFrame) -> np.ndarray:
+    """Of a linear regression on the facts' logs. A second fit leaves out the first's outliers."""
+    logs = np.arcsinh(facts.fillna(facts.median()))  # like the log, but defined at zero
+    is_missing = facts.isna().loc[:, facts.isna().any()]
+    design = np.column_stack([logs, is_missing, np.ones(len(facts))])
+    fitted = sample(np.arange(len(facts)), _MOST_FITTED)
+    for _ in range(2):
+        residuals = log_area - design @ np.linalg.lstsq(design[fitted], log_area[fitted])[0]
+        noise = max(robust_std(residuals[fitted]), _LEAST_NOISE)
+        fitted = fitted[np.abs(residuals[fitted]) <= 3 * noise]
+    return residuals
