@@ -63,9 +63,16 @@ def new_arrivals(result: CrawlResult, comparison: Comparison, state: SourceState
     """The positions of the arrivals that earlier reads would have seen, had they been there."""
     if state.has_baseline:
         return set(comparison.arrivals())
+    if _is_settling(result, state):
+        return set()
     # An arrival after the last known listing may have moved up from a page that is never read.
     limit = min(state.reach, _leading_rows(result), max(comparison.known, default=state.reach))
     return {position for position in comparison.arrivals() if position < limit}
+
+
+def _is_settling(result: CrawlResult, state: SourceState) -> bool:
+    """Whether earlier reads may have skipped listings anywhere in the results."""
+    return result.is_order_unstable and state.days_read < SETTLING_DAYS
 
 
 def _leading_rows(result: CrawlResult) -> int:
@@ -74,8 +81,7 @@ def _leading_rows(result: CrawlResult) -> int:
 
 def note_read(result: CrawlResult, state: SourceState, at: str) -> None:
     """Bring the state up to date after a read that was believed."""
-    is_settling = result.is_order_unstable and state.days_read < SETTLING_DAYS
-    if not is_settling:
+    if not _is_settling(result, state):
         state.reach = max(state.reach, _leading_rows(result))
         state.has_baseline |= not (result.failure or result.partial)
     if result.failure:
