@@ -104,7 +104,7 @@ def warnings_about(result: CrawlResult, comparison: Comparison) -> list[str]:
     if not gap and result.is_order_unstable and len(comparison.missing) > len(result.gone):
         gap = "its order changes from page to page"
     if not gap and result.still_offered:
-        gap = f"its results lack {len(result.still_offered):,} listings that are still offered"
+        gap = f"its results lack listings that are still offered ({len(result.still_offered):,})"
     if result.failure:
         return warnings
     if gap and result.is_export:

@@ -167,7 +167,7 @@ def test_a_search_that_leads_to_the_front_page_makes_nothing_gone(market, broker
     broker.routes["/kaufen"] = 302, {"Location": "/"}, ""
     broker.routes["/"] = html("".join(map(card, broker.homes[:3])))
     market.next_day(*SCRAPE)
-    assert "lack 4 listings that are still offered" in market.notes() and market.events() == []
+    assert "lack listings that are still offered (4)" in market.notes() and market.events() == []
 
 
 def test_a_sale_during_the_walk_takes_no_other_home_along(market, broker):
