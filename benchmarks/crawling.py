@@ -60,7 +60,7 @@ def main() -> None:
 
 
 def _fairask(url: str, folder: Path) -> tuple[float, pd.DataFrame]:
-    source = {"url": url, "delay": 0, "concurrency": 8}
+    source = {"url": url, "delay": 0, "concurrency": 8, "details": False}
     config = write_config(folder, market={"country": "DE"}, sources=[source])
     cost = time_python("-m", "stages.run", config, "--until", "scrape")
     return cost.wall, _comparable(pd.read_parquet(folder / "artifacts/scrape/listings.parquet"))

@@ -36,7 +36,7 @@ _RAW_TEXT = re.compile(r"<(script|style)\b.*?(?:</\1|\Z)", re.DOTALL)
 _CLOSE_THEMSELVES = re.compile(
     "area|base|br|col|dd|dt|embed|hr|img|input|li|link|meta|option|p|param|source|t[dhr]|track|wbr"
 )
-_FEW_STYLES = 10
+_FEW_STYLES = 10  # open styling tags; so few are copied quickly
 _FEW_TAGS = 20_000  # so few are parsed quickly however they nest
 
 
@@ -76,16 +76,16 @@ def parse_html(text: str) -> LexborHTMLParser:
         found = _TAG.findall(_RAW_TEXT.sub("", text.lower()))
         _refuse_deep_markup(found)
         _refuse_open_styling(found)
-    # Both would split a figure in two. React leaves an empty comment wherever it fills in a value.
+    # React leaves an empty comment wherever it fills in a value. That and <sup> split a figure.
     whole = text.replace("<!-- -->", "").replace("<sup>2</sup>", "²")
     tree = LexborHTMLParser(whole, options=LexborDocumentOptions.WO_EVENTS)
-    if tree.css_first("tbody") and "<tbody" not in text.lower():
+    if tree.css_first("tbody") and "<tbody" not in text and "<TBODY" not in text:
         tree.unwrap_tags(["tbody"])  # the parser added them, and `table > tr` must still match
     return tree
 
 
 def _refuse_deep_markup(tags: list[tuple[str, str, str]]) -> None:
-    """An HTML parser's time grows with the square of the depth, so this cannot wait for it."""
+    """Runs before parsing, because the parser's time grows with the square of the depth."""
     stack: list[str] = []
     open_tags: Counter[str] = Counter()
     for closing, name, _ in tags:

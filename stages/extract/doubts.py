@@ -5,41 +5,63 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from statistics import median
 
-from stages.extract.learning import Lesson
+from stages.extract.learning import FittedTemplate
 from stages.extract.links import path_and_query, shape_of
 from stages.extract.markup.candidates import IN_PROSE, Candidate
 from stages.extract.markup.card_lists import NARROW_MARGIN, cards_of
+from stages.extract.markup.outline import TextNode
 from stages.extract.markup.own_page import MainHome
 from stages.extract.page import Listing, Page, read_quantity, value_of
 from stages.extract.survey import Survey
-from stages.parse.cells import is_on_request
+from stages.parse.field_names import AREAS
 
 # Cards round their figures, so a small difference between two readings is no conflict.
 _ROUNDING = 0.05
 # One odd listing is the advertiser's slip, or has just changed. Two are a pattern.
 _FEWEST_CONFLICTS = 2
 _MANY = 0.2  # of a page's listings
-# Prices per area on one page differ by less than this factor, even between land and flats.
-_PRICE_PER_AREA_SPREAD = 30
-_SMALLEST_AREA = 5  # in either unit; a parking place is larger
+# Homes on one page differ by less than this factor in price per area. A slipped digit makes 10.
+_PRICE_PER_AREA_SPREAD = 7
 _PRICE_TO_FEE = 3  # an amount that is so much smaller than the price is a fee or a deposit
 _CHARGES = 0.25  # the share by which a rent with charges may exceed the rent without
 _RIVAL_PENALTY = 0.5  # a candidate that is so little worse than the chosen one is its rival
 
 
 def with_remedy(problem: str, url: str) -> str:
-    page = shlex.quote(url.partition("#")[0]) if url else "PAGE"
+    page = shlex.quote(url) if url and "?" not in url else "URL"  # a query may hold a key
     command = f"fairask extract {page} --example price=PRICE --example area=AREA"
     return f"{problem} To mend it, give one home's true figures: {command}"
 
 
-def about_template(survey: Survey, lesson: Lesson) -> list[str]:
+def about_template(survey: Survey, fitted: FittedTemplate) -> list[str]:
     """What speaks against the choice of cards and columns."""
-    return [*_about_lists(survey), *_about_unread_links(survey), *_about_columns(survey, lesson)]
+    problems = [
+        *_about_lists(survey),
+        *_about_unread_links(survey),
+        *_about_columns(survey, fitted),
+    ]
+    unread = sum(
+        "area" not in votes
+        and not {"rooms", "bedrooms"}.isdisjoint(votes)
+        and _shows_an_area(survey.index.outline.nodes_in(card))
+        for card, votes in zip(survey.cards, fitted.votes, strict=True)
+    )
+    if unread > len(survey.cards) / 2 and "area" not in fitted.template.selectors:
+        problems.append(f"{unread} cards show an area, but it was not taken for the floor area.")
+    return problems
+
+
+def _shows_an_area(nodes: list[TextNode]) -> bool:
+    return any(figure.field in AREAS for node in nodes for figure in node.run.figures)
 
 
 def _about_lists(survey: Survey) -> Iterator[str]:
     results, others = survey.ranking.results, survey.ranking.others
+    for other in results[1:] if survey.cards else ():
+        is_alike = other.first.node.attrs.get("class") == results[0].first.node.attrs.get("class")
+        if len(other.cards) > 1 and not (is_alike or other.stands_among(results[0])):
+            yield f"A second list of {len(other.cards)} homes was read too, but may be adverts."
+            return
     for other in others if results and survey.cards else ():
         is_rival = results[0].score - other.score < NARROW_MARGIN and not other.is_similar
         if is_rival and not any(map(other.repeats, results)):
@@ -66,16 +88,16 @@ def _about_unread_links(survey: Survey) -> Iterator[str]:
         yield f"The page links to {missed} more homes than the {len(own)} that were read."
 
 
-def _about_columns(survey: Survey, lesson: Lesson) -> Iterator[str]:
+def _about_columns(survey: Survey, fitted: FittedTemplate) -> Iterator[str]:
     """Compare each column with a second reading: that of each card taken alone."""
     country, enough = survey.index.country, max(_FEWEST_CONFLICTS, _MANY * len(survey.cards))
-    for field in (field for field in ("price", "area") if field not in lesson.template.given):
-        if (differing := lesson.disputed[field]) >= enough:
+    for field in (field for field in ("price", "area") if field not in fitted.template.given):
+        if (differing := fitted.disputed[field]) >= enough:
             yield f"In {differing} of {len(survey.cards)} cards the {field} has two readings."
             continue
         rivals = [
             (votes[field].text, rival.text)
-            for card, votes in zip(survey.cards, lesson.votes, strict=True)
+            for card, votes in zip(survey.cards, fitted.votes, strict=True)
             if field in votes
             and (rival := _rival(votes[field], survey.index.candidates_in(card), country))
         ]
@@ -116,6 +138,10 @@ def about_page_type(lead: int, results: Page) -> list[str]:
 def about_own_page(home: MainHome, given: Collection[str]) -> list[str]:
     """Compare what the page shows with its data, and with its other figures."""
     problems = []
+    visible = [node for node in home.index.nodes if not home.is_hidden[node.index]]
+    has_rooms = not home.listing.keys().isdisjoint(("rooms", "bedrooms"))  # so it is no plot
+    if has_rooms and "area" not in (*home.listing, *given) and _shows_an_area(visible):
+        problems.append("The page shows an area, but it was not taken for the floor area.")
     for field in (field for field in ("price", "area") if field not in given):
         taken, shown = (
             value_of(field, one.get(field), home.country) for one in (home.listing, home.shown)
@@ -143,8 +169,7 @@ def check_listings(page: Page, country: str | None) -> list[str]:
     listings = page.listings
     return [
         *_about_count(page),
-        *_about_missing_prices(listings, country),
-        *_empty_tiny_areas(listings, country),
+        *_about_missing_prices(listings),
         *_about_prices_per_area(listings, country),
     ]
 
@@ -156,22 +181,11 @@ def _about_count(page: Page) -> Iterator[str]:
         yield f"The page says that there are {page.total} results, but {count} were read."
 
 
-def _about_missing_prices(listings: list[Listing], country: str | None) -> Iterator[str]:
-    offered = [one.get("price", "") for one in listings if "status" not in one]
-    unread = [text for text in offered if not value_of("price", text, country)]
-    count = sum(not is_on_request(text, country) for text in unread)
+def _about_missing_prices(listings: list[Listing]) -> Iterator[str]:
+    """A range or "on request" was understood, and a sold home needs no price."""
+    count = sum(listing.keys().isdisjoint(("price", "status")) for listing in listings)
     if count >= max(_FEWEST_CONFLICTS, _MANY * len(listings)):
         yield f"{count} of {len(listings)} listings have no price that could be read."
-
-
-def _empty_tiny_areas(listings: list[Listing], country: str | None) -> Iterator[str]:
-    tiny = []
-    for listing in listings:
-        area = read_quantity("area", listing.get("area", ""), country)
-        if area and area.value < _SMALLEST_AREA and area.unit in (None, "m2", "sqft"):
-            tiny.append(listing.pop("area"))
-    if len(tiny) >= _FEWEST_CONFLICTS:
-        yield f"{len(tiny)} areas such as '{tiny[0]}' are too small, and were left empty."
 
 
 def _about_prices_per_area(listings: list[Listing], country: str | None) -> Iterator[str]:

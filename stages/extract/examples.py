@@ -1,20 +1,19 @@
 """From one home's true figures to the selectors that read its page the right way."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stages.extract.data.json_paths import Path, items_in, text_of, write_path
+from stages.extract.data.json_paths import Path, items_in, key_role, write_path
 from stages.extract.data.record_sets import find_record_sets
 from stages.extract.learning import learn_template
-from stages.extract.links import section_of
 from stages.extract.markup.candidates import NAMED, Candidate, node_candidate
-from stages.extract.markup.card_lists import CardList, cards_of
+from stages.extract.markup.card_lists import cards_of
 from stages.extract.markup.css_learning import queries_for, run
 from stages.extract.markup.outline import Element
 from stages.extract.markup.page_index import PageIndex, tag_path
 from stages.extract.page import Listing, Page, read_quantity
+from stages.extract.parsed_page import ParsedPage
 from stages.extract.selectors import CARD_MARK, split_queries, write_quantity
 from stages.extract.survey import Survey
 from stages.extract.template import Template, records_at
@@ -25,9 +24,12 @@ from stages.parse.figures import Quantity
 from stages.parse.scanner import scan
 from stages.spec.errors import SourceError, UsageError
 
-TOLERANCE = 0.015  # people round the figures that they copy
-_EXACT = 0.001
+_TOLERANCE = 0.015  # people round the figures that they copy
+_EXACT = 0.002  # so close a figure beats a rounded one
+_CARD_SIZE = 60  # text nodes, within which two figures may be one home's
+_MOST_SIGHTINGS = 50  # of one figure that are compared
 _NEARLY_ALL = 0.75  # of the cards that the widest query fills, for a named one to be preferred
+_FEWEST_TEXTS = 3  # in a card
 _RECORD_DEPTH = 5  # levels within a record that are searched
 
 
@@ -39,259 +41,247 @@ class Example:
     text: str
     quantity: Quantity | None  # None for a field made of words
 
-    @classmethod
-    def of(cls, field: str, text: str, country: str | None) -> "Example":
-        quantity = read_quantity(field, text, country) if field in NUMERIC_FIELDS else None
-        if field in NUMERIC_FIELDS and quantity is None:
-            raise UsageError(f"--example {field}={text}: give a number, as the page shows it.")
-        return cls(field, " ".join(text.split()), quantity)
-
     def error(self, found: Quantity) -> tuple[float, str]:
-        """The share by which a figure differs, and the unit that a bare one must then have."""
-        assert self.quantity
-        wanted, unit = self.quantity.value, self.quantity.unit
-        readings = {"": found.value}
-        if self.quantity.kind == "area" and unit:
-            units = [found.unit] if found.kind == "area" and found.unit else ["m2", "sqft"]
-            readings = {one: convert_area(found.value, one, unit) for one in units}
-        if found.kind not in ("number", self.quantity.kind) and self.quantity.kind != "number":
+        """The share by which a figure differs, and the unit that a bare area must then have."""
+        wanted = self.quantity
+        if wanted is None or len({found.kind, wanted.kind} - {"number"}) > 1:
             return 1, ""
-        error, unit = min((abs(v - wanted) / (wanted or 1), u) for u, v in readings.items())
-        return error, "" if found.unit else unit
+        readings = {"": found.value}
+        if wanted.kind == "area" and wanted.unit:
+            units = [found.unit] if found.unit else ["m2", "sqft"]
+            readings = {unit: convert_area(found.value, unit, wanted.unit) for unit in units}
+        unit = min(readings, key=lambda unit: abs(readings[unit] - wanted.value))
+        return abs(readings[unit] - wanted.value) / (wanted.value or 1), "" if found.unit else unit
 
-    def is_in(self, listing: Listing, country: str | None) -> bool:
+    def is_in(self, listing: Listing, country: str | None, tolerance: float = _TOLERANCE) -> bool:
         text = listing.get(self.field, "")
         if self.quantity is None:
             return text.casefold() == self.text.casefold()
         found = read_quantity(self.field, text, country)
-        return found is not None and self.error(found)[0] <= TOLERANCE
+        return found is not None and self.error(found)[0] <= tolerance
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """A place on the page where an example's value stands."""
-
-    vote: Candidate
-    error: float
-    position: int = 0  # among the figures of its text, from 1
+def parse_examples(written: Mapping[str, str], country: str | None) -> list[Example]:
+    """The price comes first, since it is what tells one home from the next."""
+    examples = []
+    for field, text in written.items():
+        quantity = read_quantity(field, text, country) if field in NUMERIC_FIELDS else None
+        if field in NUMERIC_FIELDS and quantity is None:
+            raise UsageError(f"--example {field}={text}: give a number, as the page shows it.")
+        examples.append(Example(field, " ".join(text.split()), quantity))
+    return sorted(examples, key=lambda example: example.field != "price")
 
 
 def selectors_for_example(
     survey: Survey, given: Template, examples: list[Example], read: Page
 ) -> dict[str, str]:
-    """The selectors for the example's fields and, on a page of results, for the cards.
-
-    `read` is what the page gives without the example.
-    """
+    """The selectors for the cards and the example's fields. `read` is the page without them."""
     index = survey.index
-    sightings = _closest_together([list(_sightings(one, index)) for one in examples], survey)
-    if sightings is None:
-        return _from_data(survey, given, examples)
-    anchor = sightings[0].vote
+    is_read = read.kind == "results" and any(
+        all(example.is_in(listing, index.country, _EXACT) for example in examples)
+        for listing in read.listings
+    )
+    votes = _closest_together([list(_sightings(one, index)) for one in examples], survey)
+    if not votes and is_read:
+        names = ("card", *(example.field for example in examples))
+        return {name: read.selectors[name] for name in names if name in read.selectors}
+    if not votes:
+        return _from_data(survey.page, examples)
     if "card" not in given.selectors:
-        is_read = any(
-            all(one.is_in(row, index.country) for one in examples) for row in read.listings
-        )
-        _choose_cards(survey, anchor, is_read=is_read and read.kind == "results")
-    card = next((one for one in anchor.element.lineage() if one in survey.cards), None)
-    if card is None:
+        _choose_cards(survey, votes[0], is_read=is_read)
+    card = next((one for one in votes[0].element.lineage() if one in survey.cards), None)
+    is_whole = all(card in vote.element.lineage() for vote in votes)
+    if card is None or (read.kind == "detail" and not is_whole):  # a home's own page
         index.root.node.attrs[CARD_MARK] = ""
-        found = (
-            _best_query(e, s, index.root, [], index)
-            for e, s in zip(examples, sightings, strict=True)
-        )
-        return {example.field: query for example, query in zip(examples, found, strict=True)}
+        queries_of = {vote.field: _best_query(vote, index.root, [], index) for vote in votes}
+        return {field: query.replace(":scope", "body") for field, query in queries_of.items()}
     template = learn_template(survey, given).template
     selectors = {"card": template.selectors["card"]}
-    for example, sighting in zip(examples, sightings, strict=True):
-        queries = split_queries(template.selectors.get(example.field, ""))
-        if not example.is_in(template.read_card(card.node, survey.page), index.country):
+    for example, vote in zip(examples, votes, strict=True):
+        queries = split_queries(template.selectors.get(vote.field, ""))
+        if not (
+            is_read or example.is_in(template.read_card(card.node, survey.page), index.country)
+        ):
             # What was learned stays for the other cards, unless it misreads this one.
-            kept = [q for q in queries if q[0] == "$" or not run(example.field, q, card, index)]
-            queries = [_best_query(example, sighting, card, survey.cards, index), *kept]
-        selectors[example.field] = " or ".join(queries)
+            kept = [
+                one for one in queries if one[0] == "$" or not run(vote.field, one, card, index)
+            ]
+            queries = [_best_query(vote, card, survey.cards, index), *kept]
+        selectors[vote.field] = " or ".join(queries)
     return selectors
 
 
-def _sightings(example: Example, index: PageIndex) -> Iterator[Sighting]:
+def _sightings(example: Example, index: PageIndex) -> Iterator[Candidate]:
+    """Each place where the example's value stands. Its penalty is how far the figure is off."""
     for node in index.nodes:
-        if example.quantity is None:
-            if node.text.casefold() == example.text.casefold():
-                yield Sighting(node_candidate(node, example.field, NAMED, node.text), 0)
-            continue
+        if example.quantity is None and node.text.casefold() == example.text.casefold():
+            yield node_candidate(node, example.field, NAMED, node.text)
         has_digits = len(node.text) <= PROSE and any(map(str.isdecimal, node.text))
-        for position, found in enumerate(scan(node.text, index.country) if has_digits else (), 1):
+        for found in scan(node.text, index.country) if has_digits else ():
             error, unit = example.error(found)
-            if error <= TOLERANCE:
-                vote = node_candidate(node, example.field, NAMED, write_quantity(found))
-                yield Sighting(
-                    replace(vote, unit=unit), error + 0.0001 * (not node.run.is_terse), position
-                )
+            if error <= _TOLERANCE:
+                vote = node_candidate(node, example.field, error, write_quantity(found))
+                yield replace(vote, unit=unit)
 
 
-def _closest_together(sightings: list[list[Sighting]], survey: Survey) -> list[Sighting] | None:
-    """One sighting of each example: exact ones, in the smallest part of the page."""
+def _closest_together(sightings: list[list[Candidate]], survey: Survey) -> list[Candidate]:
+    """One sighting of each example: close together, exact, and written by itself."""
 
-    def distance(one: Sighting, other: Sighting) -> tuple[int, bool, float]:
-        around = set(other.vote.element.lineage())
-        shared = next(element for element in one.vote.element.lineage() if element in around)
-        is_same = one.vote.node is other.vote.node and one.position == other.position
-        size = len(survey.index.nodes) if is_same else shared.length
-        # Within a card's size, an exact and plainly written figure beats a nearer one.
-        return size // 40, other.error > _EXACT, size + 1e6 * other.error
+    def cost(first: Candidate, other: Candidate) -> tuple[bool, bool, bool, int]:
+        around = other.element.lineage()
+        shared = next(element for element in first.element.lineage() if element in around)
+        is_far = survey.index.length_without_gallery(shared) > _CARD_SIZE
+        is_far &= not any(element in survey.cards for element in shared.lineage())
+        is_in_sentence = not (other.node and other.node.run.is_terse)
+        return is_far, other.penalty > _EXACT, is_in_sentence, shared.length
 
-    if not all(sightings):
-        return None
-    choices = []
-    for first in sightings[0][:50]:
-        rest = [min(own, key=lambda other: distance(first, other)) for own in sightings[1:]]
-        spread = max((distance(first, other)[:2] for other in rest), default=(0, False))
-        is_in_card = any(element in survey.cards for element in first.vote.element.lineage())
-        choices.append(
-            ((first.error > _EXACT, spread, not is_in_card, first.error), [first, *rest])
+    def total_cost(votes: list[Candidate]) -> tuple[int, ...]:
+        is_far, is_rounded, in_sentence, _ = map(
+            sum, zip(*(cost(votes[0], one) for one in votes), strict=True)
         )
-    return min(choices, key=lambda choice: choice[0])[1]
+        is_outside = not any(element in survey.cards for element in votes[0].element.lineage())
+        return is_far, is_rounded, is_outside, in_sentence
 
-
-def _choose_cards(survey: Survey, anchor: Candidate, *, is_read: bool) -> None:
-    """Make the results those cards that are like the example's."""
-    index, lists = survey.index, [*survey.ranking.results, *survey.ranking.others]
-    around = anchor.element.lineage()
-    own = next((one for one in lists if any(card.element in around for card in one.cards)), None)
-    by_column = _cards_of_column(anchor, index)
-    if own is None or (len(by_column) > len(own.cards) and not is_read):
-        cards = by_column if len(by_column) > 1 else []
-    else:
-        cards = [card.element for card in own.cards]
-    if is_read and cards:
-        # The home was read already, so what is wrong must be rows that are unlike it.
-        cards = _of_the_same_section(cards, around)
-    elif cards:
-        kept = [one for one in survey.ranking.results if _adds_to(one, cards, index)]
-        cards += [card.element for card in cards_of(kept) if card.element not in cards]
-    others = [card.element for card in cards_of(lists) if not _overlaps(card.element, cards)]
-    survey.take_as_results(cards, others)
-
-
-def _overlaps(element: Element, cards: list[Element]) -> bool:
-    return any(card.start < element.end and element.start < card.end for card in cards)
-
-
-def _cards_of_column(anchor: Candidate, index: PageIndex) -> list[Element]:
-    """Around each figure that stands like the example's, the largest element with no other."""
-
-    def place(element: Element) -> tuple[Any, ...]:
-        classes = [one.node.attrs.sget("class").split()[:1] for one in element.lineage(2)]
-        return tag_path(element), classes, element.node.attrs.get("data-label")
-
-    wanted = place(anchor.element)
-    cells = [n for n in index.nodes if n.element.tag == anchor.element.tag and n.run.figures]
-    kind = anchor.node.run.figures[0].field if anchor.node and anchor.node.run.figures else None
-    cells = [n for n in cells if n.run.figures[0].field == kind and place(n.element) == wanted]
-    held = Counter(element for cell in cells for element in cell.element.lineage())
-    # The cards stand at the depth where the page parts into the most pieces that hold a cell and
-    # a link or other text.
-    lineages = [cell.element.lineage() for cell in cells]
-    levels = [list(dict.fromkeys(level)) for level in zip(*lineages, strict=True)]
-    sized = [
-        level
-        for level in levels
-        if sum(one.length for one in level) >= 3 * sum(held[one] for one in level)
+    choices = [
+        [first, *(min(own, key=lambda other: cost(first, other)) for own in sightings[1:])]
+        for first in (sightings[0][:_MOST_SIGHTINGS] if all(sightings) else ())
     ]
-    most = max(map(len, sized), default=0)
-    return next((level for level in reversed(sized) if len(level) == most), [])
+    best = min(choices, key=total_cost, default=[])
+    # On a page of cards, figures that are far apart are two homes', and the example is not shown.
+    return [] if best and total_cost(best)[0] and survey.record_sets and survey.cards else best
 
 
-def _of_the_same_section(cards: list[Element], around: list[Element]) -> list[Element]:
-    """Those that have the same classes around them as the example's card."""
-
-    def section(card: Element) -> list[list[str]]:
-        return [one.node.attrs.sget("class").split()[:1] for one in card.lineage()]
-
-    own = next(section(card) for card in cards if card in around)
-    return [card for card in cards if section(card) == own]
-
-
-def _adds_to(results: CardList, cards: list[Element], index: PageIndex) -> bool:
-    """Whether a list that was taken for results stays so beside the example's list."""
-    if any(_overlaps(card.element, cards) for card in results.cards if card.element not in cards):
-        return False
-    links = (index.link_of(cards[0])[0], index.link_of(results.cards[0].element)[0])
-    is_alike = len({section_of(link or "") for link in links}) == 1
-    return len(results.cards) > len(cards) or (
-        is_alike and tag_path(cards[0]) == tag_path(results.cards[0].element)
+def _choose_cards(survey: Survey, price: Candidate, *, is_read: bool) -> None:
+    """Make the results those cards that are like the example's."""
+    ranking, around = survey.ranking, price.element.lineage()
+    results = list(survey.cards)
+    lists = [[card.element for card in one.cards] for one in (*ranking.results, *ranking.others)]
+    own = next((cards for cards in lists if not set(cards).isdisjoint(around)), [])
+    if is_read and (card := next((one for one in around if one in results), None)):
+        # The home was read already, so what is wrong must be rows from another part of the page.
+        home_list = next(
+            one
+            for one in card.lineage()
+            if sum(_holds(one, c) for c in results) > 1 or not one.parent
+        )
+        cards = [
+            one for one in results if _holds(home_list, one) or _section(one) == _section(card)
+        ]
+        cards = (
+            results
+            if 2 * len(cards) < len(results) and tag_path(card) == tag_path(results[0])
+            else cards
+        )
+    else:
+        column = _cards_of_column(price, survey.index)
+        cards = column if len(column) > max(1, len(own)) else own
+        apart = [one for one in results if not any(_overlap(one, card) for card in cards)]
+        # The earlier results stay, unless they are fewer and of another make: they were teasers.
+        if cards and (
+            len(results) > len(cards) or set(map(tag_path, apart)) == {tag_path(cards[0])}
+        ):
+            cards = [*cards, *apart]
+    found = (card.element for card in cards_of([*ranking.results, *ranking.others]))
+    survey.take_as_results(
+        cards, [one for one in found if not any(_overlap(one, c) for c in cards)]
     )
 
 
-def _best_query(
-    example: Example, sighting: Sighting, card: Element, cards: list[Element], index: PageIndex
-) -> str:
+def _holds(outer: Element, inner: Element) -> bool:
+    return outer in inner.lineage()
+
+
+def _overlap(one: Element, other: Element) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _section(element: Element, levels: int = -1) -> list[tuple[str, list[str]]]:
+    """The tag and first class of the elements around it."""
+    around = element.lineage(levels)[1:]
+    return [(one.tag, one.node.attrs.sget("class").split()[:1]) for one in around]
+
+
+def _cards_of_column(price: Candidate, index: PageIndex) -> list[Element]:
+    """The elements that each hold one of the figures that stand like the example's price."""
+
+    def place(element: Element) -> tuple[Any, ...]:
+        return tag_path(element), _section(element, 2), element.node.attrs.sget("class").split()[:1]
+
+    wanted = place(price.element)
+    cells = [node.element for node in index.nodes if node.run.figures]
+    cells = [cell for cell in cells if cell.tag == price.element.tag and place(cell) == wanted]
+    # Each level holds the cells' ancestors at one depth. The cards are the outermost of the levels
+    # that have the most elements, each with more than its figure.
+    levels = [list(dict.fromkeys(one)) for one in zip(*(c.lineage() for c in cells), strict=True)]
+    levels = [one for one in levels if sum(card.length for card in one) >= _FEWEST_TEXTS * len(one)]
+    return max(reversed(levels), key=len, default=[])
+
+
+def _best_query(vote: Candidate, card: Element, cards: list[Element], index: PageIndex) -> str:
     """Of the queries that give the example, the first that fills nearly as many cards as any."""
-    field, vote = example.field, sighting.vote
-    queries = list(dict.fromkeys(queries_for(field, card, vote, index)))
+    field = vote.field
+    queries = list(queries_for(field, card, vote, index))
     queries = queries or list(queries_for(field, card, replace(vote, unit=""), index))
     if not queries:
-        raise SourceError(f"The page shows {field} {example.text}, but no selector can reach it.")
+        raise SourceError(f"The page shows the {field} {vote.text}, but no selector reaches it.")
     columns = [[value for one in cards if (value := run(field, q, one, index))] for q in queries]
     filled = [len(column) if len(set(column)) > 1 else 0 for column in columns]
     return next(q for q, n in zip(queries, filled, strict=True) if n >= _NEARLY_ALL * max(filled))
 
 
-def _from_data(survey: Survey, given: Template, examples: list[Example]) -> dict[str, str]:
+def _from_data(page: ParsedPage, examples: list[Example]) -> dict[str, str]:
     """For a home that is not rendered: the record that holds all of its values."""
-    page = survey.page
-    price = next(
-        (one.quantity.value for one in examples if one.field == "price" and one.quantity), None
-    )
-    found = find_record_sets(page.json_roots(), page.country, price)
+    first = examples[0].quantity
+    found = find_record_sets(page.json_roots(), page.country, first.value if first else None)
     for record_set in sorted(found, key=lambda one: -len(one.records)):
         for record in records_at(record_set.path, page):
-            leaves = list(_leaves(record, ()))
-            queries = {one.field: _path_to(one, leaves, record, survey) for one in examples}
-            if all(queries.values()):
+            queries: dict[str, str] = {}
+            for example in examples:
+                if not (query := _query_in(record, example, page)):
+                    break
+                columns = (one for one in record_set.chosen_columns() if one.field == example.field)
+                # The learned columns stay for the other records, unless they misread this one.
+                kept = [
+                    one.query() for one in columns if not _read(example, one.query(), record, page)
+                ]
+                queries[example.field] = " or ".join([query, *kept])
+            else:
                 return {"card": write_path(record_set.path), **queries}
     wanted = " and ".join(f"{one.field} {one.text}" for one in examples)
-    raise SourceError(
-        f"The page shows no home with {wanted}. Copy the figures of one that it lists."
+    raise SourceError(f"The page shows no home with {wanted}. Copy the figures of one on it.")
+
+
+def _read(example: Example, query: str, record: dict[str, Any], page: ParsedPage) -> Listing:
+    return Template({example.field: query}).read_records([record], page)[0]
+
+
+def _query_in(record: dict[str, Any], example: Example, page: ParsedPage) -> str | None:
+    units = {"price": ("", " as cents"), "area": (" as m2", " as sqft")}.get(example.field, ("",))
+    units = (
+        ("",)
+        if example.field == "area" and not (example.quantity and example.quantity.unit)
+        else units
     )
+    queries = [
+        write_path(path) + unit for path in dict.fromkeys(_paths(record, ())) for unit in units
+    ]
+    readings = {query: _read(example, query, record, page) for query in queries}
+    for tolerance in (_EXACT, _TOLERANCE):
+        for query, listing in readings.items():
+            if example.is_in(listing, page.country, tolerance):
+                return query
+    return None
 
 
-def _leaves(node: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+def _paths(node: Any, path: Path) -> Iterator[Path]:
+    """The path to each number and text. In a list of labelled values, it names the label."""
     for item in items_in([node]):
         if not isinstance(item, dict):
-            yield path, item
+            yield path
         elif len(path) < _RECORD_DEPTH:
-            # In a list of labelled values, only the label tells one item from the next.
             names = [
-                key for key in ("label", "name", "key", "type") if isinstance(item.get(key), str)
+                (k, v) for k, v in item.items() if key_role(k) == "naming" and isinstance(v, str)
             ]
-            is_labelled = isinstance(node, list) and len(node) > 1 and names
-            here = (*path, (names[0], item[names[0]])) if is_labelled else path
+            here = (*path, names[0]) if isinstance(node, list) and names else path
             for key, value in item.items():
-                yield from _leaves(value, (*here, key))
-
-
-def _path_to(
-    example: Example, leaves: list[tuple[Path, Any]], record: dict[str, Any], survey: Survey
-) -> str:
-    page = survey.page
-    found: list[tuple[bool, int, str]] = []
-    for path, value in leaves:
-        text = text_of(value)[:PROSE]
-        quantity = next(iter(scan(text, page.country)), None) if example.quantity else None
-        error, unit = example.error(quantity) if quantity else (0, "")
-        for suffix in (f" as {unit}" if unit else "", " as cents"):
-            query = write_path(path) + suffix
-            is_near = error <= TOLERANCE or suffix == " as cents"
-            row = (
-                Template({example.field: query}).read_records([record], page)[0] if is_near else {}
-            )
-            if example.is_in(row, page.country):
-                found.append((error > _EXACT, len(found), query))
-    return min(found)[2] if found else ""
-
-
-def parse_examples(written: Mapping[str, str], country: str | None) -> list[Example]:
-    """The price comes first, since it is what tells one home from the next."""
-    examples = [Example.of(field, text, country) for field, text in written.items()]
-    return sorted(examples, key=lambda example: example.field != "price")
+                yield from _paths(value, (*here, key))

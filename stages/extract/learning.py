@@ -1,7 +1,6 @@
 """Learns a site's template from one page, and tells whether a later page still fits it."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -17,7 +16,7 @@ from stages.extract.page import Listing
 from stages.extract.parsed_page import ParsedPage
 from stages.extract.selectors import lines_of, matches
 from stages.extract.survey import Survey
-from stages.extract.template import Template, records_at
+from stages.extract.template import Template
 from stages.extract.text_runs import read_run
 from stages.parse.field_names import COUNTS, PRICES, SIZES
 from stages.parse.phrases import says
@@ -30,52 +29,36 @@ _CARD_FIRST = SIZES.union(COUNTS, ("price", "monthly_fee", "url", "status", "tit
 
 
 @dataclass
-class Lesson:
+class FittedTemplate:
     """A template, with how it stands to what each card seemed to say alone."""
 
     template: Template
-    votes: list[Votes] = field(default_factory=list)
-    disputed: Counter[str] = field(default_factory=Counter)  # field -> cards
+    votes: list[Votes]  # for each card
+    disputed: dict[str, int]  # field -> cards whose vote the template does not give
 
 
-def learn_template(survey: Survey, given: Template) -> Lesson:
+def learn_template(survey: Survey, given: Template) -> FittedTemplate:
+    """Fit selectors to the cards, then to the page's data. The user's own, `given`, stay."""
     page, votes = survey.page, votes_of(survey.index, survey.cards)
-    on_cards, disputed = {}, Counter[str]()
-    for name in (name for name in _ON_CARDS if name not in given.selectors and name != "status"):
-        column = learn_column(name, survey.cards, [one.get(name) for one in votes], survey.index)
-        disputed[name] = column.disputed
-        if column.queries:
-            on_cards[name] = " or ".join(column.queries)
-    if survey.cards:
-        on_cards["status"] = ":scope"  # a "Sold" badge may first turn up on a later page
-    kinds = [one["price"].field for one in votes if "price" in one]
-    if "price" in on_cards and 2 * kinds.count("rent") > len(kinds):
-        on_cards["rent"] = on_cards["price"]
+    columns = {
+        name: learn_column(name, survey.cards, [one.get(name) for one in votes], survey.index)
+        for name in _ON_CARDS
+        if name not in given.selectors and name != "status"
+    }
+    on_cards = {name: _either(*column.queries) for name, column in columns.items()}
+    on_cards["status"] = ":scope"  # a "Sold" badge may first turn up on a later page
+    price_kinds = [one["price"].field for one in votes if "price" in one]
+    if 2 * price_kinds.count("rent") > len(price_kinds):
+        on_cards["rent"] = on_cards.get("price", "")
+    if _are_links_better_in_data(survey):
+        on_cards.pop("url", None)
+    on_cards = {name: selector for name, selector in on_cards.items() if selector}
 
     card_template = Template({**on_cards, **given.selectors}, given.given)
-    listings = list(filter(None, (card_template.read_card(c.node, page) for c in survey.cards)))
-    # A link that no card puts on its heading or repeats may lead to the agent or the district.
-    are_links_sure = any(survey.index.link_of(card)[1] >= SURE_LINK for card in survey.cards)
-    has_linked_records = any(
-        c.field == "url"
-        for one in survey.record_sets
-        for c in one.columns
-        if one.columns and c.count >= len(listings)
-    )
-    if not are_links_sure and has_linked_records and "url" in on_cards:
-        del on_cards["url"]
-        listings = [{name: text for name, text in one.items() if name != "url"} for one in listings]
-    chosen = [
-        record_set_at(path, records_at(path, page), page.country)
-        for path in given.record_paths("card")
-    ]
-    may_add = "card" not in given.selectors
-    data = learn_data_selectors(
-        listings, survey.record_sets, page, next(iter(chosen), None), may_add
-    )
-    if data.replaces_cards:
+    cards = [row for card in survey.cards if (row := card_template.read_card(card.node, page))]
+    data = learn_data_selectors(cards, survey.record_sets, page, given)
+    if data.replaces_cards or not survey.cards:
         survey.cards, survey.card_selector, on_cards, votes = [], "", {}, []
-
     selectors = {
         "card": _either(survey.card_selector, write_path(data.main.path) if data.main else ""),
         "card_data": _either(*data.card_data),
@@ -83,8 +66,17 @@ def learn_template(survey: Survey, given: Template) -> Lesson:
     for name in dict.fromkeys((*on_cards, *data.queries)):
         queries = (on_cards.get(name, ""), _either(*data.queries.get(name, ())))
         selectors[name] = _either(*(queries if name in _CARD_FIRST else reversed(queries)))
-    learned = {name: text for name, text in selectors.items() if text}
-    return Lesson(Template({**learned, **given.selectors}, given.given), votes, disputed)
+    learned = {name: selector for name, selector in selectors.items() if selector}
+    disputed = {name: column.disputed for name, column in columns.items()}
+    return FittedTemplate(Template({**learned, **given.selectors}, given.given), votes, disputed)
+
+
+def _are_links_better_in_data(survey: Survey) -> bool:
+    """A link that cards neither repeat nor put on their heading may lead to the district."""
+    sure = sum(survey.index.link_of(card)[1] >= SURE_LINK for card in survey.cards)
+    columns = (column for record_set in survey.record_sets for column in record_set.columns)
+    is_in_data = any(one.field == "url" and one.count >= len(survey.cards) for one in columns)
+    return is_in_data and 2 * sure < len(survey.cards)
 
 
 def _either(*queries: str) -> str:
@@ -94,7 +86,7 @@ def _either(*queries: str) -> str:
 def find_records(data: Any, country: str | None) -> list[dict[str, Any]]:
     """The objects that stand for homes in parsed JSON or XML."""
     page = ParsedPage("", "", country, data)
-    main = learn_data_selectors([], find_record_sets([data], country), page).main
+    main = learn_data_selectors([], find_record_sets([data], country), page, Template({})).main
     return main.records if main else []
 
 
@@ -109,9 +101,7 @@ class PageShape:
     """What a template found on a page, in the respects by which another page may not fit it."""
 
     most_prices_in_a_card: int  # more may be the units of a building
-    unread_prices: (
-        int  # outside the cards, as in filters, or in a card with no price; more may be homes
-    )
+    unread_prices: int  # such as those of filters; more may be cards of a new kind
     headings: frozenset[str]  # such as "Similar homes"
     share_with_area: float
 

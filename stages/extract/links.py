@@ -1,8 +1,7 @@
 """Links as pages write them, made absolute."""
 
 import re
-from functools import lru_cache
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -15,6 +14,7 @@ _MEDIA = re.compile(r"\.(?:jpe?g|png|webp|gif|svg|avif|mp4|JPE?G)(?:$|\?)")
 _WORD = re.compile(r"[\w-]{3,}")
 _LONG_NUMBER = re.compile(r"\d{4,}")
 _LISTING_NUMBER = re.compile(r"\d{6,}+(?<!000)")  # a round one is a filter's price
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _ROUTE = re.compile(r"#[/!].")  # a page of a single-page app
 _QUOTED_LINK = re.compile(r"""(?:location(?:\.href)?\s*=|open\(|assign\()\s*['"]([^'"]+)""")
 
@@ -64,7 +64,7 @@ class Site:
         return None if address is None or _MEDIA.search(address[-80:]) else address
 
     def listing_link(self, href: str) -> str | None:
-        """The same for a link in a card, which must also lead away from this page."""
+        """Like `page_link`, for a link in a card, which must also lead away from this page."""
         if href not in self._listing_links:
             address = self.page_link(href)
             self._listing_links[href] = None if address and self.is_here(address) else address
@@ -76,14 +76,11 @@ def _domain(address: str) -> str:
     return ".".join(origin[0].lower().rpartition("/")[2].split(".")[-2:]) if origin else ""
 
 
-@lru_cache(maxsize=4096)
 def path_and_query(address: str) -> tuple[str, str]:
     """What two spellings of one link have in common."""
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        return address, ""
-    return parts.path.rstrip("/"), parts.query
+    origin = _WEB_ADDRESS.match(address)
+    path, _, query = address[origin.end() if origin else 0 :].partition("#")[0].partition("?")
+    return path.rstrip("/"), query
 
 
 def link_in_script(script: str) -> str | None:
@@ -119,7 +116,7 @@ def references_in(address: str) -> list[str]:
 
 
 def pattern_of(address: str) -> tuple[str, int, str] | None:
-    """Where a link has a number long enough to be a listing's: its section, depth and query."""
+    """For a link with a number that is long enough to be a listing's: what precedes it."""
     if not (number := _LISTING_NUMBER.search(address)):
         return None
     path, _, query = address[: number.start()].partition("?")
@@ -136,4 +133,4 @@ def shape_of(address: str) -> tuple[str, int, int] | None:
 def section_of(address: str) -> str:
     """The host and first folder, which the links to a site's homes tend to share."""
     host_and_folder = address.partition("?")[0].split("/")[2:4]
-    return re.sub(r"\d+", "", "/".join(host_and_folder))
+    return "/".join(host_and_folder).translate(_NO_DIGITS)

@@ -12,17 +12,19 @@ from stages.extract.data.envelope import markup_in, read_envelope
 from stages.extract.examples import parse_examples, selectors_for_example
 from stages.extract.learning import PageShape, learn_template
 from stages.extract.markup.block_pages import obstacle_in, says_no_results
+from stages.extract.markup.css_learning import BY_POSITION
 from stages.extract.markup.facts import labelled_facts, main_photo
-from stages.extract.markup.page_type import SURELY, lead_of_one_home
+from stages.extract.markup.page_type import lead_of_one_home
 from stages.extract.markup.paging import add_paging
 from stages.extract.markup.totals import stated_total
-from stages.extract.page import Listing, Page, read_quantity
+from stages.extract.page import Listing, Page
 from stages.extract.parsed_page import ParsedPage
-from stages.extract.selectors import CARD_MARK
 from stages.extract.survey import Survey, survey_page
 from stages.extract.template import Template
+from stages.extract.text_runs import read_figures
 from stages.extract.user_parser import Parser, run_parser
 from stages.parse import meanings
+from stages.parse.field_names import SIZES
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,7 @@ class PageReader:
     """Reads the pages of one source, from any number of threads.
 
     `examples` are one home's true values. The first page that is read must show that home, and
-    the selectors that they lead to, `example_selectors`, then count as the user's own.
+    the selectors that they lead to then count among the user's own, `given`.
     """
 
     def __init__(
@@ -51,8 +53,7 @@ class PageReader:
         examples: Mapping[str, str] | None = None,
     ) -> None:
         self.country, self.parser = country, parser
-        self.given = Template(dict(selectors or {}), frozenset(selectors or ()))
-        self.example_selectors: dict[str, str] = {}
+        self.given = Template.of_user(selectors or {})
         self._examples = parse_examples(examples or {}, country)
         self._learned: _Learned | None = None
         self._has_warned = False
@@ -77,7 +78,8 @@ class PageReader:
             return next(iter(PageReader(self.country)._read_data(text, url, form).listings), {})
         survey = survey_page(ParsedPage(text, url, self.country), Template({}))
         listing = self._main_home(survey)
-        return listing if survey.home.is_described or "price" in listing else {}
+        is_marked = "status" in listing and "title" in listing  # a sold home may show no figures
+        return listing if is_marked or not listing.keys().isdisjoint(("price", *SIZES)) else {}
 
     def forget_template(self) -> None:
         """Make the next `read` study its page afresh."""
@@ -85,12 +87,12 @@ class PageReader:
 
     def _read_html(self, text: str, url: str) -> Page:
         if self._examples:
-            self._follow_example(ParsedPage(text, url, self.country))
+            self._follow_example(ParsedPage(text, url, self.country), text)
         if learned := self._learned:
             parsed = ParsedPage(text, url, self.country)
             page, shape = self._apply(learned.template, parsed, learned.template.cards(parsed))
             if page.listings and shape.fits(learned.shape):
-                return self._with_doubts(page, learned.problems, url)
+                return _with_doubts(page, learned.problems, url)
         return self._study(ParsedPage(text, url, self.country))
 
     def _read_data(self, text: str, url: str, form: str) -> Page:
@@ -102,7 +104,7 @@ class PageReader:
         parsed = ParsedPage("", url, self.country, data)
         markup = markup_in(data) if isinstance(data, dict) else ""
         if self._examples and not markup:
-            self._follow_example(parsed)
+            self._follow_example(parsed, text)
         given = self.given.for_data()
         template = learn_template(survey_page(parsed, given), given).template
         page = self._apply(template, parsed, [])[0]
@@ -113,40 +115,35 @@ class PageReader:
             read_envelope(page, data, parsed.site)
         if "next_page" in given.selectors:
             page.next_page, page.page_links, page.has_more = given.next_page(parsed), [], False
-        return self._with_doubts(page, [], url)
+        return _with_doubts(page, doubts.check_listings(page, self.country), url)
 
     def _study(self, parsed: ParsedPage) -> Page:
         """Learn a template from this page, unless it turns out to be one home's own."""
-        survey = survey_page(parsed, self.given)
-        may_be_own_page = "card" not in self.given.selectors
-        # These look at the whole page, from which `_apply` removes the cards.
-        home = self._main_home(survey) if may_be_own_page else {}
-        lesson = learn_template(survey, self.given)
-        problems = doubts.about_template(survey, lesson) if may_be_own_page else []
+        survey, url = survey_page(parsed, self.given), parsed.site.url
+        is_told = "card" in self.given.selectors
+        # These need the whole page, from which `_apply` removes the cards.
+        home = {} if is_told else self._main_home(survey)
+        fitted = learn_template(survey, self.given)
+        problems = [] if is_told else doubts.about_template(survey, fitted)
         cards = [card.node for card in survey.cards]
-        page, shape = self._apply(lesson.template, survey.page, cards)
+        page, shape = self._apply(fitted.template, survey.page, cards)
+
         says_empty = not cards and says_no_results(survey.page.lines())
-        lead = -SURELY
-        if may_be_own_page:
+        if home:
             lead = lead_of_one_home(survey.home, page, has_cards=bool(cards), says_empty=says_empty)
-        url = survey.page.site.url
-        if lead >= 0 and home:
-            own_page = Page([home], "detail", selectors=dict(self.given.selectors))
-            return self._with_doubts(
-                own_page,
-                [
-                    *doubts.about_page_type(lead, page),
-                    *doubts.about_own_page(survey.home, self.given.given),
-                ],
-                url,
-            )
-        if says_empty:
+            if lead >= 0:
+                problems = doubts.about_own_page(survey.home, self.given.given)
+                own_page = Page([home], "detail", selectors=dict(self.given.selectors))
+                return _with_doubts(own_page, doubts.about_page_type(lead, page) + problems, url)
+            problems += doubts.about_page_type(lead, page)
+        if says_empty and len(page.listings) < _FEWEST_TO_LEARN_FROM:
             return Page()
-        problems += doubts.about_page_type(lead, page)
-        is_reusable = "body >" not in survey.card_selector  # not just this page's positions
-        if len(page.listings) >= _FEWEST_TO_LEARN_FROM and is_reusable:
-            self._learned = _Learned(lesson.template, shape, problems)
-        return self._with_doubts(page, problems, url)
+        if says_empty:  # often a placeholder that scripts would hide
+            problems.append("The page says that nothing was found, but its data holds homes.")
+        problems += doubts.check_listings(page, self.country)
+        if len(page.listings) >= _FEWEST_TO_LEARN_FROM and BY_POSITION not in survey.card_selector:
+            self._learned = _Learned(fitted.template, shape, problems)
+        return _with_doubts(page, problems, url)
 
     def _apply(
         self, template: Template, parsed: ParsedPage, cards: list[LexborNode]
@@ -156,28 +153,26 @@ class PageReader:
         kept = rows.without_non_listings(raw, cards, parsed.site, "card" in template.given)
         lines = parsed.remove_cards(cards)
         shape = PageShape.of(template, cards, raw, lines, self.country)
-        page = self._with_surroundings(rows.align(kept, self.country), parsed, lines)
+        listings = rows.align(kept, self.country, is_feed=parsed.data is not None)
+        page = self._with_surroundings(listings, parsed, lines)
         page.selectors = dict(template.selectors)
         return page, shape
 
     def _main_home(self, survey: Survey) -> Listing:
-        home, parsed = survey.home, survey.page
-        photo = main_photo(home)
-        listing = home.listing | ({"photo": photo} if photo else {})
-        survey.index.root.node.attrs[CARD_MARK] = ""
-        selected = self.given.read_card(survey.index.root.node, parsed)
+        found = survey.home.listing | labelled_facts(survey.home)
+        if photo := main_photo(survey.home):
+            found["photo"] = photo
+        selected = self.given.read_card(survey.index.root.node, survey.page)
         selected.pop("url", None)  # a card's link, which on this page leads to another home
-        del survey.index.root.node.attrs[CARD_MARK]
-        return rows.finish(listing | labelled_facts(home) | selected, self.country) or {}
+        # Selectors that were written for cards may match anything here, so they only fill gaps.
+        listing = selected | found if "card" in self.given.selectors else found | selected
+        return rows.finish(listing, self.country) or {}
 
-    def _follow_example(self, parsed: ParsedPage) -> None:
-        without_example = PageReader(self.country, self.given.selectors)
-        read = without_example.read(parsed.html, parsed.site.url) if parsed.html else Page()
+    def _follow_example(self, parsed: ParsedPage, text: str) -> None:
+        read = PageReader(self.country, self.given.selectors).read(text, parsed.site.url)
         survey = survey_page(parsed, self.given)
         found = selectors_for_example(survey, self.given, self._examples, read)
-        self.example_selectors, self._examples = found, []
-        selectors = {**self.given.selectors, **found}
-        self.given = Template(selectors, frozenset(selectors))
+        self.given, self._examples = Template.of_user({**self.given.selectors, **found}), []
 
     def _with_surroundings(
         self, listings: list[Listing], parsed: ParsedPage, lines: list[str]
@@ -198,15 +193,15 @@ class PageReader:
             page.obstacle = obstacle_in(lines, parsed.html)
         return page
 
-    def _with_doubts(self, page: Page, problems: list[str], url: str) -> Page:
-        problems = [*problems, *doubts.check_listings(page, self.country)]
-        page.doubts = page.doubts or [doubts.with_remedy(problem, url) for problem in problems]
-        return page
-
     def _warn_once(self, message: str) -> None:
         if not self._has_warned:
             self._has_warned = True
             log.warning(message)
+
+
+def _with_doubts(page: Page, problems: list[str], url: str) -> Page:
+    page.doubts = page.doubts or [doubts.with_remedy(problem, url) for problem in problems]
+    return page
 
 
 def _add_deal_of_heading(listings: list[Listing], parsed: ParsedPage) -> None:
@@ -214,8 +209,8 @@ def _add_deal_of_heading(listings: list[Listing], parsed: ParsedPage) -> None:
     heading = parsed.tree.css_first("h1")
     deal = _deal_in(heading.text(separator=" ")[:300], parsed.country) if heading else None
     for listing in listings if deal else ():
-        price = read_quantity("price", listing.get("price", ""), parsed.country)
-        if deal == "rent" or (deal and not (price and price.period)):
+        figures = read_figures(listing.get("price", ""), parsed.country).figures
+        if deal and (deal == "rent" or not any(figure.is_periodic for figure in figures)):
             listing.setdefault("deal", deal)
 
 

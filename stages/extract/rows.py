@@ -2,14 +2,17 @@
 
 from collections import Counter
 from collections.abc import Hashable
+from itertools import zip_longest
+from operator import itemgetter
 
 from selectolax.lexbor import LexborNode
 
 from stages.extract.data.record_sets import IDENTITY, SUBSTANCE
-from stages.extract.links import Site, section_of
-from stages.extract.page import Listing
+from stages.extract.links import Site, path_and_query, section_of
+from stages.extract.page import Listing, value_of
 from stages.extract.selectors import lines_of
-from stages.extract.text_runs import read_figures
+from stages.extract.text_runs import FEW_WORDS, read_figures
+from stages.parse import meanings
 from stages.parse.addresses import place_in_title, split_address
 from stages.parse.cells import read_coordinate
 from stages.parse.field_names import PLACES, PRICES, SIZES
@@ -20,13 +23,16 @@ from stages.parse.withheld import redact
 _FEWEST_TO_COMPARE = 3  # listings, for what they have in common to be no accident
 
 
-def finish(listing: Listing, country: str | None) -> Listing | None:
+def finish(listing: Listing, country: str | None, *, is_feed: bool = False) -> Listing | None:
     """The listing under the columns that `clean` knows. None if its feed withholds it."""
     if "rent" in listing and listing.setdefault("price", listing["rent"]) == listing["rent"]:
         del listing["rent"]
         listing.setdefault("deal", "rent")
     elif "sold_price" in listing:
         listing.setdefault("price", listing["sold_price"])
+        # In a web page's data, a "sale price" is as often what is asked, or an earlier sale's.
+        if not is_feed and meanings.status(listing.get("status", ""), country) != "sold":
+            del listing["sold_price"]
     if caveat := listing.pop("caveat", None):  # `clean` looks for such things in the wording
         listing["description"] = f"{caveat}. {listing.get('description', '')}".strip()
     _take_from_title(listing, country)
@@ -78,21 +84,40 @@ def _check_point(listing: Listing) -> None:
 def without_non_listings(
     rows: list[Listing], cards: list[LexborNode], site: Site, are_given: bool
 ) -> list[Listing]:
-    """Without spacers and adverts, which often have the markup of a card. The cards come first."""
-    links = [row["url"] for row in rows if "url" in row]
-    is_site_own = 2 * sum(map(site.owns, links)) > len(links)
-    sized = [row for row in rows if not SIZES.isdisjoint(row)]
-    sections = Counter(section_of(row.get("url", "")) for row in sized)
-    has_usual_link = 2 * len(sized) >= len(rows) and 2 * len(sections) <= len(sized)
+    """Without the spacers, adverts and filters that look like cards. The cards' rows come first."""
+    sized = [row.get("url", "") for row in rows if not SIZES.isdisjoint(row)]
+    section, count = max(
+        Counter(map(section_of, sized)).items(), key=itemgetter(1), default=("", 0)
+    )
+    has_usual_link = bool(section) and count > max(1, len(rows) / 2)
+    classes = Counter(card.attrs.get("class") for card in cards)
     kept = []
-    for row, card in zip(rows, [*cards, *[None] * len(rows)], strict=False):
-        leaves_site = is_site_own and "url" in row and not site.owns(row["url"])
-        is_bare = row.keys().isdisjoint((*SIZES, "property_type", "address", "id"))
-        is_misfit = is_bare and has_usual_link and section_of(row.get("url", "")) not in sections
-        is_advert = card is not None and (is_misfit or (leaves_site and _is_marked_advert(card)))
-        if (bool(row) if are_given else _is_listing(row)) and not is_advert:
+    for row, card in zip_longest(rows, cards):
+        is_unusual = has_usual_link and card and section_of(row.get("url", "")) != section
+        has_usual_class = card and 2 * classes[card.attrs.get("class")] > len(cards)
+        is_other = is_unusual and (
+            _is_advert(row, card, site) or (_is_control(row) and not has_usual_class)
+        )
+        if (row if are_given else _is_listing(row)) and not is_other:
             kept.append(row)
     return kept
+
+
+def _is_advert(row: Listing, card: LexborNode, site: Site) -> bool:
+    """For a card that links to another kind of page than the rest."""
+    if row.keys().isdisjoint((*SIZES, "property_type", "address", "id")):
+        return True
+    url = row.get("url", "")
+    if url and not site.owns(url):
+        labels = (is_phrase(line, "advert") for line in lines_of(card) if len(line) < FEW_WORDS)
+        return says(card.attrs.sget("class"), "advert") or any(labels)
+    return False
+
+
+def _is_control(row: Listing) -> bool:
+    """A filter, a pager or a search alert links to an address that names no home."""
+    path, query = path_and_query(row.get("url", ""))
+    return bool(query) and not any(sign in path for sign in "-0123456789") and "id=" not in query
 
 
 def _is_listing(row: Listing) -> bool:
@@ -103,17 +128,12 @@ def _is_listing(row: Listing) -> bool:
     return is_described and not IDENTITY.isdisjoint(row)
 
 
-def _is_marked_advert(card: LexborNode) -> bool:
-    lines = (line for line in lines_of(card) if len(line) < 30)
-    return says(card.attrs.sget("class"), "advert") or any(is_phrase(n, "advert") for n in lines)
-
-
-def align(rows: list[Listing], country: str | None) -> list[Listing]:
+def align(rows: list[Listing], country: str | None, *, is_feed: bool) -> list[Listing]:
     """Mend what only a comparison of the rows shows, and keep each listing once."""
     _drop_shared_link(rows)
     _drop_rare_parameters(rows)
     _complete_links(rows)
-    listings = [listing for row in rows if (listing := finish(row, country))]
+    listings = [listing for row in rows if (listing := finish(row, country, is_feed=is_feed))]
     _drop_shared_point(listings)
     _put_shared_place_in_city(listings)
     return _once_each(listings)
@@ -125,8 +145,13 @@ def _once_each(listings: list[Listing]) -> list[Listing]:
     counts = Counter(figures)
     # Two flats may have the same figures. If all have their double, the list is there twice.
     is_doubled = len(counts) >= _FEWEST_TO_COMPARE and min(counts.values()) > 1
+    sized = {one.get("url"): one.get("price") for one in listings if not SIZES.isdisjoint(one)}
     first: dict[Hashable, Listing] = {}
     for listing, own in zip(listings, figures, strict=True):
+        if SIZES.isdisjoint(listing) and (price := sized.get(listing.get("url", ""))):
+            is_same_price = value_of("price", price, None) == value_of("price", own[0], None)
+            if is_same_price:
+                continue  # a second row about the same home
         if is_doubled:
             key: Hashable = (own, listing.get("address"), listing.get("title"))
         elif "id" in listing or "url" in listing:

@@ -5,7 +5,6 @@ with ` as UNIT`. docs/extraction.md lists every form.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -18,6 +17,7 @@ from stages.extract.markup.maps import points_in
 from stages.extract.text_runs import PROSE, status_badge
 from stages.extract.values import FIGURE_FIELDS, is_bare, stated_figure, text_of_lines, value_in
 from stages.parse import meanings
+from stages.parse.cells import is_on_request
 from stages.parse.field_names import PRICES
 from stages.parse.figures import Quantity
 from stages.parse.numbers import typed
@@ -46,7 +46,8 @@ class Query:
     css: str = ""  # empty for the card itself
     path: json_paths.Path | None = None  # for a query into JSON
     record_set: int = 0  # `$` starts at a record of `card`, `$1` at one of the first `card_data`
-    attribute: str = ""  # `line2` stands for the element's second run of text
+    attribute: str = ""
+    line: int = 0  # `@line2` takes only the element's second run of text
     levels_up: int = 0  # where the search starts, if at an element around the card
     unit: str = ""
 
@@ -80,6 +81,8 @@ def _parse_query(written: str) -> Query:
     if css:
         LexborHTMLParser("").css(css)  # raises if it is malformed
     levels_up = parts["up"].count("../")
+    if line := _LINE.fullmatch(parts["attribute"] or ""):
+        return Query(css, line=int(line[1]), levels_up=levels_up, unit=unit)
     return Query(css, attribute=parts["attribute"] or "", levels_up=levels_up, unit=unit)
 
 
@@ -95,6 +98,8 @@ def _as_lexbor_contains(match: re.Match[str]) -> str:
 def lines_of(node: LexborNode) -> list[str]:
     """The element's runs of text, each with its white space collapsed."""
     text = " ".join(node.text(separator="\0", strip=True, skip_empty=True).split())
+    if "\0" not in text:
+        return [text] if text else []
     return [line for part in text.split("\0") if (line := part.strip())]
 
 
@@ -104,20 +109,19 @@ def matches(query: Query, card: LexborNode) -> list[LexborNode]:
     return card.css(query.css) if query.css else [card]
 
 
-def raw_texts(field: str, query: Query, card: LexborNode, country: str | None) -> Iterator[str]:
+def raw_texts(field: str, query: Query, card: LexborNode, country: str | None) -> list[str]:
     """The text or attribute of each element that a CSS query matches."""
-    for node in matches(query, card):
-        if line := _LINE.fullmatch(query.attribute):
-            yield from lines_of(node)[int(line[1]) - 1 : int(line[1])]
-        elif query.attribute:
-            yield " ".join(node.attrs.sget(query.attribute).split())
-        elif field in LINK_FIELDS:
-            link = node.css_first("[src]" if field == "photo" else "[href]")
-            yield link.attrs.sget("src" if field == "photo" else "href") if link else ""
-        elif field == "status" and not query.css:
-            yield _status_among(lines_of(node), country)
-        else:
-            yield text_of_lines(field, lines_of(node), country)
+    nodes = matches(query, card)
+    if query.line:
+        return [line for node in nodes for line in lines_of(node)[query.line - 1 : query.line]]
+    if query.attribute:
+        return [" ".join(node.attrs.sget(query.attribute).split()) for node in nodes]
+    if field in LINK_FIELDS:
+        name = "src" if field == "photo" else "href"
+        return [link.attrs.sget(name) for node in nodes if (link := node.css_first(f"[{name}]"))]
+    if field == "status" and not query.css:
+        return [_status_among(lines_of(card), country)]
+    return [text_of_lines(field, lines_of(node), country) for node in nodes]
 
 
 def _status_among(lines: list[str], country: str | None) -> str:
@@ -129,7 +133,7 @@ def _status_among(lines: list[str], country: str | None) -> str:
 def select_in_card(
     field: str, query: Query, card: LexborNode, site: Site, country: str | None
 ) -> str | None:
-    texts = list(raw_texts(field, query, card, country))
+    texts = raw_texts(field, query, card, country)
     if query.attribute == "onclick" and field == "url":
         texts = [link_in_script(text) or "" for text in texts]
     elif query.attribute == "href" and field == "coordinates":
@@ -163,14 +167,16 @@ def _first_value(
     if field in LINK_FIELDS:
         resolve = site.any_link if field == "photo" else site.page_link
         return next(filter(None, map(resolve, texts)), None)
-    if position := _FIGURE.fullmatch(unit):
+    if position := unit and _FIGURE.fullmatch(unit):
         figures = scan(texts[0][:PROSE], country)[int(position[1]) - 1 :] if texts else []
         return write_quantity(figures[0]) if figures else None
     if field in FIGURE_FIELDS and (len(texts) > 1 or unit == "stated"):
         for text in texts:
             if figure := stated_figure(field, text, country):
                 return figure
-        texts = [] if unit == "stated" else texts[:1]  # a later bare number is some other fact
+        texts = texts[:1]  # a later bare number is some other fact
+        if unit == "stated":
+            texts = [text for text in texts if field in PRICES and is_on_request(text, country)]
     for text in texts:
         if value := value_in(field, text, country):
             return _with_unit(field, value, unit)

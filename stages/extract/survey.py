@@ -4,21 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stages.extract.data.record_sets import RecordSet, find_record_sets
-from stages.extract.markup.block_pages import says_no_results
 from stages.extract.markup.candidates import NAMED
 from stages.extract.markup.candidates import node_candidate as candidate_of
 from stages.extract.markup.card_lists import Ranking, cards_of, rank_lists
 from stages.extract.markup.css_learning import selector_for_cards
 from stages.extract.markup.outline import Element
 from stages.extract.markup.own_page import MainHome
-from stages.extract.markup.page_index import PageIndex, announces_similar_homes, tag_path
-from stages.extract.markup.paging import has_later_pages
+from stages.extract.markup.page_index import PageIndex, tag_path
 from stages.extract.markup.runs import run_openers
-from stages.extract.markup.totals import stated_total
 from stages.extract.parsed_page import ParsedPage
 from stages.extract.selectors import RUN_SUFFIX
 from stages.extract.template import Template
-from stages.parse.phrases import says
 from stages.spec.errors import SourceError
 
 
@@ -84,8 +80,6 @@ def survey_page(page: ParsedPage, given: Template) -> Survey:
         by_sentence = _index(page, given, splits_prose=True)
         if (closer := rank_lists(by_sentence)).results:
             index, ranking = by_sentence, closer
-    if not ranking.results and _are_misnamed_results(index, ranking):
-        ranking = Ranking(ranking.others)
     survey = Survey(index, ranking, [], "")
     results, others = ([card.element for card in cards_of(one)] for one in vars(ranking).values())
     survey.take_as_results(results, others)
@@ -115,22 +109,3 @@ def _index(page: ParsedPage, given: Template, *, splits_prose: bool = False) -> 
             [candidate_of(nodes[at], "price", NAMED, nodes[at].text) for at in sorted(nodes)]
         )
     return index
-
-
-def _are_misnamed_results(index: PageIndex, ranking: Ranking) -> bool:
-    """Whether "Recommended homes" are the results: paged, counted, or under no other home."""
-    cards = cards_of(ranking.others)
-    if len(cards) < 3:
-        return False
-    if has_later_pages(index.page.tree, index.site):
-        return True
-    title, end = next(iter(index.titles), None), cards[0].element.start
-    start, below_title = (title.start, title.end) if title else (0, 0)
-    if any(start <= price.at < end for price in index.prices):
-        return False
-    lines = [node.text for node in index.nodes[start:end] if node.text]
-    if (stated_total(lines) or 0) >= len(cards):
-        return True
-    is_sized = any(below_title <= size.at < end for size in index.sizes)
-    are_featured = [says(line, "featured") for line in lines if announces_similar_homes(line)]
-    return bool(are_featured) and all(are_featured) and not (is_sized or says_no_results(lines))

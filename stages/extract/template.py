@@ -37,6 +37,10 @@ class Template:
         self.queries = {name: parse_selector(name, text) for name, text in self.selectors.items()}
         self.fields = {name: one for name, one in self.queries.items() if name not in STRUCTURE}
 
+    @classmethod
+    def of_user(cls, selectors: Mapping[str, str]) -> "Template":
+        return cls(dict(selectors), frozenset(selectors))
+
     def read(self, page: ParsedPage, cards: list[LexborNode]) -> list[Listing]:
         """One raw listing for each card, in their order, and then the records that lack a card."""
         listings = [self.read_card(card, page) for card in cards]
@@ -97,7 +101,7 @@ class Template:
         usable = [
             name for name, own in self.queries.items() if any(q.path is not None for q in own)
         ]
-        return Template({name: self.selectors[name] for name in usable}, frozenset(usable))
+        return Template.of_user({name: self.selectors[name] for name in usable})
 
     def next_page(self, page: ParsedPage) -> str | None:
         for query in self.queries["next_page"]:

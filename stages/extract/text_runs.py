@@ -13,6 +13,7 @@ from stages.parse.scanner import scan
 from stages.parse.vocabulary import lexicon, look_up
 
 PROSE = 220  # characters; figures in a longer text are about the kitchen as often as the home
+SMALLEST_AREA = 5  # in m² or square feet; "0 m²" or "1 m²" stands where a site has no figure
 FEW_WORDS = 40  # characters of a caption or a badge
 
 # The scanner's role for an amount or an area -> its field.
@@ -29,6 +30,8 @@ _CAPTION_AND_CODE = re.compile(r"(\D{2,24}?)[\s#.]+((?:[A-Z][a-z]{2,8} |[A-Z-]*)
 _LEADING_WORDS = re.compile(r"[^\d:!|,(–-]{3,30}")
 _DIMENSIONS = re.compile(r"""\d ?(?:m|ft|['"])[^x×]{0,9}[x×] ?\d""")  # "Bedroom 1 3.9m x 3.1m"
 _ICON_LIGATURE = re.compile(r"[a-z_]{3,}")  # the name of an icon, which a font draws
+_ONE_NUMBER = re.compile(r"(\D*[1-9])([\d.,' ]*)(\D*(?:m2\D*)?)")
+_ALL_FIVES = str.maketrans("0123456789", "5" * 10)
 _SENTENCE_END = re.compile(r"(?<=\w{4}[.!,;]) (?=\D)")
 _LONGEST_PROSE = 3000  # characters that are searched for figures
 
@@ -42,6 +45,7 @@ class Figure(NamedTuple):
     start: int  # the span that keeps its meaning, so with a leading "from"
     end: int
     is_named: bool = False  # a word in the text says which price or area it is
+    is_periodic: bool = False
 
 
 class TextRun(NamedTuple):
@@ -99,9 +103,19 @@ def status_badge(text: str, country: str | None) -> str | None:
     return lead[0].strip() if lead and word and not word.weak else None
 
 
-@lru_cache(maxsize=16384)
 def read_figures(text: str, country: str | None) -> TextRun:
     """Only what a text's figures say, without its captions and badges."""
+    # What a text with one number says depends on its size, not on its last digits. So a column
+    # of prices has only a few shapes, and each is scanned once.
+    one_number = _ONE_NUMBER.fullmatch(text)
+    shape = (
+        one_number[1] + one_number[2].translate(_ALL_FIVES) + one_number[3] if one_number else text
+    )
+    return _figures_of_shape(shape, country)
+
+
+@lru_cache(maxsize=16384)
+def _figures_of_shape(text: str, country: str | None) -> TextRun:
     quantities = scan(text, country)
     if not quantities:
         return PLAIN_WORDS
@@ -145,14 +159,15 @@ def _figure(text: str, quantity: Quantity, previous_end: int) -> Figure:
     elif quantity.kind == "area":
         is_land = quantity.unit in ("acre", "hectare")
         field = _AREA_FIELDS.get(role or "", "lot_area" if is_land else "area")
-        if quantity.value <= 0:  # "0 m²" stands where a site has no figure
+        if quantity.value < SMALLEST_AREA and quantity.unit in ("m2", "sqft"):
             field = "other_area"
     if role == "from":
         start, end = start - len(lead.lstrip(" ,;|·•-")), len(text)
     elif field == "area" and text[end:].lstrip().startswith("+"):  # "143+4 m²" ends with its unit
         end = len(text)
     is_secondary = field == "area" and role == "floor" and says(lead, "secondary")  # "Gross area"
-    return Figure(field, start, end, role not in (None, "from", "range") and not is_secondary)
+    is_named = role not in (None, "from", "range") and not is_secondary
+    return Figure(field, start, end, is_named, quantity.period is not None)
 
 
 def _caption(text: str, country: str | None) -> Label | None:

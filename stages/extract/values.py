@@ -4,7 +4,14 @@ import re
 from functools import lru_cache
 
 from stages.extract.page import value_of
-from stages.extract.text_runs import PROSE, inline_caption, read_figures, read_run, sentences_of
+from stages.extract.text_runs import (
+    PROSE,
+    SMALLEST_AREA,
+    inline_caption,
+    read_figures,
+    read_run,
+    sentences_of,
+)
 from stages.parse import meanings
 from stages.parse.cells import is_missing, is_on_request
 from stages.parse.field_names import COUNTS, PLACES, PRICES, split_words
@@ -23,9 +30,12 @@ _COMPATIBLE = {
     "full_baths": ("bathrooms",),
 }
 _BARE_NUMBER = re.compile(r"[\d.,' ]+(?:e[+-]?\d+)?")
+_SPLIT_SQUARE = re.compile(r"(?<=[\d\s])m 2\b")
+_SPLIT_PLUS = re.compile(r"(?<=\d) \+(?= ?/|$)")
 _DECIMAL = re.compile(r"\d+\.\d+")
 _SHORTEST_DESCRIPTION = 20  # characters
 _LONGEST_UNKNOWN_UNIT = 5  # letters
+_LONGEST_AMOUNT = 30  # characters
 _LONGEST_VALUE = 300  # characters of anything but a description
 
 
@@ -41,14 +51,14 @@ def valid_unicode(text: str) -> str:
 def text_of_lines(field: str, lines: list[str], country: str | None) -> str:
     """An element's text nodes as one text, without those that are no part of this field."""
     if len(lines) > 1 and field == "title":
-        lines = [line for line in lines if not _is_amount(line, country)]
+        lines = [one for one in lines if len(one) > _LONGEST_AMOUNT or not _is_amount(one, country)]
     elif len(lines) > 1 and field in PLACE_FIELDS:
         parts = (line.strip(",—–-| ") for line in lines if _is_part_of_place(line, country))
         return ", ".join(filter(None, parts))
     text = " ".join(lines)
     if len(lines) > 1 and field in FIGURE_FIELDS:  # undo the splits in "m<sup>2" and "<b>$900</b>+"
-        text = re.sub(r"(?<=[\d\s]m) 2\b", "²", text)
-        text = re.sub(r"(?<=\d) \+(?= ?/|$)", "+", text)
+        text = _SPLIT_SQUARE.sub("m²", text) if "m 2" in text else text
+        text = _SPLIT_PLUS.sub("+", text) if " +" in text else text
     return text
 
 
@@ -131,6 +141,7 @@ def _bare_number(field: str, text: str) -> str | None:
         text = typed(float(text))
     is_code = field in COUNTS and len(text.partition(".")[0]) > 2  # no home has 100 rooms
     is_placeholder = not text.strip("0.,' ") and field not in ("bedrooms", "parking", "floor")
+    is_placeholder |= field == "area" and 0 < (value_of("area", text, None) or 0) < SMALLEST_AREA
     return None if is_code or is_placeholder else text
 
 

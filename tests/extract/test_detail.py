@@ -5,6 +5,7 @@ import json
 import pytest
 
 from stages.extract.reader import PageReader
+from stages.spec.columns import STANDARD
 from tests.extract.sites import CHROME, STYLES, home, page, rows, some
 
 URL = "https://broker.example/property/mill-cottage-90417"
@@ -243,3 +244,55 @@ def test_an_area_that_is_said_twice_is_a_sign_of_one_home():
     body = "<h1>Loft of 1,450 sq ft</h1><p>$415,000</p><p>3 beds</p><p>1,450 sq ft</p>"
     found = rows(detail(f"{body}<p>{DESCRIPTION}</p>{OTHERS}"), url="https://broker.example/loft")
     assert [row["price"] for row in found] == [415000]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<dl><dt>{}</dt><dd>{}</dd></dl>",
+        "<table><tr><th>{}</th><td>{}</td></tr></table>",
+        "<li><b>{}:</b> {}</li>",
+        "<p>{}: {}</p>",
+        '<div class="fact"><span>{}</span><span>{}</span></div>',
+    ],
+)
+def test_every_labelled_fact_is_a_column(row):
+    facts = {"Year built": "1890", "Condition": "Needs work", "Energy class": "F", "Heating": "Oil"}
+    facts |= {"Lift": "No", "Deposit": "$41,500", "Phone": "+1 802 555 0142"}
+    table = "".join(row.format(*fact) for fact in facts.items())
+    found = PageReader("US").read_detail(detail(f"{FACTS}<section>{table}</section>"), URL)
+    assert {name: found[name] for name in found.keys() - set(STANDARD)} == {
+        "condition": "Needs work", "energy_class": "F", "heating": "Oil", "lift": "No",
+    }  # fmt: skip
+
+
+def test_labelled_facts_in_the_data():
+    record = {
+        "@context": "https://schema.org",
+        "@type": "House",
+        "name": "Loft",
+        "numberOfBedrooms": 3,
+    }
+    record |= {
+        "offers": {"price": 415000},
+        "additionalProperty": [{"name": "Heating", "value": "Oil"}],
+    }
+    script = f'<script type="application/ld+json">{json.dumps(record)}</script>'
+    assert PageReader("US").read_detail(detail(FACTS + script), URL)["heating"] == "Oil"
+
+
+@pytest.mark.parametrize(
+    "pictures",
+    [
+        '<meta property="og:image" content="/photos/1.jpg"><img src="/photos/2.jpg">',
+        '<img src="/logo.jpg"><img src="/bed.svg"><img src="data:," data-src="/photos/1.jpg">',
+        '<div class="agent"><img src="/pat.jpg"></div><img src="/photos/1.jpg">',
+    ],
+)
+def test_the_main_photo(pictures):
+    found = PageReader("US").read_detail(detail(pictures + FACTS), URL)
+    assert found["photo"] == "https://broker.example/photos/1.jpg"
+
+
+def test_a_sold_home_that_shows_no_figures_still_has_its_status():
+    assert PageReader("US").read_detail(detail("<h1>Loft</h1><p>Sold</p>"), URL)["status"] == "Sold"

@@ -130,3 +130,34 @@ def test_css_selectors_for_json_are_said_to_be_unused(caplog):
     for _ in range(2):
         assert reader.read('[{"id": 1, "price": 90000, "area": 40}]', f"{URL}?key=1").listings
     assert caplog.messages == [f"{URL} is JSON, so CSS selectors and `parser` are not used"]
+
+
+@pytest.mark.parametrize(
+    "selectors",
+    [
+        {"card": "table.homes > tr", "price": ":scope > td:nth-of-type(2)"},
+        {"card": "tr:has(a)", "price": "td:-soup-contains('EUR', 'CHF')"},
+        {"card": "tr", "price": "b:-soup-contains-own(EUR), .missing"},
+        {"card": "tr", "price": ".missing or td:nth-child(2)@line1"},
+    ],
+)
+def test_the_forms_of_a_selector(selectors):
+    row = "<tr><td><a href='/{0}'>Haus</a></td><td><b>{0}0.000 EUR</b><i>neu</i></td><td>9{0}.000 €</td></tr>"
+    html = f"<table class='homes'>{row.format(4)}{row.format(5)}</table>"
+    found = read(html, selectors=selectors).listings
+    assert [one["price"] for one in found] == ["40.000 EUR", "50.000 EUR"]
+
+
+@pytest.mark.parametrize("price", ["$.net", "$.data.ads[*].net"])
+def test_selectors_address_json_in_a_reply_or_in_a_page(price):
+    facts = [{"name": "A", "value": 12}, {"name": "B", "value": 64}]
+    ads = [{"id": n, "price": 1, "net": 90000 + n, "facts": facts} for n in (1, 2)]
+    reply = json.dumps({"data": {"ads": ads}, "more": "/search?p=2"})
+    selectors = {"card": "$.data.ads[*]", "price": price, "area": '$.facts[name="B"].value as m2'}
+    for body in (reply, f"<script>state = {reply}</script>"):
+        page = read(body, selectors=selectors | {"next_page": "$.more"})
+        assert [(one["price"], one["area"]) for one in page.listings] == [
+            ("90001", "64 m2"),
+            ("90002", "64 m2"),
+        ]
+        assert page.next_page == f"{URL}?p=2"

@@ -1,8 +1,10 @@
 """The JSON inside a page, unpacked from the ways in which web frameworks ship their state."""
 
+import base64
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,6 +15,7 @@ from stages.extract.data.json_paths import load_json
 
 _ATTRIBUTE = re.compile(r"""=(?:"(\[?\{[^"]{40,}+)"|'(\[?\{[^']{40,}+)')""")
 _JSON_IN_ATTRIBUTE = re.compile(r"""\{(?:&(?:quot|#)|"(?:(?<='\{")|(?<='\[\{")))""")  # a quick look
+_JSON_IN_BASE64 = re.compile(r"eyJ[A-Za-z0-9+/]{200,}+")  # `{"` is encoded as "eyJ"
 _FLIGHT_CHUNK = re.compile(r'\.push\(\[\s*1\s*,\s*("(?:[^"\\]++|\\.)*+")')
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]{1,8}):(?:T([0-9a-f]{1,8}),|([^\n]*+))")
 _WRAPPED = ("Reactive", "ShallowReactive", "Ref", "ShallowRef")
@@ -28,6 +31,9 @@ def data_sources(scripts: list[LexborNode], text: str) -> Iterator[tuple[bool, s
             flight += _FLIGHT_CHUNK.findall(source)
         elif len(source) >= _SHORTEST:
             yield False, source
+            for encoded in _JSON_IN_BASE64.findall(source):
+                with suppress(ValueError):
+                    yield False, base64.b64decode(f"{encoded}==").decode()
     if flight:
         yield True, "".join(load_json(chunk) or "" for chunk in flight)
     if _JSON_IN_ATTRIBUTE.search(text):

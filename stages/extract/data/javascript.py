@@ -10,7 +10,7 @@ from stages.extract.documents import MAX_DEPTH
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?"""
 _TOKEN = re.compile(
     r"(?:\s++|//[^\n]*+|/\*.*?(?:\*/|\Z))*+"
-    rf"(?:(?P<string>{_STRING})|(?P<number>-?\.?\d[\d.]*+(?:e[+-]?\d+)?)|(?P<name>[\w$]++)"
+    rf"(?:(?P<string>{_STRING})|(?P<number>-?\.?\d[\d.]*+(?:[eE][+-]?\d+)?)|(?P<name>[\w$]++)"
     r"|(?P<mark>.|\Z))",
     re.DOTALL,
 )

@@ -9,9 +9,11 @@ import html
 import json
 import math
 import re
-from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from stages.extract.documents import XML_TEXT
 from stages.extract.values import valid_unicode
@@ -83,10 +85,12 @@ def follow(path: Path, values: list[Any]) -> list[Any]:
     return values
 
 
-def items_in(values: Iterable[Any]) -> list[Any]:
+def items_in(values: list[Any]) -> list[Any]:
     """The values, with each list replaced by its items, however deeply lists are nested."""
+    if not any(isinstance(value, list) for value in values):
+        return values
     items, seen = [], set()
-    pending = list(values)[::-1]
+    pending = values[::-1]
     while pending:
         value = pending.pop()
         if not isinstance(value, list):
@@ -120,6 +124,8 @@ def _is_foreign(types: Any) -> bool:
 def load_json(text: str | bytes) -> Any:
     """None for what is no JSON."""
     try:
+        with suppress(msgspec.DecodeError):  # twice as fast, but it refuses raw line breaks
+            return msgspec.json.decode(text)
         return json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None

@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 from stages.extract.data.json_paths import write_path
-from stages.extract.data.matching import Pair, pairs_of, price_of
-from stages.extract.data.record_sets import Column, RecordSet, is_home
+from stages.extract.data.matching import Pair, pairs_of, price_of, unshown_records
+from stages.extract.data.record_sets import Column, RecordSet, is_home, record_set_at
+from stages.extract.links import references_in
 from stages.extract.page import Listing, read_quantity, value_of
 from stages.extract.parsed_page import ParsedPage
 from stages.extract.template import Template, records_at
@@ -40,68 +41,86 @@ def listings_of(record_set: RecordSet, page: ParsedPage) -> list[Listing]:
 
 
 def learn_data_selectors(
-    cards: list[Listing],
-    record_sets: list[RecordSet],
-    page: ParsedPage,
-    given: RecordSet | None = None,
-    may_add_homes: bool = True,
+    cards: list[Listing], record_sets: list[RecordSet], page: ParsedPage, given: Template
 ) -> DataSelectors:
-    """The results' own record set, and the other sets that add a field to the listings.
-
-    `given` is the record set that the user's `card` selector names.
-    """
+    """The results' own record set, and the other sets that add a field to the listings."""
     country = page.country
     # Scripts of different shapes may hold records at one path, and a template reads them all.
-    record_sets = [replace(one, records=records_at(one.path, page)) for one in record_sets]
-    read = [(one, listings_of(one, page)) for one in record_sets if not one.is_similar]
-    read.sort(key=lambda pair: -_score(*pair))
-    of_homes = [(one, records) for one, records in read if _are_homes(records, country)]
+    usable = (one for one in record_sets if not one.is_similar)
+    record_sets = [replace(one, records=records_at(one.path, page)) for one in usable]
+    record_sets = [_with_link_column(one, cards) for one in record_sets]
+    records = {one: listings_of(one, page) for one in record_sets}
+    record_sets.sort(key=lambda one: -_score(one, records[one]))
     learned = DataSelectors()
-    if given:
-        read = [
-            (given, listings_of(given, page)),
-            *(one for one in read if one[0].path != given.path),
-        ]
-    if (given and not cards) or (
-        may_add_homes
-        and of_homes
-        and (not cards or _are_teasers(cards, *of_homes[0], read, country))
-    ):
-        learned.main, listings = read[0] if given else of_homes[0]
-        learned.replaces_cards = True
-        _add_queries(learned, learned.main.chosen_columns(), learned.main)
-    else:
-        listings = [dict(card) for card in cards]
-    for record_set, records in read:
-        pairs = pairs_of(listings, records, country) if record_set is not learned.main else []
-        if not pairs:
-            continue
-        columns = record_set.chosen_columns()
-        if not learned.replaces_cards:
-            columns = _calibrated(columns, pairs_of(cards, records, country), country)
+    if paths := given.record_paths("card"):
+        learned.main = record_set_at(paths[0], records_at(paths[0], page), country)
+        record_sets = [one for one in record_sets if one.path != paths[0]]
+        records[learned.main] = listings_of(learned.main, page)
+    elif "card" not in given.selectors:
+        learned.main = _main_set(cards, {one: records[one] for one in record_sets}, country)
+
+    listings = [dict(card) for card in cards]
+    if main := learned.main:
+        pairs = pairs_of(listings, records[main], country)
+        learned.replaces_cards = not (pairs or paths)
+        for column in _calibrated(main.chosen_columns(), pairs, country):
+            learned.queries[column.field].append(column.query())
+        listings = [] if learned.replaces_cards else listings
+        listings += unshown_records(listings, records[main], pairs, country)
+        _fill(pairs)
+    for record_set in (one for one in record_sets if one is not main):
+        pairs = pairs_of(listings, records[record_set], country)
         added = {name for listing, record in pairs for name in record if name not in listing}
-        added &= {column.field for column in columns}
-        could_be_main = may_add_homes and learned.main is None and _are_homes(records, country)
-        if record_set is given or (
-            could_be_main and not record_set.is_side and 2 * len(pairs) > len(cards)
-        ):
-            learned.main = record_set
-            listings += [one for one in records if all(one is not paired for _, paired in pairs)]
-        elif added - {"slug", "id", "currency"} and len(learned.card_data) < _MOST_CARD_DATA:
+        if added - {"slug", "id", "currency"} and len(learned.card_data) < _MOST_CARD_DATA:
             learned.card_data.append(write_path(record_set.path))
-            columns = [one for one in columns if one.field in (*added, *_MATCHING_FIELDS)]
-        else:
-            continue
-        _add_queries(learned, columns, record_set)
-        for listing, record in pairs:
-            listing.update(record | listing)
+            are_linked = all("url" in card and card["url"] == one.get("url") for card, one in pairs)
+            needed = {*added, *(("url",) if are_linked else _MATCHING_FIELDS)}
+            columns = [one for one in record_set.chosen_columns() if one.field in needed]
+            for column in _calibrated(columns, pairs, country):
+                learned.queries[column.field].append(column.query(f"${len(learned.card_data)}"))
+            _fill(pairs)
     return learned
 
 
-def _add_queries(learned: DataSelectors, columns: list[Column], record_set: RecordSet) -> None:
-    start = "$" if record_set is learned.main else f"${len(learned.card_data)}"
-    for column in columns:
-        learned.queries[column.field].append(column.query(start))
+def _fill(pairs: list[Pair]) -> None:
+    for listing, record in pairs:
+        listing.update(record | listing)
+
+
+def _main_set(
+    cards: list[Listing], records: dict[RecordSet, list[Listing]], country: str | None
+) -> RecordSet | None:
+    """The set that holds results which the cards do not show. `records` has the best set first."""
+    of_homes = [one for one, own in records.items() if _are_homes(own, country)]
+    if not cards or not of_homes:
+        return next(iter(of_homes), None)
+    matched = {one: len(pairs_of(cards, own, country)) for one, own in records.items()}
+    of_homes = [one for one in of_homes if not one.is_side and len(records[one]) > len(cards)]
+    for record_set in of_homes:
+        priced = sum(price_of(record, country) is not None for record in records[record_set])
+        # A few cards that no record knows are teasers, and the results are yet to be rendered.
+        are_teasers = len(cards) <= _MOST_TEASERS and not any(matched.values())
+        are_teasers &= priced >= max(3 * len(cards), _MOST_TEASERS + 2)
+        if are_teasers or 2 * matched[record_set] > len(cards):
+            return record_set
+    return None
+
+
+def _with_link_column(record_set: RecordSet, cards: list[Listing]) -> RecordSet:
+    """A column whose values are parts of the cards' links joins the two, whatever its name."""
+    parts = {part for card in cards for part in references_in(card.get("url", ""))}
+    found = defaultdict(set)
+    for record in record_set.records[:_SAMPLE]:
+        for key, value in record.items():
+            if isinstance(value, str | int) and len(text := str(value)) > 3 and text in parts:
+                found[key].add(text)
+    key = max(found, key=lambda key: len(found[key]), default="")
+    if 2 * len(found[key]) <= max(2, len(cards)):
+        return record_set
+    if any(one.path == (key,) and one.field in ("id", "slug") for one in record_set.columns):
+        return record_set
+    column = Column((key,), "slug", -1, len(record_set.records))
+    return replace(record_set, columns=[column, *record_set.columns])
 
 
 def _score(record_set: RecordSet, records: list[Listing]) -> float:
@@ -118,24 +137,6 @@ def _are_homes(records: list[Listing], country: str | None) -> bool:
 
     filled = [record for record in records if len(record) > 1]
     return bool(filled) and 2 * sum(map(is_one, filled)) >= len(filled)
-
-
-def _are_teasers(
-    cards: list[Listing],
-    best: RecordSet,
-    homes: list[Listing],
-    read: list[tuple[RecordSet, list[Listing]]],
-    country: str | None,
-) -> bool:
-    """A few cards that no record knows, beside data that holds many homes."""
-    priced = sum(price_of(home, country) is not None for home in homes)
-    if (
-        len(cards) > _MOST_TEASERS
-        or best.is_side
-        or priced < max(3 * len(cards), _MOST_TEASERS + 2)
-    ):
-        return False
-    return not any(pairs_of(cards, records, country) for _, records in read)
 
 
 def _calibrated(columns: list[Column], pairs: list[Pair], country: str | None) -> list[Column]:

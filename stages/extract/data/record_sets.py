@@ -72,7 +72,7 @@ class Column:
         return write_path(self.path, start) + (f" as {self.unit}" if self.unit else "")
 
 
-@dataclass
+@dataclass(eq=False)
 class RecordSet:
     path: Path
     records: list[dict[str, Any]]
@@ -96,7 +96,7 @@ class RecordSet:
             if column.count >= len(self.records) and column.field not in (*FLAGS, "caveat"):
                 complete.add(column.field)
         types = [column for column in self.columns if column.field == "property_type"]
-        if len(types) > 1 and types[1] not in chosen:  # RESO has a type and a subtype
+        if len(types) > 1:  # RESO has a type and a subtype
             chosen.append(replace(types[1], field="category"))
         return chosen
 
@@ -206,12 +206,16 @@ class _Finder:
     def _label(self, outer: Label | None, key: str, siblings: dict[str, list[Any]]) -> Label | None:
         if key == XML_TEXT:
             return outer
+        if key_role(key) == "unit":  # of a measure, not of an address
+            return None
         if key == "@type":
             return Label("property_type", 2)
         if outer is None and key in ("value", "amount"):
             has_currency = any("currency" in name.lower() for name in siblings)
             return Label("price", GUESS) if has_currency else None
-        return field_of_child(outer, key[:100], self.country)
+        label = field_of_child(outer, key[:100], self.country)
+        is_under_price = outer and outer.field in PRICES  # where "net" and "gross" are no areas
+        return outer if is_under_price and label and label.field == "area" else label
 
     def _leaf_columns(self, key: str, values: list[Any], label: Label | None) -> Iterator[Column]:
         """What the values under one key are, with paths that start at them."""
@@ -258,8 +262,7 @@ class _Finder:
         if field == "neighborhood" and label and label.penalty > 1:  # "location"
             field, label = "address", label._replace(penalty=label.penalty + 1)
         fitting = [text for text in texts if value_in(field, text, self.country)]
-        is_vague = field == "unit" and not is_specific  # of an address, or of a measure
-        if label and fitting and field in _KEPT_FIELDS and not is_vague:
+        if label and fitting and field in _KEPT_FIELDS:
             penalty = label.penalty + self._penalty_of_values(field, fitting)
             unit = with_unit("", label).strip() if field in FIGURE_FIELDS else ""
             count = max(1, count * len(fitting) // len(texts)) if len(items) <= count else 1

@@ -11,16 +11,20 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from stages.extract.links import pattern_of, section_of
+from stages.extract.markup.block_pages import says_no_results
 from stages.extract.markup.cards import ITEM_TAGS, MOST_NODES_ALONE, Card, find_cards
 from stages.extract.markup.outline import Element, TextNode
 from stages.extract.markup.page_index import (
     SURE_LINK,
     PageIndex,
+    announces_similar_homes,
     is_similar_heading,
     names_of,
     tag_path,
     with_ancestors,
 )
+from stages.extract.markup.paging import has_later_pages
+from stages.extract.markup.totals import stated_total
 from stages.parse.phrases import says
 
 # The weights of a list's score, set by hand on the saved pages. By them, cards that tell a third
@@ -32,6 +36,7 @@ _WEIGHT_OF_SIDE_SIGNS = -1.5  # for each sign that the list stands aside
 NARROW_MARGIN = 0.5  # between the scores of the results and of a list that was left out
 
 _AS_DETAILED = 0.7  # of what the best list's cards tell, for another list to be results too
+_MOST_SUGGESTIONS = 24  # a longer list of "similar homes" is the results, misnamed
 _HEADING_REACH = 8  # text nodes between a heading and the first card under it
 
 
@@ -58,6 +63,12 @@ class CardList:
             + _WEIGHT_OF_SIDE_SIGNS * self.side_signs
         )
 
+    def stands_among(self, other: "CardList") -> bool:
+        """Whether it stands beside the other's cards, or in an element like them, as units do."""
+        containers = {card.element.parent for card in other.cards}
+        inside = (one for one in self.first.lineage() if one.parent in containers)
+        return any(one is self.first or _kind(one) == _kind(other.first) for one in inside)
+
     def repeats(self, other: "CardList") -> bool:
         """Whether it shows the other list's homes again, as a grid, a table or a map."""
         return len(self.cards) > 1 and self.prices <= other.prices and len(self.prices) > 1
@@ -76,11 +87,31 @@ def cards_of(lists: list[CardList]) -> list[Card]:
 
 def rank_lists(index: PageIndex) -> Ranking:
     lists = sorted(_lists(index, find_cards(index)), key=lambda one: (one.is_similar, -one.score))
+    if lists and lists[0].is_similar and _is_the_subject(index, lists[0]):
+        lists[0].is_similar = False
     ranking = Ranking()
     for card_list in lists:
         is_result = _belongs_with(ranking.results, card_list)
         (ranking.results if is_result else ranking.others).append(card_list)
     return ranking
+
+
+def _is_the_subject(index: PageIndex, similar: CardList) -> bool:
+    """Whether "Recommended homes" are the results: many, paged, counted, or under no other home."""
+    count = len(similar.cards)
+    title, end = next(iter(index.titles), None), similar.first.start
+    start, below_title = (title.start, title.end) if title else (0, 0)
+    lines = [node.text for node in index.nodes[start:end] if node.text]
+    if count < 3 or says_no_results(lines):
+        return False
+    if count > _MOST_SUGGESTIONS or has_later_pages(index.page.tree, index.site):
+        return True
+    if any(start <= price.at < end for price in index.prices):
+        return False
+    is_sized = any(below_title <= size.at < end for size in index.sizes)
+    are_featured = [says(line, "featured") for line in lines if announces_similar_homes(line)]
+    is_counted = (stated_total(lines) or 0) >= count
+    return is_counted or (bool(are_featured) and all(are_featured) and not is_sized)
 
 
 def _belongs_with(results: list[CardList], other: CardList) -> bool:
@@ -90,18 +121,11 @@ def _belongs_with(results: list[CardList], other: CardList) -> bool:
     best = results[0]
     if other.side_signs > best.side_signs or any(map(other.repeats, results)):
         return False
-    containers = {card.element.parent for card in best.cards}
-    in_container = (one for one in other.first.lineage() if one.parent in containers)
-    # It stands where the best list's cards do, or inside an element like them: a building's units.
-    is_among_them = any(
-        one is other.first or _kind(one) == _kind(best.first) for one in in_container
-    )
-    is_as_detailed = (
-        other.detail >= _AS_DETAILED * best.detail and other.has_sizes >= best.has_sizes
-    )
+    if other.has_sizes and (other.stands_among(best) or len(other.cards) > len(best.cards)):
+        return True
+    is_as_detailed = other.detail >= _AS_DETAILED * best.detail
     is_no_stray = len(other.cards) > 1 or other.link_section == best.link_section
-    is_longer = len(other.cards) > len(best.cards)
-    return (is_as_detailed and is_no_stray) or (other.has_sizes and (is_among_them or is_longer))
+    return is_as_detailed and is_no_stray and other.has_sizes >= best.has_sizes
 
 
 def _kind(element: Element) -> tuple[str, list[str]]:

@@ -66,12 +66,18 @@ def _cores(index: PageIndex) -> set[Element]:
     for price in index.prices:
         for element in price.element.lineage():
             is_long = index.length_without_gallery(element) > _MOST_NODES
-            if is_long or len(index.prices_in(element)) > _MOST_PRICES:
+            if is_long or len(index.prices_in(element)) > _MOST_PRICES or _is_menu(index, element):
                 break
             if _says_enough(index, element, price):
                 cores.add(element)
                 break
     return cores - with_ancestors(core.parent for core in cores)
+
+
+def _is_menu(index: PageIndex, element: Element) -> bool:
+    """Whether it is mostly links to different pages, such as "3 rooms from $900"."""
+    links = {link.text for link in index.links.get(element, []) if link.element.length}
+    return len(links) > 2 * _MOST_LINKS and len(links) >= element.length / 3
 
 
 def _says_enough(index: PageIndex, element: Element, price: Candidate) -> bool:

@@ -16,8 +16,9 @@ from stages.extract.markup.outline import Element, TextNode
 from stages.extract.markup.page_index import PageIndex, tag_path, with_ancestors
 from stages.extract.page import read_quantity
 from stages.extract.selectors import lines_of, parse_selector, select_in_card
-from stages.extract.values import FIGURE_FIELDS, value_in
+from stages.extract.values import FIGURE_FIELDS, is_bare, value_in
 
+BY_POSITION = ":root"  # starts a selector that holds only for the page that it was written for
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _UNIQUE_NUMBER = re.compile(r"\d{4}")  # as in the class `post-48200`
 _WORDS = re.compile(r"""[^\d"'\\]+""")
@@ -34,21 +35,28 @@ _COST_OF_UNVOTED = 0.5
 
 
 def selector_for_cards(cards: list[Element], others: list[Element], index: PageIndex) -> str:
-    """CSS for these cards and any more of their kind, which matches none of the `others`."""
-    groups = defaultdict(list)
+    """CSS for these cards and any like them in their lists, but for none of the `others`."""
+    by_path = defaultdict(list)
     for card in cards:
-        groups[tag_path(card)].append(card)
+        by_path[tag_path(card)].append(card)
+    groups = defaultdict(list)
+    for path, alike in by_path.items():
+        share_a_class = bool(set.intersection(*(set(_classes(card)) for card in alike)))
+        for card in alike:
+            groups[path, None if share_a_class else tuple(_classes(card)[:1])].append(card)
     wanted, known = set(cards), {*cards, *others}
     around_cards = with_ancestors(card.parent for card in known)
+    lists = {card.parent for card in cards}
 
     def is_unwanted(element: Element | None, path: tuple[str, ...]) -> bool:
         if element in wanted or element is None:
             return False
         is_inside_card = not known.isdisjoint(element.lineage())
-        return is_inside_card or element in around_cards or tag_path(element) != path
+        is_elsewhere = element.parent not in lists or tag_path(element) != path
+        return is_inside_card or element in around_cards or is_elsewhere
 
     selectors = []
-    for path, group in groups.items():
+    for (path, _), group in groups.items():
         for css in _card_selectors(group):
             found = {index.outline.elements.get(node.mem_id) for node in index.page.tree.css(css)}
             if found.issuperset(group) and not any(is_unwanted(one, path) for one in found):
@@ -70,8 +78,8 @@ def _card_selectors(cards: list[Element]) -> Iterator[str]:
         if len(set(level)) == 1:
             steps[at] = _positional_step(level[0])
             yield " > ".join(reversed(steps))
-    lineages = (reversed(card.lineage()[:-1]) for card in cards)
-    yield ", ".join(" > ".join(["body", *map(_positional_step, one)]) for one in lineages)
+    lineages = (reversed(card.lineage()) for card in cards)
+    yield ", ".join(" > ".join([BY_POSITION, *map(_positional_step, one)]) for one in lineages)
 
 
 def _shared_step(elements: tuple[Element, ...], most_classes: int) -> str:
@@ -125,16 +133,24 @@ def learn_column(
             is_rare or (column.queries and field in FIGURE_FIELDS)
         ):
             # A guess that few cards share, or that stands outside the column, is too often wrong.
-            voters = [(card, vote) for card, vote in voters if vote.penalty < IN_PROSE]
+            voters = [(card, vote) for card, vote in voters if vote.penalty < IN_PROSE - 1]
         query, values = _best_query(field, voters, pending, index)
         if not query:
             break
+        if field in ("price", "area") and _needs_wording(query, [vote for _, vote in voters]):
+            query += " as stated"
         column.queries.append(query)
         for card, value in values.items():
             vote = pending.pop(card)
             column.disputed += bool(vote and not agree(field, value, vote.value, index.country))
     column.disputed += sum(vote is not None for vote in pending.values())
     return column
+
+
+def _needs_wording(query: str, votes: list[Candidate]) -> bool:
+    """A query by tags alone may reach a postal code. Its column shows that figures have units."""
+    is_loose = not re.search(r'[.\["]| as ', query)
+    return is_loose and sum(is_bare(vote.text) for vote in votes) <= len(votes) / 10
 
 
 def _best_query(

@@ -31,7 +31,8 @@ _LONGEST_VALUE = 80  # characters; a longer text is a description
 _MOST_WORDS_IN_A_LABEL = 5
 _DEEPEST_FACTS = 3  # levels within a record
 _INLINE_FACT = re.compile(r"([^\d:：]{2,40})[:：]\s*(\S.*)")
-_CONTACT = re.compile(r"@|://|www\.|\d(?:[ ()./-]?\d){8}|\d:\d\d")  # also opening hours
+_NO_PHOTO = re.compile("logo|banner", re.IGNORECASE)
+_CONTACT = re.compile(r"@|//|www\.|\d(?:[ ()./-]?\d){8}|\d:\d\d")  # also opening hours
 
 
 def labelled_facts(home: MainHome) -> Listing:
@@ -47,9 +48,7 @@ def labelled_facts(home: MainHome) -> Listing:
 
 def _is_fact(label: str, value: str, country: str | None) -> bool:
     """Amounts of money are left out, since a tax or a deposit would give the price away."""
-    is_label = (
-        label[:1].isalpha() and len(label) <= FEW_WORDS and not re.search(r"\d\d|[?!]", label)
-    )
+    is_label = label[:1].isalpha() and len(label) <= FEW_WORDS and not re.search(r"\d|[?!]", label)
     if not is_label or len(label.split()) > _MOST_WORDS_IN_A_LABEL or len(value) > _LONGEST_VALUE:
         return False
     named = field_of_name(label, country)
@@ -66,7 +65,8 @@ def _facts_on_page(home: MainHome) -> Iterator[tuple[str, str]]:
     texts_held = Counter(element for node in nodes for element in node.element.lineage(6))
     rows: list[tuple[Element, str, str]] = []
     for node in nodes:
-        if inline := _INLINE_FACT.fullmatch(node.text):
+        is_link = any(element.tag == "a" for element in node.element.lineage(3))
+        if not is_link and (inline := _INLINE_FACT.fullmatch(node.text)):
             yield inline[1], inline[2]
     for label, value in pairwise(nodes):
         around_value = value.element.lineage(5)
@@ -127,5 +127,5 @@ def main_photo(home: MainHome) -> str | None:
         is_small = width.isdecimal() and len(width) < len("100")
         if not (is_furniture or is_of_agent or is_in_card or is_small):
             sources += [picture.node.attrs.sget(name) for name in ("data-src", "src")]
-    photos = (one for one in sources if not is_icon(one) and "logo" not in one.lower())
+    photos = (one for one in sources if not is_icon(one) and not _NO_PHOTO.search(one))
     return next(filter(None, map(page.site.any_link, photos)), None)

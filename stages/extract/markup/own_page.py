@@ -17,7 +17,7 @@ from stages.extract.markup.page_index import SURE_LINK, PageIndex, names_of, wit
 from stages.extract.markup.votes import title_in
 from stages.extract.page import Listing, value_of
 from stages.extract.values import MAX_DESCRIPTION, is_bare, value_in
-from stages.parse.field_names import PARTS, PLACES, PRICES, SIZES
+from stages.parse.field_names import PARTS, PLACES, PRICES
 from stages.parse.phrases import says
 from stages.spec.columns import STANDARD
 
@@ -154,10 +154,6 @@ class MainHome:
             return len(shown) > 2 * len(held)
         has_no_unit = name in ("area", "lot_area", "parking", "floor") and is_bare(held)
         return has_no_unit or name in ("title", "status", "deal")
-
-    @property
-    def is_described(self) -> bool:
-        return not self.listing.keys().isdisjoint((*PRICES, *SIZES))
 
 
 def _list_of_homes(index: PageIndex, cards: list[Card]) -> list[Card]:

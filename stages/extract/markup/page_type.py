@@ -19,20 +19,20 @@ from stages.parse.phrases import says
 _MOST_SIMILAR = 12  # cards that a home's own page tends to show
 _POINTS_NEEDED = 2  # for one home; above a list of homes, it takes one more
 _BESIDE, _WITHIN_REACH = 8, 150  # text nodes from the price
-SURELY = 10  # a lead that leaves no doubt
+_SURELY = 10  # a lead that leaves no doubt
 
 
 def lead_of_one_home(home: MainHome, results: Page, *, has_cards: bool, says_empty: bool) -> int:
     """By how many points the page is one home's own. It is if they are not negative."""
     is_few = len(home.listed) <= _MOST_SIMILAR
     if any(map(_is_whole, home.named)) and is_few and not (home.listed and results.page_links):
-        return SURELY
+        return _SURELY
     if len(results.listings) <= 1 and not has_cards:
         is_recorded = "price" in home.listing and bool(home.named or home.likely)
         is_stated = _states_a_home(home) and _points_for_one(home, results) >= _POINTS_NEEDED
-        return SURELY if (is_recorded or is_stated) and not says_empty else -SURELY
+        return _SURELY if (is_recorded or is_stated) and not says_empty else -_SURELY
     if not _states_a_home(home):
-        return -SURELY
+        return -_SURELY
     needed = _POINTS_NEEDED + bool(home.listed)
     return _points_for_one(home, results) - _points_for_many(home, results) - needed
 

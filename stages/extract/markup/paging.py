@@ -15,8 +15,8 @@ Pager = dict[int, tuple[LexborNode, str]]  # a page's number -> its link and its
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"(?:([^\W\d]+) )?\[?(\d{1,4})\]?")
 _COUNTED = re.compile(r"([A-Za-z]+)[=/_-]?(\d+)(?:/|\.html?)?(?:#.*)?$")  # "page=2", "photo-2"
-# Doubts that a link leads to the next page. The head's link often forgets the search's filters,
-# and "»" may lead to the last page.
+# A link's penalty as the next page, by what marks it; the lowest wins. The <link> in the head often
+# forgets the search's filters, and "»" may lead to the last page.
 _IN_PAGER, _HEAD_LINK, _NUMBER, _ELSEWHERE, _ARROW, _NEVER = 1, 2, 3, 4, 5, 99
 _NAMING = ("class", "id", "alt", "aria-label", "data-test", "data-cy", "data-qa", "data-icon")
 _LINKED_OPTIONS = "option[value*='/'], option[value*='?']"
@@ -32,15 +32,15 @@ def add_paging(page: Page, tree: LexborHTMLParser, site: Site) -> None:
     later = {number: url for number, (_, url) in sorted(pager.items()) if number > current}
     limit = _ELSEWHERE if len(pager) > 1 and not later else _NEVER  # on the last page, be strict
     choices = [(_NUMBER, later[current + 1])] if current + 1 in later else []
-    for doubt, link in onward:
-        url = absolute(link.attrs.get("href"), site.base) if doubt < limit else None
+    for penalty, link in onward:
+        url = absolute(link.attrs.get("href"), site.base) if penalty < limit else None
         if url and not site.is_here(url) and not _is_marked(link, "disabled"):
-            choices.append((_ARROW if _skips(url, list(later.values())) else doubt, url))
+            choices.append((_ARROW if _skips(url, list(later.values())) else penalty, url))
     if choices:
         page.next_page = min(choices, key=lambda choice: (not site.owns(choice[1]), choice[0]))[1]
         page.page_links = list(later.values())
     elif page.listings and not pager:
-        page.has_more = any(map(_leads_on, tree.css(_BUTTONS)))
+        page.has_more = any(map(_loads_more, tree.css(_BUTTONS)))
 
 
 def has_later_pages(tree: LexborHTMLParser, site: Site) -> bool:
@@ -55,14 +55,14 @@ def _skips(url: str, later: list[str]) -> bool:
 
 
 def _paging_links(tree: LexborHTMLParser, site: Site) -> tuple[Pager, list[tuple[int, LexborNode]]]:
-    """The numbered pager, and each link that may mean "next", after the doubt that it does."""
+    """The numbered pager, and each link that may mean "next", with its penalty."""
     numbered: dict[str, Pager] = {}
     onward = [(_HEAD_LINK if link.tag == "link" else 0, link) for link in tree.css("[rel~=next i]")]
     for link in tree.css("a[href]"):
         if (text := _paging_text(link.text())) is None:
             continue
         if (number := _page_number(text)) is None:
-            onward.append((_doubt_of_next(link, text), link))
+            onward.append((_penalty_as_next(link, text), link))
         elif url := absolute(link.attrs.get("href"), site.base):
             numbered.setdefault(_DIGITS.sub("", url), {})[number] = (link, url)
     for select in tree.tags("select"):
@@ -72,7 +72,7 @@ def _paging_links(tree: LexborHTMLParser, site: Site) -> tuple[Pager, list[tuple
     return max(pagers, key=lambda links: (len(links), max(links)), default={}), onward
 
 
-def _leads_on(button: LexborNode) -> bool:
+def _loads_more(button: LexborNode) -> bool:
     """Whether a script brings more results. "Show more" alone may unfold a filter or a text."""
     text = " ".join(button.text().split()) or button.attrs.sget("aria-label")
     number = _page_number(text[:30])
@@ -80,14 +80,14 @@ def _leads_on(button: LexborNode) -> bool:
         return False
     if says(text, "results") or (" " in text and is_phrase(text, "next")):
         return True
-    is_slider = any(says(_names_of(node), "slider") for node in list(_around(button))[:3])
+    is_slider = any(says(_names_of(node), "slider") for node in list(_with_ancestors(button))[:3])
     if is_slider or not _in_pager(button):
         return False
     return not number or _follows_current(button, number)
 
 
 def _follows_current(button: LexborNode, number: int) -> bool:
-    nodes = (node for holder in list(_around(button))[1:3] for node in holder.css("*")[:60])
+    nodes = (node for holder in list(_with_ancestors(button))[1:3] for node in holder.css("*")[:60])
     before = (node for node in nodes if _page_number(node.text(strip=True)[:30]) == number - 1)
     return any(_is_marked(node, "current") for node in before)
 
@@ -97,7 +97,7 @@ def _is_usable(button: LexborNode) -> bool:
         "hidden" in node.attributes
         or "display:none" in node.attrs.sget("style").replace(" ", "")
         or not _HIDDEN.isdisjoint(node.attrs.sget("class").split())
-        for node in _around(button)
+        for node in _with_ancestors(button)
     )
     return not (is_hidden or "disabled" in button.attributes or _is_marked(button, "disabled"))
 
@@ -117,12 +117,12 @@ def pages_in(select: LexborNode, site: Site) -> Iterator[tuple[LexborNode, int, 
 
 
 def _is_posted(select: LexborNode) -> bool:
-    return any(node.attrs.sget("method").lower() == "post" for node in _around(select))
+    return any(node.attrs.sget("method").lower() == "post" for node in _with_ancestors(select))
 
 
 @lru_cache(maxsize=4096)
 def _paging_text(written: str) -> str | None:
-    """Rules out at a glance the menus that every page repeats."""
+    """The link's text if it could be part of a pager. Cached, as pages repeat their menus."""
     text = " ".join(written.split())
     may_page = len(text) <= 2 or _page_number(text) or says(text, "next") or says(text, "forward")
     return text if may_page and len(text) <= 30 else None
@@ -134,7 +134,7 @@ def _page_number(text: str) -> int | None:
     return int(match[2]) if match and (not match[1] or is_phrase(match[1], "page_word")) else None
 
 
-def _doubt_of_next(link: LexborNode, text: str) -> int:
+def _penalty_as_next(link: LexborNode, text: str) -> int:
     names = [
         name[:60]
         for name in (text, link.attrs.sget("aria-label"), link.attrs.sget("title"))
@@ -167,7 +167,7 @@ def _names_of(node: LexborNode) -> str:
     return " ".join(name[:100] for name in names if name)
 
 
-def _around(node: LexborNode | None) -> Iterator[LexborNode]:
+def _with_ancestors(node: LexborNode | None) -> Iterator[LexborNode]:
     for _ in range(_NEAR + 1):
         if node is None or not node.is_element_node or node.tag == "body":
             return
@@ -177,13 +177,14 @@ def _around(node: LexborNode | None) -> Iterator[LexborNode]:
 
 def _in_pager(link: LexborNode) -> bool:
     names = (
-        " ".join(filter(None, node.attributes.values()))[:200] for node in _around(link.parent)
+        " ".join(filter(None, node.attributes.values()))[:200]
+        for node in _with_ancestors(link.parent)
     )
     return says(_names_of(link), "pager") or any(says(name, "pager") for name in names)
 
 
 def _is_marked(link: LexborNode, state: str) -> bool:
-    for node in list(_around(link))[:2]:
+    for node in list(_with_ancestors(link))[:2]:
         attributes = node.attributes
         if attributes.get(f"aria-{state}", "false") != "false":
             return True
@@ -231,7 +232,7 @@ def _current_page(pager: Pager, site: Site) -> int:
 def _shown_number(pager: Pager) -> int | None:
     """The number that stands among the links without being one of them."""
     first = next(iter(pager.values()))[0]
-    for node in _around(first.parent):
+    for node in _with_ancestors(first.parent):
         texts = node.text(separator="\n", strip=True).replace("|", "\n").split("\n")[:60]
         numbers = {number for text in texts if (number := _page_number(text.strip()[:60]))}
         unlinked = [n for n in numbers - pager.keys() if n + 1 in pager or n - 1 in pager]

@@ -15,7 +15,7 @@ _COUNTED = re.compile(rf"(\D{{0,30}}){_COUNT} ?([^\d+.,][^+]{{0,90}})?")
 
 
 def stated_total(lines: list[str]) -> int | None:
-    """Only when all that the page says agrees: a wrong total would hold back every "gone"."""
+    """None unless all the counts agree, since a wrong total makes every read look incomplete."""
     places = [at for at, line in enumerate(lines) if _has_count(line)]
     totals = {_total_after_span(lines[at : at + 4]) for at in places} - {None}
     if not totals:
