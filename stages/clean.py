@@ -43,7 +43,7 @@ Rule = tuple[pd.Series, str | pd.Series]  # which rows are rejected, and why
 
 
 class Rows(NamedTuple):
-    """Every scraped row, typed and corrected, before it is known which market it belongs to."""
+    """Every scraped row, typed and corrected, before the sales and the rents are told apart."""
 
     table: pd.DataFrame
     rejection: pd.Series  # why a row belongs to no market

@@ -15,15 +15,16 @@ from stages.spec.columns import RESERVED
 _LEAST_FACTOR, _LEAST_DEVIATIONS = 1.5, 1.5
 _JOINT_DEVIATIONS = 6  # those of the large area and those of the low price, added up
 _LEAST_NOISE = 0.02  # in logs; keeps a deviation meaningful where a fit is exact
-_ROWS_PER_COEFFICIENT = 10
+_ROWS_PER_FACT = 10
 _MOST_FITTED = 20_000  # rows, which are plenty for a few coefficients
 
 
 def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
     """The reason for each such home."""
     area = homes["area"].mask(is_corrected(homes, "area")).dropna()
-    facts = _facts(homes).loc[area.index]
-    if facts.empty or len(area) < _ROWS_PER_COEFFICIENT * (facts.shape[1] + 1):
+    # A thin market is judged by as many facts as it can fit.
+    facts = _facts(homes, area.index).iloc[:, : len(area) // _ROWS_PER_FACT]
+    if facts.empty:
         return pd.Series(dtype="str")
     excess = _residuals(np.log(area.to_numpy()), facts)
     largeness = excess / max(robust_std(excess), _LEAST_NOISE)
@@ -39,12 +40,12 @@ def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
     return pd.Series(reasons, dtype="str")
 
 
-def _facts(homes: pd.DataFrame) -> pd.DataFrame:
-    """The rooms, the fee and the other numbers that most homes state."""
+def _facts(homes: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
+    """The numbers that most of these rows state, those that say most about the area first."""
     extras = [name for name in homes.select_dtypes("float") if name not in RESERVED]
-    facts = homes[["rooms", "bedrooms", "bathrooms", "parking", "year_built", *extras]]
-    facts = facts.assign(monthly_fee=homes["monthly_fee"].replace(0, np.nan))  # 0 means unknown
-    return facts.loc[:, facts[homes["area"].notna()].notna().mean() > 0.5]
+    names = ["rooms", "bedrooms", "bathrooms", "parking", "monthly_fee", "year_built", *extras]
+    facts = homes[names].loc[rows].replace({"monthly_fee": 0}, np.nan)  # 0 often means unknown
+    return facts.loc[:, facts.notna().mean() > 0.5]
 
 
 def _residuals(log_area: np.ndarray, facts: pd.DataFrame) -> np.ndarray:

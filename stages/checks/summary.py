@@ -8,12 +8,12 @@ _FILLED = ["price", "area", "rooms", "bedrooms", "property_type", "neighborhood"
 
 
 def summarize_sources(listings: pd.DataFrame) -> list[SourceSummary]:
-    source = listings["source"]
+    source = listings["source"].astype("category")  # grouped by three times, so coded once
     filled = listings[_FILLED].notna().groupby(source).mean()
     figures = listings[["price", "area"]].assign(rate=listings["price"] / listings["area"])
     medians = figures.groupby(source).median().round(2)
     medians = medians.astype(object).where(medians.notna(), None)
-    counts = listings["suspect"].groupby(source).agg(["size", "count"])
+    counts = listings["suspect"].notna().groupby(source).agg(["size", "sum"])
     return [
         SourceSummary(
             source=name,
@@ -22,7 +22,7 @@ def summarize_sources(listings: pd.DataFrame) -> list[SourceSummary]:
             median_price=medians["price"][name],
             median_area=medians["area"][name],
             median_price_per_area=medians["rate"][name],
-            suspect=int(counts["count"][name]),
+            suspect=int(counts["sum"][name]),
         )
         for name in counts.index
     ]
@@ -51,4 +51,6 @@ def figure_text(value: float | None) -> str:
 
 def percent(share: float) -> str:
     """A share that is neither none nor all is never rounded to 0% or 100%."""
-    return f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
+    if 0 < share < 1:
+        share = min(max(share, 0.01), 0.99)
+    return f"{share:.0%}"

@@ -79,7 +79,8 @@ def _sources(path: Path) -> str:
         checks = msgspec.json.decode(path.read_bytes(), type=SourceChecks)
     except msgspec.DecodeError:
         raise FairAskError(f"{path} is damaged. A run makes it anew.") from None
-    columns = list(dict.fromkeys(n for s in checks.sources for n, f in s.filled.items() if f))
+    shares = pd.DataFrame([source.filled for source in checks.sources])
+    columns = shares.columns[shares.any()]
     medians = "median price", "area", "price per area"
     rows = [("source", "listings", "suspect", *medians, *(f"has {name}" for name in columns))]
     for source in checks.sources:

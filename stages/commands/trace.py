@@ -39,14 +39,17 @@ def trace(config: Config, name: str) -> str:
         raise UsageError(
             f"No listing has the link or id '{name}'. Try SOURCE:ROW, as in {example}."
         )
-    return "\n\n".join("\n".join(_steps(config, raw.loc[row])) for row in rows[:MOST_MATCHES])
+    traces = ["\n".join(_steps(config, raw.loc[row])) for row in rows[:MOST_MATCHES]]
+    if len(rows) > MOST_MATCHES:
+        traces.append(f"{len(rows) - MOST_MATCHES:,} more listings have this link or id.")
+    return "\n\n".join(traces)
 
 
 def _steps(config: Config, raw: pd.Series) -> Iterator[str]:
     """For each stage, the values that it added to the listing or changed."""
     yield plain(f"{raw['source']}, row {raw['source_row']}")
     known = raw[KEY]
-    position = length = None  # of the listing in the last table with keys, and of that table
+    position, length = 0, -1  # of the listing in the last table with keys, and of that table
     for stage in config.stages:
         path = config.artifacts / stage.name / stage.outputs[0]
         if path.suffix not in (".parquet", ".csv") or not path.exists():
@@ -66,6 +69,17 @@ def _steps(config: Config, raw: pd.Series) -> Iterator[str]:
             known = row.combine_first(known)
         if stage.name == "clean":
             yield from _cleaning_notes(config, raw)
+            yield from _linked_listings(table, position)
+
+
+def _linked_listings(cleaned: pd.DataFrame, position: int) -> Iterator[str]:
+    """The other listings of the home, under names that a correction can use."""
+    own = cleaned.iloc[position]
+    others = cleaned[cleaned["home_group"] == own["home_group"]].drop(position)
+    for other in others[:MOST_MATCHES].itertuples():
+        relation = "the same home as" if other.home_id == own["home_id"] else "perhaps the same as"
+        link = cell_text(other.url) or cell_text(other.id)
+        yield plain(f"  {relation} {other.source}:{other.source_row} {link}".rstrip())
 
 
 def _own_rows(table: pd.DataFrame, raw: pd.Series) -> pd.DataFrame:

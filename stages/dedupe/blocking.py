@@ -22,7 +22,7 @@ _WINDOW = 6  # neighbours compared in each order
 _AREA_TOLERANCE = 0.005  # or one unit, as two brokers may round one area differently
 _TOLERANCES = {"lot_area": 0.03, "monthly_fee": 0.15}
 _MOST_SHARING_A_TEXT = 3  # a title or description that more listings share is a template
-_SMALL_COUNTS = range(15)  # the values of a column such as lift, pool or grade
+_AMENITY_VALUES = range(15)  # a column with only these is one such as lift, pool or grade
 
 
 class MatchFields:
@@ -39,11 +39,12 @@ class MatchFields:
         self.values |= {name: np.where(key < 0, np.nan, key) for name, key in self.keys.items()}
 
         extras = table[[name for name in table if name not in RESERVED and name[0] != "_"]]
+        # Further columns in which two listings of one home may be expected to agree.
         self.details = [table[name] for name in (*extras, "date", *_TOLERANCES)]
         self.amenities = [
             column.to_numpy()
             for _, column in extras.select_dtypes("float").items()
-            if column.dropna().isin(_SMALL_COUNTS).all()
+            if column.dropna().isin(_AMENITY_VALUES).all()
         ]
         self.is_house = (table["_kind"] == "house").to_numpy()
         self.is_sale = (table["price_kind"] == "sold").to_numpy()
@@ -57,7 +58,7 @@ class MatchFields:
         keys["direction"] = self.address.direction
         for name in ("title", "description"):
             key = codes(table[name])
-            sharing = np.bincount(key + 1)[key + 1]
+            sharing = np.bincount(key + 1)[key + 1]  # how many rows have each row's text
             keys[name] = np.where(sharing <= _MOST_SHARING_A_TEXT, key, -1)
         return keys
 
@@ -68,11 +69,13 @@ class MatchFields:
 
 
 def candidate_pairs(fields: MatchFields) -> Pairs:
+    """The pairs of one area and one place that are close in some order, and do not conflict."""
     count = len(fields.source)
     found = [np.zeros(0, np.int64)]  # each pair as one number, so that repeats are easily dropped
     for rows, block, sort_key in _orders(fields):
         usable = np.flatnonzero((block >= 0) & ~np.isnan(sort_key[rows]))
-        usable = usable[np.bincount(block[usable])[block[usable]] > 1]
+        block_size = np.bincount(block[usable])[block[usable]]
+        usable = usable[block_size > 1]
         usable = usable[np.lexsort((sort_key[rows[usable]], block[usable]))]
         rows, block = rows[usable], block[usable]
         area = np.nan_to_num(fields.values["area"][rows])
@@ -82,7 +85,7 @@ def candidate_pairs(fields: MatchFields) -> Pairs:
             tolerance = np.maximum(_AREA_TOLERANCE * area[:-step], 1)
             is_close &= np.abs(area[:-step] - area[step:]) < tolerance
             north = _METRES_PER_DEGREE * np.abs(latitude[:-step] - latitude[step:])
-            is_close &= ~(north > NEARBY_METRES)
+            is_close &= ~(north > NEARBY_METRES)  # unlike <=, this keeps rows without a position
             a, b = _without_conflicts(fields, rows[:-step][is_close], rows[step:][is_close])
             found.append(np.minimum(a, b) * count + np.maximum(a, b))
     return np.stack(np.divmod(np.unique(np.concatenate(found)), max(count, 1)))
@@ -97,11 +100,12 @@ def _orders(fields: MatchFields) -> Iterator[tuple[np.ndarray, np.ndarray, np.nd
     for name in ("title", "description"):
         yield every, fields.keys[name], area
     yield every, codes(pd.Series(area.round())), latitude
+    # A listing takes part in the orders by price once for each price that it has asked.
     priced, nth = np.nonzero((fields.prices > 0) & (area > 0)[:, None])
     price = codes(pd.Series(fields.prices[priced, nth]))
     for name in ("neighborhood", "postal_code", "street"):
         yield priced, combined(price, fields.keys[name][priced]), area
-    if not fields.is_one_file:
+    if not fields.is_one_file:  # only another broker or a relisting is matched on so little
         yield priced, price, latitude
 
 

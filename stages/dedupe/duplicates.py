@@ -39,7 +39,10 @@ def find_repeats(table: pd.DataFrame, among: pd.Series) -> pd.Series:
 
 
 def _exact_copies(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
-    """Compares column by column, so that long texts are compared only for the few rows left."""
+    """The rows equal to an earlier one in every column.
+
+    It compares column by column, so that long texts are compared only for the few rows left.
+    """
     first = ["_link", "_reference", "price", "area"]  # these set most rows apart
     key = np.zeros(len(rows), np.int64)
     for name in [*first, *table.columns.drop([*first, *KEY])]:
@@ -70,6 +73,7 @@ def advertisement_groups(table: pd.DataFrame) -> np.ndarray:
     # A reference that one source has at several addresses is that of a deed or a parcel.
     addresses = table["address"].groupby(combined(reference, codes(table["source"])))
     has_better_key |= addresses.transform("nunique").to_numpy() > 1
+    # Rows that share any one of these keys are one advertisement.
     keys = [
         unit,
         combined(reference, link),
@@ -97,6 +101,7 @@ def _has_repeats(key: np.ndarray) -> bool:
 
 
 def _superseded(table: pd.DataFrame, rows: np.ndarray) -> np.ndarray:
+    """Those of the rows whose listing is in a newer row too."""
     table = table[table.columns.intersection(_COMPARED)].take(rows).set_axis(rows)
     listing = advertisement_groups(table)
     if table["source"].nunique() > 1:
@@ -120,6 +125,8 @@ def _address_key(table: pd.DataFrame) -> np.ndarray:
 
 
 def _oldest_first(rows: pd.DataFrame, latest: pd.Timestamp) -> pd.DataFrame:
+    """A kind of date counts only if every row of the listing has it."""
+
     def if_all_have_one(dates: pd.Series) -> pd.Series:
         return dates.mask(dates.isna().groupby(rows["listing"]).transform("any"))
 

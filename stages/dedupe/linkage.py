@@ -42,6 +42,7 @@ def link_homes(
 
 
 def _certain_links(table: pd.DataFrame, fields: MatchFields) -> list[Pairs]:
+    """The rows that are one advertisement, share a link across sources, or record one sale."""
     link = combined(own_links(table), codes(table["area"]), codes(table["floor"]) + 1)
     # A link that one source has under two references is that of a whole development.
     is_first = ~pd.Series(combined(link, fields.source)).duplicated().to_numpy()
@@ -55,7 +56,8 @@ def _certain_links(table: pd.DataFrame, fields: MatchFields) -> list[Pairs]:
 
 def _prices_asked(table: pd.DataFrame, events: pd.DataFrame) -> np.ndarray:
     """Each listing's price, then its earlier ones: a cut at one broker must not split a home."""
-    tracked = table[[*KEY, "price"]].reset_index(drop=True)[table["first_seen"].notna().to_numpy()]
+    has_history = table["first_seen"].notna().to_numpy()
+    tracked = table[[*KEY, "price"]].reset_index(drop=True)[has_history]
     earlier = events.merge(tracked.reset_index(names="row"), on=KEY, suffixes=("", "_now"))
     earlier = earlier[earlier["price"].notna() & (earlier["price"] != earlier["price_now"])]
     earlier = earlier.drop_duplicates(["row", "price"]).groupby("row").head(_MOST_EARLIER_PRICES)
@@ -86,7 +88,8 @@ def _stable_ids(table: pd.DataFrame, home: np.ndarray, group: np.ndarray) -> pd.
     number = table["source_row"].astype("int64[pyarrow]").astype("string[pyarrow]").astype("str")
     names = "h" + digest + "-" + number
     first_seen = table["first_seen"].to_numpy().view("int64")
-    latest_first = np.lexsort((table["source_row"], codes(table["source"], True), first_seen))[::-1]
+    source = codes(table["source"], sort=True)
+    latest_first = np.lexsort((table["source_row"], source, first_seen))[::-1]
 
     def named(groups: np.ndarray) -> pd.Series:
         earliest = np.zeros(len(table), np.int64)

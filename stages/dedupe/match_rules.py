@@ -16,8 +16,9 @@ _RESOLD_AFTER = np.timedelta64(60, "D")  # dates nearer than this may be those o
 _RELISTED_WITHIN = np.timedelta64(180, "D")
 _RELISTING_OVERLAP = np.timedelta64(7, "D")  # the old advertisement may linger this long
 _RELISTED_PRICE = (0.75, 1.1)  # times the old price
-# A column describes the home, not the advertisement, if fewer matched pairs differ in it.
+# A column describes the home, not the advertisement, if a smaller share of pairs differ in it.
 _TYPO_RATE = 0.1
+_ASSUMED_TYPOS = 2  # added to those found, so that a handful of pairs proves nothing
 _DETAILS_TO_EXCUSE_A_TYPO = 3
 
 
@@ -27,7 +28,8 @@ class Comparison:
     def __init__(self, fields: MatchFields, pairs: Pairs) -> None:
         self.fields, self.pairs = fields, pairs
         a, b = pairs
-        self.same = same = {name: values[a] == values[b] for name, values in fields.values.items()}
+        same = {name: values[a] == values[b] for name, values in fields.values.items()}
+        self.same_area = same["area"]
         metres = fields.metres(a, b)
         is_nearby = metres < NEARBY_METRES
         self.same_text = same["title"] | same["description"]
@@ -35,8 +37,8 @@ class Comparison:
         self.same_district = same["neighborhood"] | same["postal_code"] | same["street"] | is_nearby
         self.price_ratio = _closest_price_ratio(fields.prices[a], fields.prices[b])
         self.same_price = self.price_ratio == 1
-        self.other_district = self._differs("postal_code") | self._differs("neighborhood")
-        self.other_district = (self.other_district & ~is_nearby) | self._differs("city")
+        names_differ = self._differs("postal_code") | self._differs("neighborhood")
+        self.other_district = (names_differ & ~is_nearby) | self._differs("city")
         # Brokers may put one address in different places, such as a suburb and its city.
         self.other_district &= ~(same["address"] & self.same_price)
         has_units = fields.address.has_unit[a] & fields.address.has_unit[b]
@@ -52,6 +54,7 @@ class Comparison:
         self.score = self.shared_counts + 2 * self.same_price + self.same_building + self.same_text
 
     def _differs(self, name: str) -> np.ndarray:
+        """True only where both rows have a value."""
         a, b = self.fields.values[name][self.pairs]
         return np.abs(a - b) > 0
 
@@ -74,7 +77,7 @@ class Comparison:
         follows = (first_seen[new] > first_seen[old]) & ~(gone_on[new] < gone_on[old])
         follows &= (gap >= -_RELISTING_OVERLAP) & (gap <= _RELISTED_WITHIN)
         change = np.where(is_b_later, self.price_ratio, 1 / self.price_ratio)
-        is_match = follows & (self.same_building | self.same_text) & self.same["area"]
+        is_match = follows & (self.same_building | self.same_text) & self.same_area
         is_match &= ~self.other_unit & ~self.other_district
         is_match &= (change > _RELISTED_PRICE[0]) & (change < _RELISTED_PRICE[1])
         # Of a home listed three times, the third listing is matched with the second only.
@@ -108,7 +111,7 @@ class Comparison:
         is_close |= self.same_district & self.same_price & (self.shared_counts > 0)
         # A register has each sale once, so two sales at about one price are those of neighbours.
         is_close &= ~(self.fields.is_sale[a] & self.fields.is_sale[b])
-        is_same_plot = self.same_door | (self.same_lot & self.same["area"])
+        is_same_plot = self.same_door | (self.same_lot & self.same_area)
         return (is_close | is_same_plot) & ~self.other_unit & ~self.other_district
 
 
@@ -133,6 +136,6 @@ def _count_details(details: list[pd.Series], matches: Pairs) -> np.ndarray:
         a, b = codes(column.take(matches.ravel())).reshape(2, -1)
         is_stated = (a >= 0) & (b >= 0)
         differs = is_stated & (a != b)
-        if differs.sum() + 2 < _TYPO_RATE * is_stated.sum():  # with the 2, few pairs prove nothing
+        if differs.sum() + _ASSUMED_TYPOS < _TYPO_RATE * is_stated.sum():
             counts += [is_stated & ~differs, differs]
     return counts

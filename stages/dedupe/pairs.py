@@ -24,15 +24,18 @@ def connected_groups(count: int, links: list[Pairs], apart: Pairs = NO_PAIRS) ->
     joined = np.hstack(links)
     if not joined.size:
         return np.arange(count)
-    from scipy.sparse import coo_array, csgraph
+    from scipy.sparse import coo_array, csgraph  # slow to load, and often not needed
 
     graph = coo_array((np.ones(joined.shape[1], bool), tuple(joined)), shape=(count, count))
     group = csgraph.connected_components(graph, directed=False)[1]
-    for number in set(group[apart[0]][group[apart[0]] == group[apart[1]]]):
+    # A group that holds a forbidden pair is taken apart, and joined again link by link.
+    is_violated = group[apart[0]] == group[apart[1]]
+    for number in set(group[apart[0, is_violated]]):
         rows = np.flatnonzero(group == number)
         own_links = joined[:, group[joined[0]] == number]
         group[rows] = group.max() + 1 + np.arange(len(rows))
         for a, b in own_links.T:
-            if not np.isin(group[apart], group[[a, b]]).all(axis=0).any():
+            would_violate = np.isin(group[apart], group[[a, b]]).all(axis=0).any()
+            if not would_violate:
                 group[rows[group[rows] == group[b]]] = group[a]
     return np.unique(group, return_inverse=True)[1] if apart.size else group

@@ -60,6 +60,13 @@ def test_a_doubled_area_is_exposed_by_the_rooms_but_a_true_cut_is_not_accused(tm
     assert homes["id"][cut] not in suspect
 
 
+def test_a_plot_read_as_the_area_is_exposed_in_a_thin_market_too(tmp_path):
+    homes = town(20)
+    homes.loc[0, "area"] *= 2.8
+    suspect = checked(tmp_path, {"homes.csv": homes}).suspect
+    assert list(suspect.index) == ["H0-0"] and "its other facts suggest" in suspect["H0-0"]
+
+
 def test_a_figure_that_the_listing_s_own_page_contradicts_is_flagged():
     cards = [
         {"price": "300.000 €", "area": "180 m²", "page_area": "80 m²"},

@@ -15,7 +15,7 @@ def config(tmp_path_factory):
     rows += [("T1", "Terreno", "R$ 90.000", 360, None), ("X1", "Casa", "R$ 400.000", 90, -2)]
     table = pd.DataFrame(rows, columns=["Código", "Tipo", "Preço", "Área (m²)", "Banheiros"])
     table.to_csv(folder / "homes.csv", index=False)
-    (folder / "fix.csv").write_text("listing,field,value\nX1,area,95\nR3,ignore,")
+    (folder / "fix.csv").write_text("listing,field,value\nX1,area,95\nR3,ignore,\nR4,same_as,R5")
     sections = {"sources": [{"file": "homes.csv"}], "corrections": "fix.csv"}
     path = write_config(folder, market={"country": "BR"}, **sections)
     assert main(["run", str(path), "--until", "unscale"]) == 0
@@ -32,6 +32,7 @@ def config(tmp_path_factory):
         (["--listing", "R3"], 0, ["ignored by a correction", "correction: ignore"]),
         (["--listing", "X1"], 0, ["price R$ 400.000", "bathrooms was blanked: '-2", "estimate"]),
         (["--listing", "homes.csv:22"], 0, ["area was corrected from 90 to 95"]),
+        (["--listing", "r5"], 0, ["the same home as homes.csv:5 R4"]),
         (["--listing", "nobody"], 2, ["No listing"]),
         (["claen"], 2, ["Did you mean 'clean'?"]),
     ],
