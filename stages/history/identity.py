@@ -53,6 +53,9 @@ def match(
             return by_name
         renamed = everything
     if renamed:
+        # A gone listing does not come back in place of its own relisting.
+        relisted = set(map(_facts, known[:listed]))
+        renamed = [one for one in renamed if one < listed or _facts(known[one]) not in relisted]
         matcher.pair_by_figures(renamed)
         matcher.pair(renamed, lambda row: _number(row, "area"), _is_same_size_and_near_in_price)
     return matcher.pairs
