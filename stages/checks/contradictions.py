@@ -28,6 +28,7 @@ _MOST_TIMES_OFF = 3  # a figure further off is more often that of a garage or a 
 _UNUSUAL_PRICE = 1.5  # robust deviations; chosen on benchmarks/planted_errors.py
 _UNIT_WORDS = {"area": "area_unit", "price": "currency"}  # sections of the word lists
 _LONGEST_TEXT = 5000  # characters that are read
+_MOST_READ = 20_000  # homes whose texts are read: those that look cheapest, and so may rank
 _THOUSANDS_MARK = re.compile(r"[.,\s](?=\d{3}\b)")
 _CLAUSE_END = re.compile(r"[,;:!|()]| [-–] ")
 
@@ -42,12 +43,13 @@ class Mention(NamedTuple):
 def contradictions(homes: pd.DataFrame, gaps: PriceGaps, market: MarketProfile) -> pd.Series:
     """A reason, with both figures, for each home whose area or price is contradicted."""
     reasons: dict[int, str] = {}
+    texts = homes[["description", "title"]].loc[gaps.gap.nsmallest(_MOST_READ).index]
     for name in ("area", "price"):
         listed = homes[name].mask(is_corrected(homes, name))
         on_page = homes.get(PAGE_FIGURES[name], listed)
         found = {
-            "description": _by_text(listed, homes["description"], gaps, market),
-            "title": _by_text(listed, homes["title"], gaps, market),
+            "description": _by_text(listed, texts["description"], gaps, market),
+            "title": _by_text(listed, texts["title"], gaps, market),
             "own page": on_page[np.abs(np.log(on_page / listed)) > np.log(_TOLERANCE[name])],
         }
         for place, figures in found.items():  # the later, stronger evidence is the one shown
@@ -61,11 +63,11 @@ def _by_text(
 ) -> pd.Series:
     """The figure with which each text contradicts the listed area or price, if it has one."""
     name, is_title = str(listed.name), texts.name == "title"
-    is_read = listed.notna() & first_mention(texts, _UNIT_WORDS[name], market.country).notna()
+    has_unit = first_mention(texts, _UNIT_WORDS[name], market.country).notna()
+    rows = texts[has_unit].to_frame().assign(value=listed, gap=gaps.gap).dropna()
     unusual = _UNUSUAL_PRICE * gaps.noise
     found = {}
-    rows = zip(listed[is_read].items(), texts[is_read], gaps.gap[is_read], strict=True)
-    for (row, value), text, gap in rows:
+    for row, text, value, gap in rows.itertuples():
         # Scanning is slow, and needless if the text has the figure and the home is not cheap.
         if gap > -unusual and str(int(value)) in re.findall(r"\d+", _THOUSANDS_MARK.sub("", text)):
             continue

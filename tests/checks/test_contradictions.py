@@ -50,6 +50,13 @@ def test_a_figure_that_the_text_contradicts_is_flagged_with_both(suspect, case):
         assert reason.endswith(expected) and reason.startswith((f"area is {area},", "price is"))
 
 
+def test_in_a_large_market_the_texts_of_the_cheapest_homes_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("stages.checks.contradictions._MOST_READ", 3)
+    homes = town(9).assign(title=lambda homes: "Flat, " + homes["area"].astype(str) + " m²")
+    homes.loc[8, "area"] *= 2
+    assert "its title says" in checked(tmp_path, {"homes.csv": homes}).suspect["H0-8"]
+
+
 def test_a_doubled_area_is_exposed_by_the_rooms_but_a_true_cut_is_not_accused(tmp_path):
     homes = town(300)
     doubled, cut = homes.index[homes["bedrooms"] == 3][:2]
