@@ -4,10 +4,12 @@ import re
 
 MAX_DIGITS = 30
 
+# The 1 of "4+1 131 m²" ends the count of rooms, and is no thousand of the area.
+_NOT_IN_A_LAYOUT = r"(?<!\b\d\+)(?<!\b\d \+ )"
 NUMBER = (
     r"\d+(?:[.,]\d+)?[eE][+-]?0?\d{1,2}(?![\dA-Za-z])"  # from `typed`, or from a spreadsheet
     r"|\d{1,3}(?:[.,]\d{3})?'\d{3}(?:[.,]\d{3})+(?!\d)"  # in Latin America, ' marks millions
-    r"|\d{1,3}(?:[ ']\d{3})+(?!\d)(?:[.,]\d+)?"
+    rf"|{_NOT_IN_A_LAYOUT}\d{{1,3}}(?:[ ']\d{{3}})+(?!\d)(?:[.,]\d+)?"
     r"|\d+(?:[.,]\d+)*"
     r"|(?<![^\s(])\.\d+"
 )

@@ -362,3 +362,9 @@ def test_a_column_reads_each_cell_as_it_would_read_it_alone(template, field, ran
 )
 def test_what_stands_around_a_number_says_what_it_is(country, text, found):
     assert [(quantity.kind, quantity.role) for quantity in scan(text, country)] == found
+
+
+def test_the_end_of_a_layout_is_not_the_start_of_the_next_number():
+    assert read_cell("area", "byt 4+1 131 m²").value == 131
+    assert read_cell("area", "3 + 1 120 m²").value == 120
+    assert [found.value for found in scan("12 000+3 500 Kč")] == [12_000, 3_500]
