@@ -1,5 +1,6 @@
 """From one home's true figures to the selectors that read its page the right way."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +12,7 @@ from stages.extract.markup.candidates import NAMED, Candidate, node_candidate
 from stages.extract.markup.card_lists import cards_of
 from stages.extract.markup.css_learning import queries_for, run
 from stages.extract.markup.outline import Element
-from stages.extract.markup.page_index import PageIndex, tag_path
+from stages.extract.markup.page_index import PageIndex, tag_path, with_ancestors
 from stages.extract.page import Listing, Page, read_quantity
 from stages.extract.parsed_page import ParsedPage
 from stages.extract.selectors import CARD_MARK, split_queries, write_quantity
@@ -125,74 +126,70 @@ def _sightings(example: Example, index: PageIndex) -> Iterator[Candidate]:
 
 
 def _closest_together(sightings: list[list[Candidate]], survey: Survey) -> list[Candidate]:
-    """One sighting of each example: close together, exact, and written by itself."""
+    """One sighting of each example, such that they are likeliest to be about one home."""
+    cards = set(survey.cards)
 
-    def cost(first: Candidate, other: Candidate) -> tuple[bool, bool, bool, int]:
+    def shared_element(one: Candidate, other: Candidate) -> Element:
         around = other.element.lineage()
-        shared = next(element for element in first.element.lineage() if element in around)
-        is_far = survey.index.length_without_gallery(shared) > _CARD_SIZE
-        is_far &= not any(element in survey.cards for element in shared.lineage())
-        is_in_sentence = not (other.node and other.node.run.is_terse)
-        return is_far, other.penalty > _EXACT, is_in_sentence, shared.length
+        return next(element for element in one.element.lineage() if element in around)
 
-    def total_cost(votes: list[Candidate]) -> tuple[int, ...]:
-        is_far, is_rounded, in_sentence, _ = map(
-            sum, zip(*(cost(votes[0], one) for one in votes), strict=True)
+    def is_far(one: Candidate, other: Candidate) -> bool:
+        shared = shared_element(one, other)
+        is_large = survey.index.length_without_gallery(shared) > _CARD_SIZE
+        return is_large and cards.isdisjoint(shared.lineage())
+
+    def faults(votes: list[Candidate]) -> tuple[int, ...]:
+        """The gravest first."""
+        return (
+            sum(is_far(votes[0], vote) for vote in votes),
+            sum(vote.penalty > _EXACT for vote in votes),
+            cards.isdisjoint(votes[0].element.lineage()),
+            sum(not (vote.node and vote.node.run.is_terse) for vote in votes),  # in a sentence
+            shared_element(votes[0], votes[-1]).length,
         )
-        is_outside = not any(element in survey.cards for element in votes[0].element.lineage())
-        return is_far, is_rounded, is_outside, in_sentence
 
-    choices = [
-        [first, *(min(own, key=lambda other: cost(first, other)) for own in sightings[1:])]
-        for first in (sightings[0][:_MOST_SIGHTINGS] if all(sightings) else ())
-    ]
-    best = min(choices, key=total_cost, default=[])
-    # On a page of cards, figures that are far apart are two homes', and the example is not shown.
-    return [] if best and total_cost(best)[0] and survey.record_sets and survey.cards else best
+    choices = []
+    for first in sightings[0][:_MOST_SIGHTINGS] if all(sightings) else ():
+        others = (min(own, key=lambda other: faults([first, other])) for own in sightings[1:])
+        choices.append([first, *others])
+    best = min(choices, key=faults, default=[])
+    # Among cards, figures that are far apart are two homes'. The example may then be in the data.
+    return [] if best and faults(best)[0] and survey.record_sets and cards else best
 
 
 def _choose_cards(survey: Survey, price: Candidate, *, is_read: bool) -> None:
     """Make the results those cards that are like the example's."""
-    ranking, around = survey.ranking, price.element.lineage()
-    results = list(survey.cards)
-    lists = [[card.element for card in one.cards] for one in (*ranking.results, *ranking.others)]
-    own = next((cards for cards in lists if not set(cards).isdisjoint(around)), [])
-    if is_read and (card := next((one for one in around if one in results), None)):
-        # The home was read already, so what is wrong must be rows from another part of the page.
-        home_list = next(
-            one
-            for one in card.lineage()
-            if sum(_holds(one, c) for c in results) > 1 or not one.parent
-        )
-        cards = [
-            one for one in results if _holds(home_list, one) or _section(one) == _section(card)
-        ]
-        cards = (
-            results
-            if 2 * len(cards) < len(results) and tag_path(card) == tag_path(results[0])
-            else cards
-        )
+    lists = [*survey.ranking.results, *survey.ranking.others]
+    results, around = survey.cards, set(price.element.lineage())
+    card = next((one for one in results if one in around), None)
+    if is_read and card:
+        cards = _of_the_same_section(card, results)  # so what is wrong must be other rows
     else:
+        found = ([one.element for one in card_list.cards] for card_list in lists)
+        own_list = next((one for one in found if not around.isdisjoint(one)), [])
         column = _cards_of_column(price, survey.index)
-        cards = column if len(column) > max(1, len(own)) else own
-        apart = [one for one in results if not any(_overlap(one, card) for card in cards)]
+        cards = column if len(column) > max(1, len(own_list)) else own_list
+        earlier = _apart_from(results, cards)
         # The earlier results stay, unless they are fewer and of another make: they were teasers.
-        if cards and (
-            len(results) > len(cards) or set(map(tag_path, apart)) == {tag_path(cards[0])}
-        ):
-            cards = [*cards, *apart]
-    found = (card.element for card in cards_of([*ranking.results, *ranking.others]))
-    survey.take_as_results(
-        cards, [one for one in found if not any(_overlap(one, c) for c in cards)]
-    )
+        are_alike = set(map(tag_path, earlier)) == set(map(tag_path, cards))
+        if cards and (are_alike or len(results) > len(cards)):
+            cards = [*cards, *earlier]
+    survey.take_as_results(cards, _apart_from([one.element for one in cards_of(lists)], cards))
 
 
-def _holds(outer: Element, inner: Element) -> bool:
-    return outer in inner.lineage()
+def _apart_from(elements: list[Element], cards: list[Element]) -> list[Element]:
+    """The elements that are neither in nor around one of the cards."""
+    around, inside = with_ancestors(cards), set(cards)
+    return [one for one in elements if one not in around and inside.isdisjoint(one.lineage())]
 
 
-def _overlap(one: Element, other: Element) -> bool:
-    return one.start < other.end and other.start < one.end
+def _of_the_same_section(card: Element, results: list[Element]) -> list[Element]:
+    """The results in the card's own list, and in lists that have the same classes around them."""
+    holds = Counter(element for one in results for element in one.lineage())
+    own_list = next((element for element in card.lineage() if holds[element] > 1), card)
+    kept = [one for one in results if own_list in one.lineage() or _section(one) == _section(card)]
+    is_one_row_of_a_grid = 2 * len(kept) < len(results) and tag_path(card) == tag_path(results[0])
+    return results if is_one_row_of_a_grid else kept
 
 
 def _section(element: Element, levels: int = -1) -> list[tuple[str, list[str]]]:

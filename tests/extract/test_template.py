@@ -213,3 +213,16 @@ def test_an_earlier_sale_in_a_pages_data_does_not_make_a_home_sold():
     homes = [{"id": h.id, "price": h.price, "soldPrice": 90000, "area": h.area} for h in HOMES]
     found = PageReader("DE").read(f"<script>state = {json.dumps(homes)}</script>", URL).listings
     assert [(one["price"], one.get("sold_price")) for one in found[:1]] == [("187000", None)]
+
+
+def test_one_odd_card_among_hundreds_keeps_its_price():
+    homes = [home(n) for n in range(200)]
+    odd = FLAT.replace("<p>{h.de} €</p>", "<ins>{h.de} €</ins>")
+    html = flats(FLAT, homes[:101]) + flats(odd, homes[101:102]) + flats(FLAT, homes[102:])
+    assert figures(html) == [(h.price, h.area) for h in homes]
+
+
+def test_a_field_that_a_feed_mostly_writes_as_zero_is_still_read():
+    reply = [{"id": n, "price": 200000 + n, "area": 70, "lotSize": 0} for n in range(1, 200)]
+    reply[77]["lotSize"] = 600
+    assert rows(json.dumps(reply), "DE")[77]["lot_area"] == 600

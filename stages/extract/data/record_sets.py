@@ -28,6 +28,7 @@ from stages.extract.text_runs import FEW_WORDS, read_figures
 from stages.extract.values import FIGURE_FIELDS, is_bare, value_in
 from stages.parse import meanings
 from stages.parse.field_names import (
+    COUNTS,
     GUESS,
     PARTS,
     PLACES,
@@ -50,7 +51,8 @@ _KEPT_FIELDS = frozenset((*STANDARD, *PARTS, *FLAGS, "slug"))
 _RIVALS = {name: (name, "coordinates") for name in ("latitude", "longitude")}
 _UNNAMED = GUESS + 2  # the penalty of a column that only its values explain, such as "3 beds"
 _PER_LEVEL = 0.3  # penalty for each object between a record and its value
-_SAMPLE = 8  # values by which a column is judged
+_SAMPLE = 16  # values by which a column is judged
+_LIST_SAMPLE = 48  # the same for lists of facts, of which only some items are any one field
 _COLUMNS_PER_FIELD = 4
 _MOST_KEYS_IN_A_VALUE = 10  # of an object such as {label, value, unit}
 _MOST_LABELS = 200  # in one list of labelled values
@@ -232,28 +234,26 @@ class _Finder:
         if label is None and (caveat := meanings.caveat(" ".join(words_of(key)), self.country)):
             if any(map(is_set, items)):  # a flag such as `isAuction`
                 yield Column((), "caveat", 0, len(values), caveat)
-        elif (
-            label
-            or len(items) > len(values)
-            or not says(key[:100], "not_value")
-            or says(key[:100], "naming")
-        ):
-            yield from self._judged(items, label, len(values), is_specific=len(words_of(key)) > 1)
+            return
+        # Under a key such as `maxPrice` or `imageUrl`, a text is no fact however it is worded.
+        is_technical = says(key[:100], "not_value") and not says(key[:100], "naming")
+        if label or len(items) > len(values) or not is_technical:
+            is_any_id = key.lower() == "id"  # "listingId" is the home's, but "id" may be anyone's
+            for column in self._judged(items, label, len(values)):
+                yield replace(column, penalty=column.penalty + 0.1 * is_any_id)
 
     def _example_unit(self, items: list[Any]) -> str | None:
         numbers = {text_of(item).partition(".")[0] for item in items}
         units = {f"{self.price:.0f}": "", f"{self.price:.0f}00": "cents"}
         return next((unit for digits, unit in units.items() if digits in numbers), None)
 
-    def _judged(
-        self, items: list[Any], label: Label | None, count: int, *, is_specific: bool = False
-    ) -> Iterator[Column]:
+    def _judged(self, items: list[Any], label: Label | None, holders: int) -> Iterator[Column]:
         """The column under its label if a sample bears that out, or else by its own wording."""
         field = label.field if label else ""
-        # A list such as ["3 beds", "85 m²"] needs more of its items to be seen.
-        sample = (
-            items[:: 1 + len(items) // _SAMPLE] if len(items) <= count and label else items[:48]
-        )
+        is_list = len(items) > holders  # such as ["3 beds", "85 m²"]
+        if field in FIGURE_FIELDS and field not in COUNTS:
+            items = [item for item in items if item not in (0, "0")]  # feeds write 0 for "unknown"
+        sample = items[:_LIST_SAMPLE] if is_list else items[:: 1 + len(items) // _SAMPLE]
         texts = [text for item in sample for text in texts_of_value(field, item) if text]
         if field in PLACES and texts and COORDINATE_PAIR.fullmatch(texts[0]):
             field = "coordinates"
@@ -265,10 +265,8 @@ class _Finder:
         if label and fitting and field in _KEPT_FIELDS:
             penalty = label.penalty + self._penalty_of_values(field, fitting)
             unit = with_unit("", label).strip() if field in FIGURE_FIELDS else ""
-            count = max(1, count * len(fitting) // len(texts)) if len(items) <= count else 1
-            yield Column(
-                (), field, penalty + 0.1 * (field == "id" and not is_specific), count, unit
-            )
+            count = 1 if is_list else max(1, len(items) * len(fitting) // len(texts))
+            yield Column((), field, penalty, count, unit)
         elif label is None or field in FIGURE_FIELDS:
             yield from self._unnamed(texts, len(items))
 
@@ -325,12 +323,9 @@ class _Finder:
         # A reply has a `total` and a `type` too, and a home may have, but beside weightier things.
         for key in (key for key, role in roles.items() if role is None):
             label = field_of_child(None, key, self.country)
-            inner = [value for one in objects_in([node[key]]) for value in one.values()]
-            if (
-                (label and label.field in PRICES)
-                or objects_in(inner)
-                or len(objects_in([node[key]])) > 1
-            ):
+            children = objects_in([node[key]])
+            is_nested = len(children) > 1 or any(objects_in([*one.values()]) for one in children)
+            if is_nested or (label and label.field in PRICES):
                 return False
         return True
 

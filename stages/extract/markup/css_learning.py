@@ -28,6 +28,7 @@ _MOST_ANCESTORS = 10  # in a selector for cards
 _MOST_QUERIES = 4  # in one field's selector
 _MOST_FIGURES = 4  # in one text
 _VOTES_TRIED = 3  # from which queries are proposed, in each round
+_FEW_VOTES = 1 / 3  # of the cards
 _MOST_CARDS = 60  # on which queries are tested
 # A value in a card that did not vote may be one that the card alone could not explain, or another
 # fact that has moved into that place.
@@ -123,26 +124,24 @@ def learn_column(
     field: str, cards: list[Element], votes: list[Candidate | None], index: PageIndex
 ) -> Column:
     """Take the query that most votes agree with, then another for the cards that it leaves out."""
-    step = 1 + len(cards) // _MOST_CARDS
-    pending = dict(list(zip(cards, votes, strict=True))[::step])
+    pending = dict(zip(cards, votes, strict=True))
+    is_rare = sum(vote is not None for vote in votes) < _FEW_VOTES * len(cards)
     column = Column([])
     while len(column.queries) < _MOST_QUERIES:
-        voters = [(card, vote) for card, vote in pending.items() if vote]
-        is_rare = len(voters) < len(cards[::step]) / 3
-        if field not in ("price", "coordinates") and (
-            is_rare or (column.queries and field in FIGURE_FIELDS)
-        ):
-            # A guess that few cards share, or that stands outside the column, is too often wrong.
+        sample = dict(list(pending.items())[:: 1 + len(pending) // _MOST_CARDS])
+        voters = [(card, vote) for card, vote in sample.items() if vote]
+        is_outside_column = bool(column.queries) and field in FIGURE_FIELDS
+        if (is_rare or is_outside_column) and field not in ("price", "coordinates"):
+            # A guess from a sentence that few cards share is too often about something else.
             voters = [(card, vote) for card, vote in voters if vote.penalty < IN_PROSE - 1]
-        query, values = _best_query(field, voters, pending, index)
-        if not query:
+        if not (query := _best_query(field, voters, sample, index)):
             break
         if field in ("price", "area") and _needs_wording(query, [vote for _, vote in voters]):
             query += " as stated"
         column.queries.append(query)
-        for card, value in values.items():
-            vote = pending.pop(card)
-            column.disputed += bool(vote and not agree(field, value, vote.value, index.country))
+        for card in list(pending):
+            if (value := run(field, query, card, index)) and (vote := pending.pop(card)):
+                column.disputed += not agree(field, value, vote.value, index.country)
     column.disputed += sum(vote is not None for vote in pending.values())
     return column
 
@@ -158,27 +157,23 @@ def _best_query(
     voters: list[tuple[Element, Candidate]],
     cards: dict[Element, Candidate | None],
     index: PageIndex,
-) -> tuple[str, dict[Element, str]]:
-    best: tuple[str, dict[Element, str]] = ("", {})
-    best_score, tried = 0.0, set()
-    for source, vote in voters[:: 1 + len(voters) // _VOTES_TRIED]:
-        for query in queries_for(field, source, vote, index):
-            if query in tried:
-                continue
-            tried.add(query)
-            values = {card: value for card in cards if (value := run(field, query, card, index))}
-            score = sum(_gain(field, value, cards[card], index) for card, value in values.items())
-            if score > best_score:
-                best, best_score = (query, values), score
-            if score >= len(voters):
-                return best
-    return best
-
-
-def _gain(field: str, value: str, vote: Candidate | None, index: PageIndex) -> float:
-    if vote is None:
-        return -_COST_OF_UNVOTED
-    return 1 if agree(field, value, vote.value, index.country) else -1
+) -> str | None:
+    """A query scores 1 for each card whose vote it gives, and loses for each other value."""
+    scores: dict[str, float] = {}
+    for source, source_vote in voters[:: 1 + len(voters) // _VOTES_TRIED]:
+        for query in (
+            one for one in queries_for(field, source, source_vote, index) if one not in scores
+        ):
+            scores[query] = 0
+            for card, vote in cards.items():
+                if (value := run(field, query, card, index)) and vote:
+                    scores[query] += 1 if agree(field, value, vote.value, index.country) else -1
+                elif value:
+                    scores[query] -= _COST_OF_UNVOTED
+            if scores[query] >= len(voters):
+                return query
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and scores[best] > 0 else None
 
 
 def run(field: str, query: str, card: Element, index: PageIndex) -> str | None:
