@@ -98,7 +98,8 @@ def without_non_listings(
         is_other = is_unusual and (
             _is_advert(row, card, site) or (_is_control(row) and not has_usual_class)
         )
-        if (row if are_given else _is_listing(row)) and not is_other:
+        is_vouched_for = are_given and (card or not cards)  # by the user's `card` selector
+        if (row if is_vouched_for else _is_listing(row)) and not is_other:
             kept.append(row)
     return kept
 
@@ -142,9 +143,10 @@ def align(rows: list[Listing], country: str | None, *, is_feed: bool) -> list[Li
 def _once_each(listings: list[Listing]) -> list[Listing]:
     """A page may repeat its list for phones, and a slider its first cards."""
     figures = [(one.get("price"), one.get("area"), one.get("floor")) for one in listings]
-    counts = Counter(figures)
-    # Two flats may have the same figures. If all have their double, the list is there twice.
-    is_doubled = len(counts) >= _FEWEST_TO_COMPARE and min(counts.values()) > 1
+    half = len(figures) // 2
+    # Two flats may have the same figures. But if the second half repeats the first, it is a copy.
+    if len(set(figures)) >= _FEWEST_TO_COMPARE and figures[:half] == figures[half:]:
+        listings, figures = listings[:half], figures[:half]
     sized = {one.get("url"): one.get("price") for one in listings if not SIZES.isdisjoint(one)}
     first: dict[Hashable, Listing] = {}
     for listing, own in zip(listings, figures, strict=True):
@@ -152,10 +154,8 @@ def _once_each(listings: list[Listing]) -> list[Listing]:
             is_same_price = value_of("price", price, None) == value_of("price", own[0], None)
             if is_same_price:
                 continue  # a second row about the same home
-        if is_doubled:
-            key: Hashable = (own, listing.get("address"), listing.get("title"))
-        elif "id" in listing or "url" in listing:
-            key = (own, listing.get("id"), listing.get("url"))
+        if "id" in listing or "url" in listing:
+            key: Hashable = (own, listing.get("id"), listing.get("url"))
         else:
             key = tuple(sorted(listing.items()))
         kept = first.setdefault(key, listing)

@@ -226,3 +226,8 @@ def test_a_field_that_a_feed_mostly_writes_as_zero_is_still_read():
     reply = [{"id": n, "price": 200000 + n, "area": 70, "lotSize": 0} for n in range(1, 200)]
     reply[77]["lotSize"] = 600
     assert rows(json.dumps(reply), "DE")[77]["lot_area"] == 600
+
+
+def test_units_with_the_same_figures_are_all_kept():
+    units = [FLAT.replace("{h.id}", f"{{h.id}}-{floor}") for floor in range(3)]
+    assert len(rows("".join(flats(unit) for unit in units), "DE")) == 12
