@@ -20,6 +20,9 @@ def in_view(reader):
 @pytest.fixture
 def page(reader):
     reader.page.click("nav >> text=Map")
+    unplaced = len(t.WITHOUT_PIN) + len(t.WRONG_PIN)
+    whole_map = f"{reader.count() - unplaced:.0f} homes in view"
+    expect(reader.page.locator("#map-note")).to_contain_text(whole_map)
     return reader.page
 
 
@@ -38,7 +41,8 @@ def test_homes_without_a_position_are_counted(reader, page):
 
 def test_the_map_follows_the_filters_and_a_suspect_home_has_its_own_colour(reader, page):
     reader.search(f"AP{t.MISPRICED}")
-    assert in_view(reader) == 1 and reader.texts("#map .key:visible") == ["Probably a mistake"]
+    expect(page.locator("#map-note")).to_have_text("1 home in view")
+    assert reader.texts("#map .key:visible") == ["Probably a mistake"]
     page.click("#map-surface")
     assert f"AP{t.MISPRICED}" in reader.text(".reference")
 
@@ -59,7 +63,7 @@ def test_the_map_pans_zooms_and_steps_back(reader, page):
     assert reader.count() == pytest.approx(zoomed, abs=1)
     for _ in range(3):
         page.go_back()
-    assert in_view(reader) == whole
+    expect(page.locator("#map-note")).to_contain_text(f"{whole} homes in view")
 
     page.locator("#map-surface").press("+")
     assert in_view(reader) < whole

@@ -16,6 +16,7 @@ const [MIN_ZOOM, MAX_ZOOM] = [1, 20];
 const MAX_FITTED_ZOOM = 16; // a few streets, so that a lone home has surroundings
 const FIT_MARGIN = 50; // pixels
 const PICK_RADIUS = 11; // pixels
+const TYPING_PAUSE = 400; // milliseconds
 const SAMPLE_SIZE = 2000; // spots; enough to find the middle of a market
 
 const surface = byId("map-surface");
@@ -24,6 +25,7 @@ let size = { width: 0, height: 0 };
 let movingView = null;
 /** `{ x, y, homes }` in pixels, for each spot that is drawn. */
 let visibleSpots = [];
+let drawTimer;
 
 /** Homes on one spot have the very same position object, so they can be grouped by it. */
 const positionOf = new Map();
@@ -126,6 +128,14 @@ function drawMap() {
   byId("map-picked").hidden = true;
 }
 
+/** Off the screen, the map waits for a pause in the typing, so that the table answers sooner. */
+function drawNowOrSoon() {
+  clearTimeout(drawTimer);
+  const { top, bottom } = surface.getBoundingClientRect();
+  if (bottom > 0 && top < innerHeight) drawMap();
+  else drawTimer = setTimeout(drawMap, TYPING_PAUSE);
+}
+
 function moveTo(view) {
   movingView = view;
   requestAnimationFrame(drawIfMoved);
@@ -216,5 +226,5 @@ export function startMap() {
     size = { width: surface.clientWidth, height: surface.clientHeight };
     drawMap();
   }).observe(surface);
-  subscribe(() => [spots(), state.view], drawMap);
+  subscribe(() => [selection(), state.view], drawNowOrSoon);
 }
