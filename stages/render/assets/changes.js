@@ -2,7 +2,7 @@
 
 import { changes, firstDayOfLast, groupBy, lastRefresh, omittedChanges } from "fairask/data.js";
 import { byId, element, fill, quiet } from "fairask/dom.js";
-import { day, dotted, money, number } from "fairask/formats.js";
+import { day, dotted, money, number, signedPercent } from "fairask/formats.js";
 import { changeInWords, shortFacts } from "fairask/listing.js";
 import { expandableList, homeEntry } from "fairask/lists.js";
 import { state, subscribe, update } from "fairask/state.js";
@@ -60,7 +60,7 @@ function entry({ listing, date, old_price, new_price }) {
       state.period && day(date),
     ]),
     price: new_price ?? old_price,
-    remark: isMove ? `was ${money(old_price)}` : null,
+    remark: isMove ? `${signedPercent(new_price / old_price - 1)} from ${money(old_price)}` : null,
   });
 }
 

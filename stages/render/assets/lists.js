@@ -16,7 +16,7 @@ export function homeEntry(
     {},
     element("div", {}, homeLink(listing), quiet(facts)),
     element("div", { class: "n" }, element("b", {}, money(price)), quiet(remark ?? estimate)),
-    element("div", { class: "n" }, gapTag(listing)),
+    element("div", { class: "n" }, gapTag(listing), listing.verdict && quiet("vs est.")),
   );
 }
 
