@@ -11,9 +11,8 @@ from stages.checks.outliers import PriceGaps
 from stages.models.features.table import robust_std, sample
 from stages.spec.columns import RESERVED
 
-# An unlikely area exceeds the expected one by this factor, and by this many robust deviations.
-_LEAST_FACTOR, _LEAST_DEVIATIONS = 1.5, 1.5
-_JOINT_DEVIATIONS = 6  # those of the large area and those of the low price, added up
+_LEAST_FACTOR = 1.5  # times the area that the other facts suggest
+_JOINT_DEVIATIONS = 6  # the robust deviations of the large area and the low price, added up
 _LEAST_NOISE = 0.02  # in logs; keeps a deviation meaningful where a fit is exact
 _ROWS_PER_FACT = 10
 _MOST_FITTED = 20_000  # rows, which are plenty for a few coefficients
@@ -29,7 +28,7 @@ def unlikely_areas(homes: pd.DataFrame, gaps: PriceGaps) -> pd.Series:
     excess = _residuals(np.log(area.to_numpy()), facts)
     largeness = excess / max(robust_std(excess), _LEAST_NOISE)
     cheapness = -gaps.gap[area.index] / max(gaps.noise, _LEAST_NOISE)
-    is_large = (excess > np.log(_LEAST_FACTOR)) & (largeness > _LEAST_DEVIATIONS)
+    is_large = excess > np.log(_LEAST_FACTOR)
     is_unlikely = is_large & (cheapness > 0) & (largeness + cheapness > _JOINT_DEVIATIONS)
     expected = area / np.exp(excess)
     reasons = {
@@ -49,10 +48,12 @@ def _facts(homes: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
 
 
 def _residuals(log_area: np.ndarray, facts: pd.DataFrame) -> np.ndarray:
-    """Of a linear regression on the facts' logs. A second fit leaves out the first's outliers."""
+    """The residuals of a linear regression on the facts' logs.
+
+    A second fit leaves out the outliers of the first, which in a thin market hide themselves.
+    """
     logs = np.arcsinh(facts.fillna(facts.median()))  # like the log, but defined at zero
-    is_missing = facts.isna().loc[:, facts.isna().any()]
-    design = np.column_stack([logs, is_missing, np.ones(len(facts))])
+    design = np.column_stack([logs, np.ones(len(facts))])
     fitted = sample(np.arange(len(facts)), _MOST_FITTED)
     for _ in range(2):
         residuals = log_area - design @ np.linalg.lstsq(design[fitted], log_area[fitted])[0]
