@@ -183,6 +183,9 @@ def test_changes_lead_with_the_last_refresh_and_count_what_is_not_shown_yet(read
         "Listed again: 1",
         "Sold: 4",
     } <= set(reader.texts("#changes h3"))
+    assert all(
+        "down " in cut and "vs est." in cut for cut in reader.texts("[data-kind=price_cut] li")
+    )
     assert reader.text("[data-kind=new] button") == "Show 100 of the other 176"
     page.click("[data-kind=new] button")
     page.click("[data-kind=new] button")

@@ -2,7 +2,7 @@
 
 import { changes, firstDayOfLast, groupBy, lastRefresh, omittedChanges } from "fairask/data.js";
 import { byId, element, fill, quiet } from "fairask/dom.js";
-import { day, dotted, money, number, signedPercent } from "fairask/formats.js";
+import { day, dotted, money, number, percent } from "fairask/formats.js";
 import { changeInWords, shortFacts } from "fairask/listing.js";
 import { expandableList, homeEntry } from "fairask/lists.js";
 import { state, subscribe, update } from "fairask/state.js";
@@ -51,6 +51,10 @@ function byInterest({ listing: a, date: dateA }, { listing: b, date: dateB }) {
   );
 }
 
+function moveInWords(from, to) {
+  return `${to > from ? "up" : "down"} ${percent(Math.abs(to / from - 1))} from ${money(from)}`;
+}
+
 function entry({ listing, date, old_price, new_price }) {
   const isMove = old_price && new_price && old_price !== new_price;
   return homeEntry(listing, {
@@ -60,7 +64,7 @@ function entry({ listing, date, old_price, new_price }) {
       state.period && day(date),
     ]),
     price: new_price ?? old_price,
-    remark: isMove ? `${signedPercent(new_price / old_price - 1)} from ${money(old_price)}` : null,
+    remark: isMove ? moveInWords(old_price, new_price) : null,
   });
 }
 
