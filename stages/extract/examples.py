@@ -84,7 +84,7 @@ def selectors_for_example(
     )
     votes = _closest_together([list(_sightings(one, index)) for one in examples], survey)
     if not votes and is_read:
-        names = ("card", *(example.field for example in examples))
+        names = ("card", "card_data", *(example.field for example in examples))
         return {name: read.selectors[name] for name in names if name in read.selectors}
     if not votes:
         return _from_data(survey.page, examples)
@@ -109,6 +109,8 @@ def selectors_for_example(
             ]
             queries = [_best_query(vote, card, survey.cards, index), *kept]
         selectors[vote.field] = " or ".join(queries)
+    if "card_data" in template.selectors:  # which says what `$1` stands for
+        selectors["card_data"] = template.selectors["card_data"]
     return selectors
 
 
@@ -218,7 +220,6 @@ def _best_query(vote: Candidate, card: Element, cards: list[Element], index: Pag
     """Of the queries that give the example, the first that fills nearly as many cards as any."""
     field = vote.field
     queries = list(queries_for(field, card, vote, index))
-    queries = queries or list(queries_for(field, card, replace(vote, unit=""), index))
     if not queries:
         raise SourceError(f"The page shows the {field} {vote.text}, but no selector reaches it.")
     columns = [[value for one in cards if (value := run(field, q, one, index))] for q in queries]

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Hashable
 from itertools import zip_longest
-from operator import itemgetter
 
 from selectolax.lexbor import LexborNode
 
@@ -85,21 +84,17 @@ def without_non_listings(
     rows: list[Listing], cards: list[LexborNode], site: Site, are_given: bool
 ) -> list[Listing]:
     """Without the spacers, adverts and filters that look like cards. The cards' rows come first."""
-    sized = [row.get("url", "") for row in rows if not SIZES.isdisjoint(row)]
-    section, count = max(
-        Counter(map(section_of, sized)).items(), key=itemgetter(1), default=("", 0)
-    )
-    has_usual_link = bool(section) and count > max(1, len(rows) / 2)
+    sections = Counter(section_of(row.get("url", "")) for row in rows if not SIZES.isdisjoint(row))
+    usual = [name for name, count in sections.items() if name and count > max(1, len(rows) / 2)]
     classes = Counter(card.attrs.get("class") for card in cards)
     kept = []
     for row, card in zip_longest(rows, cards):
-        is_unusual = has_usual_link and card and section_of(row.get("url", "")) != section
-        has_usual_class = card and 2 * classes[card.attrs.get("class")] > len(cards)
-        is_other = is_unusual and (
-            _is_advert(row, card, site) or (_is_control(row) and not has_usual_class)
-        )
+        if card and usual and section_of(row.get("url", "")) not in usual:
+            has_usual_class = 2 * classes[card.attrs.get("class")] > len(cards)
+            if _is_advert(row, card, site) or (_is_control(row) and not has_usual_class):
+                continue
         is_vouched_for = are_given and (card or not cards)  # by the user's `card` selector
-        if (row if is_vouched_for else _is_listing(row)) and not is_other:
+        if row and (is_vouched_for or _is_listing(row)):
             kept.append(row)
     return kept
 

@@ -37,7 +37,7 @@ _PARTS = re.compile(
 _CONTAINS = re.compile(rf":(?:-soup-)?contains(?P<own>-own)?\((?P<texts>(?:{_QUOTED}|[^()])*)\)")
 _JSON_START = re.compile(r"\$(\d?)")
 _LINE = re.compile(r"line([1-9]\d*)")
-_FIGURE = re.compile(r"figure([1-9]\d*)")
+_FIGURE = re.compile(r"figure([1-9]\d*) ?(.*)")
 _NUMBER_AT_END = re.compile(r"\d+$")
 
 
@@ -169,7 +169,7 @@ def _first_value(
         return next(filter(None, map(resolve, texts)), None)
     if position := unit and _FIGURE.fullmatch(unit):
         figures = scan(texts[0][:PROSE], country)[int(position[1]) - 1 :] if texts else []
-        return write_quantity(figures[0]) if figures else None
+        return _with_unit(field, write_quantity(figures[0]), position[2]) if figures else None
     if field in FIGURE_FIELDS and (len(texts) > 1 or unit == "stated"):
         for text in texts:
             if figure := stated_figure(field, text, country):

@@ -36,6 +36,7 @@ _DECIMAL = re.compile(r"\d+\.\d+")
 _SHORTEST_DESCRIPTION = 20  # characters
 _LONGEST_UNKNOWN_UNIT = 5  # letters
 _LONGEST_AMOUNT = 30  # characters
+_MOST_WORDS_IN_A_TYPE = 4  # a longer text is a title
 _LONGEST_VALUE = 300  # characters of anything but a description
 
 
@@ -174,5 +175,7 @@ def _term(field: str, text: str, country: str | None) -> str | None:
         return meanings.area_unit(words, country)
     if words == "residence":  # schema.org's word for a home of any kind
         return None
+    if field == "property_type" and len(words.split()) > _MOST_WORDS_IN_A_TYPE:
+        return meanings.type_in_title(text, country)
     kind = "property_type" if field == "category" else field
     return words if value_fits(kind, words, country, strict=True) else None

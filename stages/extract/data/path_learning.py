@@ -68,10 +68,15 @@ def learn_data_selectors(
         listings = [] if learned.replaces_cards else listings
         listings += unshown_records(listings, records[main], pairs, country)
         _fill(pairs)
-    for record_set in (one for one in record_sets if one is not main):
+    named = given.record_paths("card_data")  # in the order that numbers them
+    others = [record_set_at(path, records_at(path, page), country) for path in named]
+    others = [_with_link_column(one, cards) for one in others]
+    records |= {one: listings_of(one, page) for one in others}
+    for record_set in others or [one for one in record_sets if one is not main]:
         pairs = pairs_of(listings, records[record_set], country)
         added = {name for listing, record in pairs for name in record if name not in listing}
-        if added - {"slug", "id", "currency"} and len(learned.card_data) < _MOST_CARD_DATA:
+        is_useful = bool(added - {"slug", "id", "currency"})
+        if named or (is_useful and len(learned.card_data) < _MOST_CARD_DATA):
             learned.card_data.append(write_path(record_set.path))
             are_linked = all("url" in card and card["url"] == one.get("url") for card, one in pairs)
             needed = {*added, *(("url",) if are_linked else _MATCHING_FIELDS)}

@@ -215,7 +215,10 @@ def queries_for(field: str, card: Element, vote: Candidate, index: PageIndex) ->
     ]
     # Only where the wording does not lead to the figure is it taken by its place in the text.
     places = range(1, _MOST_FIGURES + 1) if field in FIGURE_FIELDS else ()
-    for suffix in (f" as {unit}" if unit else "", *(f" as figure{place}" for place in places)):
+    for suffix in (
+        f" as {unit}" if unit else "",
+        *(f" as figure{place} {unit}".rstrip() for place in places),
+    ):
         is_reached = False
         for query in dict.fromkeys(target + suffix for target in targets):
             value = run(field, query, card, index)
