@@ -13,7 +13,7 @@ from stages.extract.markup.outline import TextNode
 from stages.extract.markup.own_page import MainHome
 from stages.extract.page import Listing, Page, read_quantity, value_of
 from stages.extract.survey import Survey
-from stages.parse.field_names import AREAS
+from stages.parse.field_names import AREAS, SIZES
 
 # Cards round their figures, so a small difference between two readings is no conflict.
 _ROUNDING = 0.05
@@ -170,6 +170,7 @@ def check_listings(page: Page, country: str | None) -> list[str]:
     return [
         *_about_count(page),
         *_about_missing_prices(listings),
+        *_about_unlike_rows(listings),
         *_about_prices_per_area(listings, country),
     ]
 
@@ -186,6 +187,15 @@ def _about_missing_prices(listings: list[Listing]) -> Iterator[str]:
     count = sum(listing.keys().isdisjoint(("price", "status")) for listing in listings)
     if count >= max(_FEWEST_CONFLICTS, _MANY * len(listings)):
         yield f"{count} of {len(listings)} listings have no price that could be read."
+
+
+def _about_unlike_rows(listings: list[Listing]) -> Iterator[str]:
+    """A priced row that has far fewer fields than the rest is often an advert or a fragment."""
+    priced = [listing for listing in listings if "price" in listing]
+    usual = median(map(len, priced)) if priced else 0
+    sparse = [one for one in priced if len(one) <= usual / 2 and SIZES.isdisjoint(one)]
+    if sparse:
+        yield f"The row with the price '{sparse[0]['price']}' is unlike the others."
 
 
 def _about_prices_per_area(listings: list[Listing], country: str | None) -> Iterator[str]:

@@ -34,6 +34,7 @@ DOUBTED = {
     "a count": (f"<p>6 results</p><div>{flats(FLAT)}</div>", "says that there are 6 results"),
     "unread links": (f"<div>{flats(FLAT)}</div><ul>{flats(UNREAD, map(home, (7, 8)))}</ul>", "links to 2 more homes"),
     "no prices": (flats(FLAT, HOMES[:2]) + flats(FLAT.replace("{h.de} €", "?"), HOMES[2:]), "2 of 4 listings have no price"),
+    "an unlike row": (f'<div>{flats(FLAT)}<div class="flat"><a href="/homes/7"><img></a><p>99.000 €</p><b>Top</b></div></div>', "'99.000 €' is unlike"),
     "odd rates": (flats(FLAT) + flats(FLAT.replace("{h.de}", "{h.rent}"), map(home, (7, 8))), "price per area"),
 }  # fmt: skip
 

@@ -231,3 +231,13 @@ def test_a_field_that_a_feed_mostly_writes_as_zero_is_still_read():
 def test_units_with_the_same_figures_are_all_kept():
     units = [FLAT.replace("{h.id}", f"{{h.id}}-{floor}") for floor in range(3)]
     assert len(rows("".join(flats(unit) for unit in units), "DE")) == 12
+
+
+def test_a_home_that_is_featured_on_another_page_has_one_link():
+    featured = FLAT.replace("{h.id}", "{h.id}?featured=1").replace('"flat"', '"flat featured"')
+    homes, reader = [home(n) for n in range(9)], PageReader("DE")
+    pages = [
+        flats(featured, [homes[(n + 4) % 9]]) + flats(FLAT, homes[n : n + 3]) for n in (0, 3, 6)
+    ]
+    links = [one["url"] for html in pages for one in reader.read(html, URL).listings]
+    assert (len(links), len(set(links))) == (12, 9)
