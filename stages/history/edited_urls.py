@@ -6,7 +6,7 @@ from stages.history.clock import days_between
 from stages.history.crawl_result import CrawlResult
 from stages.history.store import HistoryStore, StoredListing
 
-SAME_SEARCH = 0.25  # it is the same search if it loses or gains at most this share of listings
+WIDER_SEARCH = 0.25  # if it gains more than this share of listings, they are not new to the market
 TRANSITION_DAYS = 5  # of good reads, since the first few may be incomplete
 DAILY_SALES = 0.05  # of the listings; more than even a busy market sells in a day
 
@@ -19,16 +19,16 @@ def formerly_listed(store: HistoryStore) -> list[StoredListing]:
 
 
 def predecessors(former: list[StoredListing], found: set[int]) -> set[int]:
-    """The retired sources of which a read found nearly every listing."""
+    """The retired sources of which a read found at least half of the listings."""
     lost = Counter(listing.source for listing in former if listing.id not in found)
     sources = {listing.source for listing in former if listing.id in found}
-    return {source for source in sources if lost[source] <= SAME_SEARCH * len(found)}
+    return {source for source in sources if lost[source] <= len(found)}
 
 
 def take_over(store: HistoryStore, known: list[StoredListing], result: CrawlResult) -> set[int]:
     """Inherit the past of the same search. Returns the listings that lie outside the new one."""
     former, found = formerly_listed(store), {listing.id for listing in known}
-    if len(result.rows) - len(known) <= SAME_SEARCH * (len(store.listed) + len(former)):
+    if len(result.rows) - len(known) <= WIDER_SEARCH * (len(store.listed) + len(former)):
         earlier = {listing.source for listing in former if listing.id in found}
         store.state.has_baseline |= any(store.retired[one].has_baseline for one in earlier)
     if not (sources := predecessors(former, found)):
