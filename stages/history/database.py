@@ -43,8 +43,10 @@ MIGRATIONS = (
     -- Every run, in order. The days in `listings` are from now on times, as in `events.at`.
     CREATE TABLE runs (id INTEGER PRIMARY KEY, at TEXT NOT NULL UNIQUE);
     INSERT INTO runs (at) SELECT at FROM events GROUP BY at ORDER BY min(id);
-    INSERT OR IGNORE INTO runs (at)
-        SELECT json_extract(state, '$.last_good') AS at FROM sources WHERE at NOT NULL ORDER BY at;
+    -- Of the runs without events, only those after the last event have a known place.
+    INSERT INTO runs (at)
+        SELECT DISTINCT json_extract(state, '$.last_good') AS last_good FROM sources
+        WHERE last_good > (SELECT max(at) FROM events) ORDER BY last_good;
 
     -- store.StoredListing describes the columns.
     ALTER TABLE listings RENAME COLUMN card TO details;

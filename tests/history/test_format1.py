@@ -4,6 +4,7 @@ The files in format1/ hold six days of invented homes, on a loopback site and in
 wrong_clock.sqlite, the clock was 400 days ahead on the fourth day and 400 behind on the fifth.
 """
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -53,8 +54,30 @@ def restore(name, market, broker):
 def test_it_opens_whole_with_the_same_past(market, broker, name):
     restore(name, market, broker)
     market.follow(days=6)
+    assert told(market) == PAST
+    assert len(market.listings()) == 23
+
+
+def test_other_sources_move_no_date(market, broker):
+    """Neither sources that were last read long ago, nor an archive that is added now."""
+    restore("steady", market, broker)
+    with closing(sqlite3.connect(market.folder / "history.sqlite")) as db, db:
+        for day in range(10, 20):
+            state = json.dumps({"last_good": f"2027-02-{day}T12:00:00+00:00"})
+            db.execute("INSERT INTO sources VALUES (NULL, ?1, ?1, ?2)", (f"{day}.csv", state))
+    rows = [f"https://b.example/{200 + n},{700_000 + 9000 * n},{200 + n}\n" for n in range(9)]
+    for month in range(1, 10):
+        text = "url,price,area\n" + "".join(rows[month == 9 :])
+        (market.folder / f"past-2026-0{month}-01.csv").write_text(text)
+    exports = [{"file": name, "history": True} for name in ("stock.csv", "past-*.csv")]
+    market.configure(broker.url, *exports).follow(days=6)
+    assert market.changes()[0] == (-181, "gone", 200)
+    assert told(market)[1:] == PAST
+
+
+def told(market):
     changes = artifact(market.folder, "clean/changes.parquet")
-    told = zip(
+    rows = zip(
         changes["date"].dt.day - 1,
         changes["change"],
         changes["url"].str.rpartition("/")[2].astype(int),
@@ -62,5 +85,4 @@ def test_it_opens_whole_with_the_same_past(market, broker, name):
         changes["new_price"].fillna(0),
         strict=True,
     )
-    assert list(told) == PAST
-    assert len(artifact(market.folder, "clean/listings.parquet")) == 23
+    return list(rows)
