@@ -14,7 +14,7 @@ from statistics import geometric_mean, median
 from parsel import Selector
 
 from benchmarks.timing import show
-from stages.extract import links, page, text_runs, values
+from stages.extract import hrefs, page, text_runs, values
 from stages.extract.reader import PageReader
 from stages.extract.selectors import split_queries
 from stages.parse import addresses, field_values
@@ -62,7 +62,7 @@ def _time_page(case: Path) -> tuple[float, float, float] | None:
 def _best_time(work: Callable[[], object]) -> float:
     times = []
     for _ in range(REPEATS):
-        for module in (addresses, field_values, links, page, text_runs, values):
+        for module in (addresses, field_values, hrefs, page, text_runs, values):
             for function in vars(module).values():
                 is_own = getattr(function, "__module__", "") == module.__name__
                 if is_own and hasattr(function, "cache_clear") and function is not SHAPES:

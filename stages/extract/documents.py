@@ -11,6 +11,8 @@ from w3lib.encoding import html_to_unicode
 
 from stages.spec.errors import SourceError
 
+JsonObject = dict[str, Any]  # an object of parsed JSON, or an element of XML
+
 MAX_BYTES = 100_000_000  # a feed of a whole stock
 MAX_HTML_BYTES = 20_000_000
 MAX_HTML_TAGS = 400_000
@@ -128,9 +130,9 @@ def parse_json(text: str) -> Any:
         raise SourceError(f"The JSON is malformed or cut short: {error}.") from None
 
 
-def parse_xml(text: str) -> dict[str, Any]:
+def parse_xml(text: str) -> JsonObject:
     """Elements and attributes become keys, and a repeated element a list."""
-    stack: list[tuple[dict[str, Any], list[str]]] = [({}, [])]
+    stack: list[tuple[JsonObject, list[str]]] = [({}, [])]
 
     def start(_name: str, attributes: dict[str, str]) -> None:
         if len(stack) > MAX_DEPTH:
@@ -157,7 +159,7 @@ def parse_xml(text: str) -> dict[str, Any]:
     return stack[0][0]
 
 
-def _add_child(parent: dict[str, Any], name: str, child: Any) -> None:
+def _add_child(parent: JsonObject, name: str, child: Any) -> None:
     if name not in parent:
         parent[name] = child
     elif isinstance(parent[name], list):

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from statistics import median
 
+from stages.extract.hrefs import path_and_query, shape_of
 from stages.extract.learning import FittedTemplate
-from stages.extract.links import path_and_query, shape_of
 from stages.extract.markup.candidates import IN_PROSE, Candidate
 from stages.extract.markup.card_lists import NARROW_MARGIN, cards_of
 from stages.extract.markup.outline import TextNode

@@ -7,6 +7,7 @@ from typing import Any
 
 from stages.extract.data.json_paths import Path, items_in, key_role, write_path
 from stages.extract.data.record_sets import find_record_sets
+from stages.extract.documents import JsonObject
 from stages.extract.learning import learn_template
 from stages.extract.markup.candidates import NAMED, Candidate, node_candidate
 from stages.extract.markup.card_lists import cards_of
@@ -249,11 +250,11 @@ def _from_data(page: ParsedPage, examples: list[Example]) -> dict[str, str]:
     raise SourceError(f"The page shows no home with {wanted}. Copy the figures of one on it.")
 
 
-def _read(example: Example, query: str, record: dict[str, Any], page: ParsedPage) -> Listing:
+def _read(example: Example, query: str, record: JsonObject, page: ParsedPage) -> Listing:
     return Template({example.field: query}).read_records([record], page)[0]
 
 
-def _query_in(record: dict[str, Any], example: Example, page: ParsedPage) -> str | None:
+def _query_in(record: JsonObject, example: Example, page: ParsedPage) -> str | None:
     units = {"price": ("", " as cents"), "area": (" as m2", " as sqft")}.get(example.field, ("",))
     units = (
         ("",)

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from stages.extract.data.json_paths import write_path
 from stages.extract.data.path_learning import learn_data_selectors, selectors_of
 from stages.extract.data.record_sets import find_record_sets, record_set_at
+from stages.extract.documents import JsonObject
 from stages.extract.markup.css_learning import learn_column
 from stages.extract.markup.page_index import SURE_LINK, announces_similar_homes
 from stages.extract.markup.votes import Votes, votes_of
@@ -83,14 +84,14 @@ def _either(*queries: str) -> str:
     return " or ".join(filter(None, queries))
 
 
-def find_records(data: Any, country: str | None) -> list[dict[str, Any]]:
+def find_records(data: Any, country: str | None) -> list[JsonObject]:
     """The objects that stand for homes in parsed JSON or XML."""
     page = ParsedPage("", "", country, data)
     main = learn_data_selectors([], find_record_sets([data], country), page, Template({})).main
     return main.records if main else []
 
 
-def read_records(records: list[dict[str, Any]], country: str | None) -> list[Listing]:
+def read_records(records: list[JsonObject], country: str | None) -> list[Listing]:
     """The raw fields of each record, before anything is withheld."""
     template = Template(selectors_of(record_set_at((), records, country)))
     return template.read_records(records, ParsedPage("", "", country))

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from stages.extract.data.embedded import data_in, data_sources
 from stages.extract.data.json_paths import Path
 from stages.extract.documents import parse_html
-from stages.extract.links import Site, base_of, stated_address
+from stages.extract.hrefs import Site, base_of, stated_address
 from stages.extract.markup.outline import label_table_cells
 from stages.extract.markup.paging import pages_in
 from stages.extract.selectors import lines_of

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from selectolax.lexbor import LexborNode
 
 from stages.extract.data.record_sets import IDENTITY, SUBSTANCE
-from stages.extract.links import Site, path_and_query, section_of
+from stages.extract.hrefs import Site, path_and_query, section_of
 from stages.extract.page import Listing, value_of
 from stages.extract.selectors import lines_of
 from stages.extract.text_runs import FEW_WORDS, read_figures

@@ -12,7 +12,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from stages.extract.data import json_paths
-from stages.extract.links import Site, link_in_script
+from stages.extract.documents import JsonObject
+from stages.extract.hrefs import Site, link_in_script
 from stages.extract.markup.maps import points_in
 from stages.extract.text_runs import PROSE, status_badge
 from stages.extract.values import FIGURE_FIELDS, is_bare, stated_figure, text_of_lines, value_in
@@ -142,7 +143,7 @@ def select_in_card(
 
 
 def select_in_record(
-    field: str, query: Query, record: dict[str, Any], site: Site, country: str | None
+    field: str, query: Query, record: JsonObject, site: Site, country: str | None
 ) -> str | None:
     values = json_paths.items_in(json_paths.follow(query.path or (), [record]))
     if field == "caveat":  # a flag such as `isAuction`, whose meaning stands in place of a unit

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.data.json_paths import Path, follow, objects_in
 from stages.extract.data.matching import pairs_of, unshown_records
+from stages.extract.documents import JsonObject
 from stages.extract.markup.runs import wrap_runs
 from stages.extract.page import Listing
 from stages.extract.parsed_page import ParsedPage
@@ -77,7 +78,7 @@ class Template:
         return listing
 
     def read_records(
-        self, records: list[dict[str, Any]], page: ParsedPage, record_set: int = 0, path: Path = ()
+        self, records: list[JsonObject], page: ParsedPage, record_set: int = 0, path: Path = ()
     ) -> list[Listing]:
         """A field's query may repeat the `path` to the records, or start at a record."""
         queries = []
@@ -125,6 +126,6 @@ class Template:
         return value
 
 
-def records_at(path: Path, page: ParsedPage) -> list[dict[str, Any]]:
+def records_at(path: Path, page: ParsedPage) -> list[JsonObject]:
     records = {id(one): one for one in objects_in(follow(path, page.json_roots(path)))}
     return list(records.values())

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from stages.extract.links import absolute
+from stages.extract.hrefs import absolute
 from stages.extract.page import Listing
 from stages.extract.values import valid_unicode
 from stages.parse.numbers import typed

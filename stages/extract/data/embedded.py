@@ -12,6 +12,7 @@ from selectolax.lexbor import LexborNode
 
 from stages.extract.data.javascript import Script
 from stages.extract.data.json_paths import load_json
+from stages.extract.documents import JsonObject
 
 _ATTRIBUTE = re.compile(r"""=(?:"(\[?\{[^"]{40,}+)"|'(\[?\{[^']{40,}+)')""")
 _JSON_IN_ATTRIBUTE = re.compile(r"""\{(?:&(?:quot|#)|"(?:(?<='\{")|(?<='\[\{")))""")  # a quick look
@@ -115,7 +116,7 @@ def _from_table(table: list[Any]) -> Any:
 def _flight_rows(stream: str) -> list[Any]:
     """React's server stream: rows of `id:JSON`, in which "$id" stands for another row."""
     data, position = stream.encode(errors="replace"), 0
-    rows: dict[str, Any] = {}
+    rows: JsonObject = {}
     while row := _FLIGHT_ROW.search(data, position):
         name, position = "$" + row[1].decode(), row.end()
         if row[2]:

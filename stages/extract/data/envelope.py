@@ -5,7 +5,8 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from stages.extract.data.json_paths import text_of
-from stages.extract.links import Site, absolute, path_and_query, with_parameter
+from stages.extract.documents import JsonObject
+from stages.extract.hrefs import Site, absolute, path_and_query, with_parameter
 from stages.extract.page import Page
 from stages.extract.values import valid_unicode
 from stages.parse.phrases import is_phrase, says
@@ -15,7 +16,7 @@ _MOST_KEYS = 30  # an object with more is a record
 _MOST_PAGES = 50  # to name ahead
 
 
-def read_envelope(page: Page, data: dict[str, Any], site: Site) -> None:
+def read_envelope(page: Page, data: JsonObject, site: Site) -> None:
     facts = list(_facts_in(data))
 
     def stated(key: str) -> list[Any]:
@@ -39,13 +40,13 @@ def read_envelope(page: Page, data: dict[str, Any], site: Site) -> None:
     page.has_more = not page.next_page and (page.has_more or is_signed)
 
 
-def markup_in(data: dict[str, Any]) -> str:
+def markup_in(data: JsonObject) -> str:
     """Some replies to "load more" only wrap the cards' HTML."""
     texts = (value for _, value in _facts_in(data) if isinstance(value, str) and "</" in value)
     return valid_unicode(max(texts, key=len, default=""))
 
 
-def _facts_in(data: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, Any]]:
+def _facts_in(data: JsonObject, depth: int = 0) -> Iterator[tuple[str, Any]]:
     for name, value in data.items():
         name = name[:60]
         if isinstance(value, list) and name.lower().strip("_") in ("link", "links"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from stages.extract.documents import MAX_DEPTH
+from stages.extract.documents import MAX_DEPTH, JsonObject
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|`(?:[^`\\]++|\\.)*+`?"""
 _TOKEN = re.compile(
@@ -34,7 +34,7 @@ class Script:
     def __init__(self, source: str) -> None:
         self.source = source
         self.position = 0
-        self.names: dict[str, Any] = {}
+        self.names: JsonObject = {}
         self.false_starts = 0
 
     def literals(self) -> Iterator[Any]:
@@ -110,8 +110,8 @@ class Script:
             if self._next()[1] != ",":
                 return items
 
-    def _object(self, depth: int) -> dict[str, Any]:
-        fields: dict[str, Any] = {}
+    def _object(self, depth: int) -> JsonObject:
+        fields: JsonObject = {}
         while True:
             kind, key = self._next()
             if key in ("}", ""):

@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from stages.extract.documents import XML_TEXT
+from stages.extract.documents import XML_TEXT, JsonObject
 from stages.extract.values import valid_unicode
 from stages.parse import meanings
 from stages.parse.cells import read_yes_no
@@ -101,7 +101,7 @@ def items_in(values: list[Any]) -> list[Any]:
     return items
 
 
-def objects_in(values: list[Any]) -> list[dict[str, Any]]:
+def objects_in(values: list[Any]) -> list[JsonObject]:
     """The objects among the values, including those that are written as JSON in a string.
 
     Left out are those whose JSON-LD type is an agent, a breadcrumb or the like.
@@ -159,7 +159,7 @@ def key_role(key: str) -> str | None:
     return next((role for role in roles if is_phrase(key[:100], role)), None)
 
 
-def texts_of_object(node: dict[str, Any]) -> list[str]:
+def texts_of_object(node: JsonObject) -> list[str]:
     """The ways to write `{value: 85, unit: "m2"}` or `{min: 85, max: 85}` as one text."""
     parts: dict[str | None, list[Any]] = {}
     inner = node.get("value")  # {name: "Area", value: {label: "85 m²"}}

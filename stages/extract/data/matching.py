@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 
-from stages.extract.links import path_and_query, references_in
+from stages.extract.hrefs import path_and_query, references_in
 from stages.extract.page import Listing, value_of
 from stages.parse.field_names import PRICES
 

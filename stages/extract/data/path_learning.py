@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from stages.extract.data.json_paths import write_path
 from stages.extract.data.matching import Pair, pairs_of, price_of, unshown_records
 from stages.extract.data.record_sets import Column, RecordSet, is_home, record_set_at
-from stages.extract.links import references_in
+from stages.extract.hrefs import references_in
 from stages.extract.page import Listing, read_quantity, value_of
 from stages.extract.parsed_page import ParsedPage
 from stages.extract.template import Template, records_at

@@ -21,7 +21,7 @@ from stages.extract.data.json_paths import (
     text_of,
     write_path,
 )
-from stages.extract.documents import MAX_DEPTH, XML_TEXT, too_deep
+from stages.extract.documents import MAX_DEPTH, XML_TEXT, JsonObject, too_deep
 from stages.extract.page import value_of
 from stages.extract.selectors import texts_of_value
 from stages.extract.text_runs import FEW_WORDS, read_figures
@@ -77,7 +77,7 @@ class Column:
 @dataclass(eq=False)
 class RecordSet:
     path: Path
-    records: list[dict[str, Any]]
+    records: list[JsonObject]
     columns: list[Column]  # for each field the best first
     is_similar: bool  # "similar homes", "recently viewed"
 
@@ -119,7 +119,7 @@ def find_record_sets(
     return finder.sets
 
 
-def record_set_at(path: Path, records: list[dict[str, Any]], country: str | None) -> RecordSet:
+def record_set_at(path: Path, records: list[JsonObject], country: str | None) -> RecordSet:
     """The columns of objects that are known to be the records."""
     columns = _Finder(country, None).columns_of(records, None, ("",), is_item=True)
     return RecordSet(path, records, columns, is_similar=False)
@@ -146,13 +146,13 @@ class _Finder:
         self.country, self.price = country, price
         self.sets: list[RecordSet] = []
         # Frameworks share objects and link them in circles, so each group is read once.
-        self.seen: dict[tuple[Any, ...], tuple[list[Column], list[dict[str, Any]]]] = {}
+        self.seen: dict[tuple[Any, ...], tuple[list[Column], list[JsonObject]]] = {}
 
-    def add_set(self, path: Path, records: list[dict[str, Any]], columns: list[Column]) -> None:
+    def add_set(self, path: Path, records: list[JsonObject], columns: list[Column]) -> None:
         self.sets.append(RecordSet(path, records, columns, _is_similar(path)))
 
     def columns_of(
-        self, objects: list[dict[str, Any]], label: Label | None, path: Path, *, is_item: bool
+        self, objects: list[JsonObject], label: Label | None, path: Path, *, is_item: bool
     ) -> list[Column]:
         """The labelled columns of these objects, with paths that start at them."""
         identity = (label, _is_similar(path), *map(id, objects))
@@ -167,10 +167,10 @@ class _Finder:
         return self.seen[identity][0]
 
     def _by_key(
-        self, objects: list[dict[str, Any]], outer: Label | None, path: Path, is_item: bool
+        self, objects: list[JsonObject], outer: Label | None, path: Path, is_item: bool
     ) -> list[Column]:
         own: list[Column] = []
-        homes: list[tuple[str, list[dict[str, Any]], list[Column]]] = []
+        homes: list[tuple[str, list[JsonObject], list[Column]]] = []
         by_key = _values_by_key(objects)
         for key, values in by_key.items():
             label = self._label(outer, key, by_key)
@@ -297,7 +297,7 @@ class _Finder:
             yield Column((), field, _UNNAMED, count * fields[field] // len(texts), "stated")
 
     def _labelled_values(
-        self, objects: list[dict[str, Any]], outer: Label | None
+        self, objects: list[JsonObject], outer: Label | None
     ) -> list[Column] | None:
         """The columns of a list such as `[{label: "Area", value: 85}]`. None for other objects."""
         if not objects or not all(map(self._is_labelled_value, objects[:_SAMPLE])):
@@ -316,7 +316,7 @@ class _Finder:
                 columns += _below((key, name), list(self._judged(items, label, len(items))), 0)
         return columns or None
 
-    def _is_labelled_value(self, node: dict[str, Any]) -> bool:
+    def _is_labelled_value(self, node: JsonObject) -> bool:
         roles = {key: key_role(key) for key in node} if len(node) <= _MOST_KEYS_IN_A_VALUE else {}
         if not {"naming", "value"} <= set(roles.values()):
             return False
@@ -330,7 +330,7 @@ class _Finder:
         return True
 
 
-def _values_by_key(objects: list[dict[str, Any]]) -> dict[str, list[Any]]:
+def _values_by_key(objects: list[JsonObject]) -> dict[str, list[Any]]:
     by_key = defaultdict(list)
     for one in objects:
         for key, value in one.items():

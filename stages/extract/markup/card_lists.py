@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
-from stages.extract.links import pattern_of, section_of
+from stages.extract.hrefs import pattern_of, section_of
 from stages.extract.markup.block_pages import says_no_results
 from stages.extract.markup.cards import ITEM_TAGS, MOST_NODES_ALONE, Card, find_cards
 from stages.extract.markup.outline import Element, TextNode

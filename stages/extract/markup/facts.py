@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 from stages.extract.data.json_paths import objects_in, text_of
+from stages.extract.documents import JsonObject
 from stages.extract.markup.attributes import is_icon
 from stages.extract.markup.outline import Element, TextNode
 from stages.extract.markup.own_page import MainHome
@@ -97,7 +97,7 @@ def _is_control(node: TextNode) -> bool:
     return any(element.tag in ("button", "h1", "option") for element in node.element.lineage(3))
 
 
-def _facts_in_data(record: dict[str, Any], depth: int = 0) -> Iterator[tuple[str, str]]:
+def _facts_in_data(record: JsonObject, depth: int = 0) -> Iterator[tuple[str, str]]:
     """From schema.org's `additionalProperty`, and any list of `{name, value}` with a known name."""
     for key, inner in record.items() if depth < _DEEPEST_FACTS else ():
         if any(says(key[:100], kind) for kind in ("foreign", "media", "similar_part", "private")):

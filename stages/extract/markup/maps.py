@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.links import MAX_LINK
+from stages.extract.hrefs import MAX_LINK
 
 _LATITUDE, _LONGITUDE = r"(-?\d\d?\.\d{3,})", r"(-?\d{1,3}\.\d{3,})"
 _IN_LINK = re.compile(rf"(?:[@=|]|%7C){_LATITUDE}(?:,|%2C)(?:\+|%20)?{_LONGITUDE}")

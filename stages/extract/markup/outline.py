@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from stages.extract.documents import MAX_DEPTH, too_deep
-from stages.extract.links import link_in_script
+from stages.extract.hrefs import link_in_script
 from stages.extract.markup.attributes import OLD_PRICE, is_icon, label_from, role_of
 from stages.extract.text_runs import PLAIN_WORDS, PROSE, TextRun, read_run, sentences_of
 from stages.parse.field_names import Label

@@ -7,7 +7,7 @@ from dataclasses import replace
 from stages.extract.data.matching import price_of
 from stages.extract.data.path_learning import listings_of
 from stages.extract.data.record_sets import RecordSet
-from stages.extract.links import path_and_query, references_in, section_of
+from stages.extract.hrefs import path_and_query, references_in, section_of
 from stages.extract.markup.candidates import HINTED, IN_PROSE, PLAIN, Candidate, resolve
 from stages.extract.markup.card_lists import Ranking, cards_of
 from stages.extract.markup.cards import Card

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from stages.extract.data.matching import price_of
-from stages.extract.links import path_and_query, pattern_of, section_of
+from stages.extract.hrefs import path_and_query, pattern_of, section_of
 from stages.extract.markup.candidates import IN_PROSE, PLAIN, Candidate
 from stages.extract.markup.own_page import MainHome
 from stages.extract.markup.totals import stated_total

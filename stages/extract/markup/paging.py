@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.links import Site, absolute, with_parameter
+from stages.extract.hrefs import Site, absolute, with_parameter
 from stages.extract.page import Page
 from stages.parse.phrases import is_phrase, listed, more_button, says
 
