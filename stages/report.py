@@ -1,4 +1,4 @@
-"""Stage 7: judge each price against its estimate, and write it all down for people."""
+"""Judges each price against its estimate, and writes the report, its tables and the news."""
 
 import numpy as np
 import pandas as pd
@@ -81,7 +81,7 @@ def report(
 
 
 def _publishable(estimates: pd.DataFrame, listings: pd.DataFrame) -> pd.DataFrame:
-    """Blank the estimates that a feed forbids showing, and all from which they would follow."""
+    """Blank the estimates that a feed forbids showing, and the figures that would reveal them."""
     if "hide_estimate" not in listings:
         return estimates
     home = listings["home_id"]

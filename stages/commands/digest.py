@@ -29,7 +29,7 @@ URL_PUNCTUATION = ":/?#&=%+,;$!"
 
 def digests(items: list[Item], has_watch: bool) -> Iterator[str]:
     """The digest, then ever shorter ones down to the counts alone. Nothing if there is no news."""
-    # Ordinary new listings and rises come every day, and would make cron write every day.
+    # Ordinary new listings and price rises happen daily, so they alone trigger no digest.
     only_counted = {"Price rises"} if has_watch else {"Price rises", "New listings"}
     notable = sorted((item for item in items if _heading(item) not in only_counted), key=_rank)
     if not notable:

@@ -1,4 +1,4 @@
-"""Tells the terminal and each `notify` channel the news that it has not had yet, or a failure."""
+"""Prints the digest, and sends it or a run's failure to each `notify` channel."""
 
 import hashlib
 import logging
@@ -35,31 +35,31 @@ def announce(config: Config) -> None:
     for warning in news.watch_warnings:
         log.warning("watch: %s.", warning)
     with open_history(config.history) as db:
-        told = dict(db.execute("SELECT channel, last_event FROM announced"))
-        last_printed = told.get(TERMINAL, 0)
+        announced = dict(db.execute("SELECT channel, last_event FROM announced"))
+        last_printed = announced.get(TERMINAL, 0)
         # A channel is stored as a hash of its URL, since the URL holds its password.
         channels = {hashlib.sha256(url.encode()).hexdigest()[:16]: url for url in config.notify}
-        for channel in channels.keys() - told.keys():  # a new channel gets no old news
-            _mark_told(db, channel, last_printed)
-            told[channel] = last_printed
+        for channel in channels.keys() - announced.keys():  # a new channel gets no old news
+            _mark_announced(db, channel, last_printed)
+            announced[channel] = last_printed
 
         if news.last_event > last_printed:
             if versions := _digests_since(last_printed, news, config):
                 print(versions[0], flush=True)
-            _mark_told(db, TERMINAL, news.last_event)
+            _mark_announced(db, TERMINAL, news.last_event)
         for number, (channel, url) in enumerate(channels.items(), 1):
             # A channel hears of a source's outage once. The terminal hears of it on every run.
             alarms = {f"{channel} {outage}": text for outage, text in news.alarms.items()}
-            alarms = {key: plain(text) for key, text in alarms.items() if key not in told}
-            if news.last_event <= told[channel] and not alarms:
+            alarms = {key: plain(text) for key, text in alarms.items() if key not in announced}
+            if news.last_event <= announced[channel] and not alarms:
                 continue
-            versions = _digests_since(told[channel], news, config) or [""]
+            versions = _digests_since(announced[channel], news, config) or [""]
             versions = ["\n\n".join([*alarms.values(), text]).strip() for text in versions]
             if versions[0] and (failure := send(url, "FairAsk: what changed", versions)):
                 log.error("notify[%d]: %s. The next run tries again.", number, failure)
                 continue
             for key in (channel, *alarms):
-                _mark_told(db, key, news.last_event)
+                _mark_announced(db, key, news.last_event)
 
 
 def _digests_since(event: int, news: News, config: Config) -> list[str]:
@@ -68,7 +68,7 @@ def _digests_since(event: int, news: News, config: Config) -> list[str]:
 
 
 def announce_failure(config: Config, cause: str) -> None:
-    """Uses neither the history nor the artifacts, since they may be what failed."""
+    """Send the cause without reading the history or the artifacts, which may be what failed."""
     cause = plain_lines(without_queries(cause))[:MAX_FAILURE_LENGTH]
     versions = [f"{config.folder.name}: {cause}", "Run it by hand to see why."]
     for number, url in enumerate(config.notify, 1):
@@ -102,7 +102,7 @@ def send(url: str, title: str, versions: list[str]) -> str | None:
 
 
 def _without_markup(text: str) -> str:
-    """A home's link is left as it is: the digest has percent-encoded it."""
+    """Replace chat markup, except in a home's link, which the digest has percent-encoded."""
 
     def full_width(signs: re.Match[str]) -> str:
         return "".join(chr(ord(sign) + FULL_WIDTH_OFFSET) for sign in signs[0])
@@ -113,8 +113,9 @@ def _without_markup(text: str) -> str:
     )
 
 
-def _mark_told(db: sqlite3.Connection, channel: str, event: int) -> None:
+def _mark_announced(db: sqlite3.Connection, channel: str, event: int) -> None:
     with db:
-        # A history restored from a backup is behind the news, and will use those numbers again.
+        # Never store a number above the history's newest event. A history restored from a backup
+        # will use the higher numbers again, and those events must still be announced.
         newest = "(SELECT coalesce(max(id), 0) FROM events)"
         db.execute(f"REPLACE INTO announced VALUES (?, min(?, {newest}))", (channel, event))

@@ -71,7 +71,7 @@ class Client:
         return self.site in (None, site_of(url))
 
     def get(self, url: str, headers: Mapping[str, str] | None = None) -> Document:
-        """Fetch a page of the site. Keys are placeholders in `url`, the reply and any error."""
+        """Fetch a page of the site. API keys stay placeholders in `url`, the reply and errors."""
         request = requests.Request("GET", self.reveal_keys(url, url), dict(headers or {}))
         try:
             document = self.fetch(request)
@@ -179,7 +179,7 @@ def _is_http(url: str) -> bool:
 
 
 def _refuse_private_name(host: str) -> None:
-    with suppress(OSError):  # a name that does not resolve fails on connecting, in better words
+    with suppress(OSError):  # an unknown host fails on connecting, with a clearer error
         found = socket.getaddrinfo(host.strip("[]"), None)
         refuse_private(host, [str(address[0]) for *_, address in found])
 

@@ -36,7 +36,7 @@ class Document(NamedTuple):
 
 
 class ThreadState(threading.local):
-    """Passes facts between `Transport` and the connection, which requests keeps out of reach."""
+    """State shared by `Transport` and its connection, which `requests` does not expose."""
 
     public_only = False  # whether this request must not reach a private address
     reached_public = False

@@ -1,1 +1,1 @@
-"""Pages for people."""
+"""Builds the report, the market analysis for one home, and the digest's wording."""

@@ -107,7 +107,7 @@ def _item(home: dict[str, Any], watched: list[str], formats: Formats) -> Item:
         text=text,
         url=web_link(home["url"]),
         bargain=home["bargain"],
-        discount=0 if home["verdict"] == "suspect" else discount,  # a typo must not lead
+        discount=0 if home["verdict"] == "suspect" else discount,  # or a typo would rank first
         unstated=[name for name in watched if home[name] is None],
     )
 

@@ -14,6 +14,7 @@ UNIT_SIGNS = {"m2": "m²", "sqft": "sq ft"}
 MISSING = "–"
 MILE_COUNTRIES = ("US", "GB")  # where road signs give miles
 ESTIMATE_DIGITS = 3  # more would claim a precision that no estimate has
+WHOLE_AREA_FROM = 200  # in any unit; the decimal of so large an area says little
 # A number with English marks or a unit of area. Quoted text is matched only to be skipped.
 QUOTE_OR_NUMBER = re.compile(
     r"""`[^`]*`|“[^”]*”|"[^"]*"|(?<!\w)'[^']*'"""
@@ -23,7 +24,7 @@ QUOTE_OR_NUMBER = re.compile(
 
 
 def market_locale(country: str | None) -> Locale:
-    """The country's own way with numbers, in a script that sits well in an English sentence."""
+    """A locale with the country's number format, in a script that suits English text."""
     likely = get_global("likely_subtags").get(f"und_{country}", "en_Latn")
     language, script = likely.split("_")[:2]
     for candidate in [language] if script == "Latn" else ["en", language]:
@@ -77,7 +78,7 @@ class Formats:
         return self.money(amount, digits=ESTIMATE_DIGITS)
 
     def area(self, area: float | None) -> str:
-        text = self.number(area, 0 if area and area >= 200 else 1)
+        text = self.number(area, 0 if area and area >= WHOLE_AREA_FROM else 1)
         return f"{text}\xa0{self.unit}" if self.unit and text != MISSING else text
 
     def percent(self, value: float | None, decimals: int = 0, signed: bool = False) -> str:

@@ -182,7 +182,7 @@ def _source_warnings(sources: list[SourceFigures]) -> list[str]:
 
 
 def _without_folders(warning: str, sources: list[SourceFigures]) -> str:
-    """The report gets forwarded. A name in quotes stays, since it is part of a setting to copy."""
+    """Drop folders from file names, as the report may be shared. Quoted settings keep theirs."""
     for source in sources:
         unquoted_name = rf"(?<!\S){re.escape(source.source)}(?=[:,.]?(?:\s|$))"
         warning = source.label.join(re.split(unquoted_name, warning))

@@ -19,7 +19,7 @@ from stages.spec.source_summary import SourceChecks
 from stages.trends.overview import Trends
 from stages.trends.rental_yields import YieldSummary
 
-MOST_RANKED = 40  # eight are on show; the others take the places of those that a reader dismisses
+MOST_RANKED = 40  # eight are shown, and the others replace those that a reader dismisses
 MOST_OUTLIERS = 60
 MOST_FACTS = 10  # of the typical home
 YIELD_COLUMNS = [

@@ -12,6 +12,7 @@ from stages.spec.stage import Settings, Stage
 from stages.spec.user_files import code_root, matching_files
 
 SOURCE_DUE = "a source is due to be read again"
+MOST_NAMED = 2  # changed files or settings, so that a reason fits on one line
 
 
 def settings_digests(stage: Stage) -> dict[str, str]:
@@ -22,6 +23,7 @@ def settings_digests(stage: Stage) -> dict[str, str]:
             prefix = "" if name == "settings" else f"{name}."
             values |= {prefix + key: item for key, item in msgspec.structs.asdict(value).items()}
         else:
+            # A trailing space keeps a setting named "inputs" apart from the stage's own inputs.
             values[f"{name} " if name in values else name] = value
     return {name: digest_of(value) for name, value in values.items()}
 
@@ -75,5 +77,5 @@ def reasons(config: Config) -> dict[str, str]:
 
 def _differences(then: Mapping[str, str | None], now: Mapping[str, str | None]) -> str:
     names = [name for name in {**now, **then} if then.get(name) != now.get(name)]
-    more = f" and {len(names) - 2} more" if len(names) > 2 else ""
-    return ", ".join(names[:2]) + more
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more

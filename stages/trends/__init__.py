@@ -1,1 +1,1 @@
-"""Figures about the whole market: its course over time, its yields, and the track record."""
+"""Figures about the whole market: its prices over time, its yields, and the track record."""

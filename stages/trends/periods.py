@@ -13,11 +13,12 @@ COLUMNS = [
     "date", "on_offer", "new", "gone", "price_cuts", "median_price", "median_price_per_area",
     "index", "median_days_on_market", "index_low", "index_high", "back", "prices",
 ]  # fmt: skip
-LONGEST_IN_WEEKS = pd.Timedelta(weeks=26)  # a longer past is told in months
-LONGEST_GAP_IN_WEEKS = pd.Timedelta(days=10)  # between reads; rarer ones would leave weeks empty
-BUSY_PERIOD = 10  # events; where that is usual, a period with none is not due to chance
+MAX_WEEKLY_SPAN = pd.Timedelta(weeks=26)  # a longer history gets a row for each month
+MAX_WEEKLY_GAP = pd.Timedelta(days=10)  # between reads; rarer ones would leave weeks empty
+BUSY_PERIOD = 10  # events; if a typical period has so many, one with none was not read
 FEWEST_SALES_SHARE = 0.2  # of the dated rows; fewer sales are only a sample beside the listings
-LEAST_KNOWN_SHARE = 0.95  # of a period's homes, whose listings must remain for it to get an index
+# A period gets an index only if this share of its homes is still among the listings.
+LEAST_KNOWN_SHARE = 0.95
 
 
 class Periods(NamedTuple):
@@ -36,9 +37,9 @@ def by_period(valuations: pd.DataFrame, spans: pd.DataFrame, stays: pd.DataFrame
     if days.empty:
         return Periods(pd.DataFrame(columns=COLUMNS), "month", basis)
 
-    is_sparse = days.diff().median() > LONGEST_GAP_IN_WEEKS
-    is_short = _length(days) <= LONGEST_IN_WEEKS and not is_sparse
-    periods = pd.period_range(days.iloc[0], days.iloc[-1], freq="W" if is_short else "M")
+    is_sparse = days.diff().median() > MAX_WEEKLY_GAP
+    is_weekly = _length(days) <= MAX_WEEKLY_SPAN and not is_sparse
+    periods = pd.period_range(days.iloc[0], days.iloc[-1], freq="W" if is_weekly else "M")
     starts = pd.DatetimeIndex(periods.start_time)
     offers = _on_offer_at_period_ends(spans, starts)
     if basis == "on offer":
@@ -53,7 +54,8 @@ def by_period(valuations: pd.DataFrame, spans: pd.DataFrame, stays: pd.DataFrame
         table = table.drop(unread) if basis == "on offer" else table
         table = history.drop(unread).combine_first(table)
     table = table.reindex(range(len(starts))).assign(date=starts.strftime("%Y-%m-%d"))
-    return Periods(_rounded(table.reindex(columns=COLUMNS)), "week" if is_short else "month", basis)
+    unit = "week" if is_weekly else "month"
+    return Periods(_rounded(table.reindex(columns=COLUMNS)), unit, basis)
 
 
 def _length(days: pd.Series) -> pd.Timedelta:
@@ -77,9 +79,9 @@ def _dated_prices(valuations: pd.DataFrame, has_history: bool) -> tuple[pd.DataF
     rows = rows[is_sale if basis == "sold" else ~is_sale & rows["first_seen"].isna()]
     if rows.empty:
         return rows, basis
-    # One mistyped year would add hundreds of empty periods.
+    # Dates far from the rest are dropped: one mistyped year would add hundreds of empty periods.
     early, late = rows["date"].quantile(0.01, "higher"), rows["date"].quantile(0.99, "lower")
-    slack = max(late - early, LONGEST_IN_WEEKS)
+    slack = max(late - early, MAX_WEEKLY_SPAN)
     return rows[rows["date"].between(early - slack, late + slack)], basis
 
 

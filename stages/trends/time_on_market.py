@@ -10,9 +10,8 @@ import pandas as pd
 from stages.trends.price_spans import last_seen
 
 FEWEST_AT_RISK = 10  # the curve ends where one home would move it by more than a tenth
-RECENT = pd.Timedelta(
-    days=90
-)  # a period's median uses this much past, since a week holds few exits
+# A period's median looks back this far, since few homes leave the market in a single week.
+RECENT = pd.Timedelta(days=90)
 
 
 def stays(spans: pd.DataFrame, spells: pd.DataFrame, valuations: pd.DataFrame) -> pd.DataFrame:
@@ -33,7 +32,7 @@ def survival(homes: pd.DataFrame) -> pd.Series:
 
 
 def recent_median_days(homes: pd.DataFrame, day: pd.Timestamp) -> float:
-    """The median time on the market at the pace of the months up to `day`, as known on that day."""
+    """The median time on the market, from only what was observed in the RECENT days to `day`."""
     start = day - RECENT
     homes = homes[(homes["since"] <= day) & (homes["until"] > start)]
     entry = (start - homes["since"]).dt.days.clip(lower=0)

@@ -9,7 +9,7 @@ from stages.models.valuation.verdicts import judge
 from stages.trends.price_index import Z_95
 
 MONTH = pd.Timedelta(days=31)  # so that next month's export counts, whichever month it is
-FOLLOWED = pd.Timedelta(days=28)  # a home seen more recently has not had its month yet
+FOLLOWED = pd.Timedelta(days=28)  # a home listed more recently is too new to be judged
 FEWEST_HOMES = 10  # a share of fewer says too little to show
 
 
