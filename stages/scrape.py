@@ -1,4 +1,4 @@
-"""Stage 1: collects listings from sites and files.
+"""Collects listings from sites and files.
 
 They stay raw text, so that a better parser also repairs the past. No other stage sees the
 network, the clock or the history.

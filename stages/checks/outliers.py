@@ -62,7 +62,7 @@ def _reason(price: float, relative_area: float, ratio: float) -> str:
     """It quotes no ratio: the expected price is rough, and the estimate beside it is better."""
     digits = f"{price:.0f}"
     is_pattern = len(digits) > 3 and (len(set(digits)) == 1 or digits in "1234567890")
-    # An area far from the market's median would explain the price if it errs the right way.
+    # A very large area would explain a price that seems low, and a very small one a high price.
     if (relative_area if ratio < 1 else 1 / relative_area) > _ODD_AREA:
         cause = "a wrong area, such as that of the plot"
     elif ratio < _PLACEHOLDER_SHARE or is_pattern:

@@ -27,7 +27,7 @@ _CLOSE_ENOUGH = 1.3  # times the typical price per area; such a source needs no 
 # Two clusters of prices are two markets if they lie this many times, and deviations, apart.
 _SPLIT_TIMES, _SPLIT_DEVIATIONS = 6, 2.5
 _LEAST_CLUSTER = 0.05  # of a source; fewer wrong prices are left to the check of single rows
-_SMALL_SHARE = 0.25  # of a source or of the largest one; so small a part is outvoted
+_SMALL_SHARE = 0.25  # of a source or of the largest one; so small a part counts as a minority
 _UNLIKE_TYPE = 1.7  # times off, from which an unknown type does not rank
 _NO_HOME_TYPE = 3  # times off, from which it does not shape the fit either
 _OTHER_SCALE = 60  # times off, which no other column or usual currency explains
@@ -191,7 +191,7 @@ def _distances_from_typical(sources: dict[str, pd.DataFrame], market: MarketProf
     sizes = pd.Series({name: len(homes) for name, homes in sources.items()})
     level = price - area.fillna(area.median()).fillna(0)
 
-    # A small source has half the weight, and one whose median area no home has, next to none.
+    # A small source has half the weight. One with an implausible median area has almost none.
     least = convert_area(_USUAL_AREA_M2[0], "m2", market.area_unit)
     most = convert_area(_USUAL_AREA_M2[1], "m2", market.area_unit or "sqft")
     weights = pd.Series(1.0, sizes.index).mask(sizes < _SMALL_SHARE * sizes.max(), 0.5)
@@ -206,7 +206,7 @@ def _distances_from_typical(sources: dict[str, pd.DataFrame], market: MarketProf
 def _difference(
     homes: pd.DataFrame, sound: pd.DataFrame, market: MarketProfile
 ) -> Difference | None:
-    """How homes differ from sound ones in the same places, if by more than a speciality can."""
+    """How homes differ from sound ones in the same places; None if within the `Limits`."""
     homes = _sampled(homes)
     limits = _limits(homes, sound)
     rate = _gaps(homes, sound, "rate", _PLACES).dropna()

@@ -70,7 +70,7 @@ def execute(args: argparse.Namespace) -> int:
 def _notifying_of_failure(config: Config) -> Iterator[None]:
     try:
         yield
-    except (BusyError, BrokenPipeError):  # another run does the work, or the reader has left
+    except (BusyError, BrokenPipeError):  # another run does the work, or the output was closed
         raise
     except Exception as error:
         # The text of an unexpected error could hold anything, so only its type is sent.

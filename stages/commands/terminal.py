@@ -38,7 +38,7 @@ def aligned(rows: Sequence[Sequence[object]], indent: str = "") -> str:
 
 
 class Notes(logging.Handler):
-    """Holds a stage's log messages, so that it can be shown under the stage's own line."""
+    """Holds a stage's log messages, so that they can be shown under the stage's own line."""
 
     def __init__(self, level: int) -> None:
         super().__init__(level)

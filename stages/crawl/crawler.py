@@ -38,7 +38,7 @@ def crawl(
             unexplained = {listing.id for listing in not_gone if not listing.page_only}
             if unexplained and seems_complete:
                 _look_afresh(fetcher, result, compare, unexplained)
-                is_whole = False  # A cached page may be what hides them.
+                is_whole = False  # Drop the cache, which may be hiding the missing listings.
             own_pages.add_details(comparison)
             return result, fetcher.next_cache if is_whole else {}
     except SourceError as error:

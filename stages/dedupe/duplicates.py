@@ -59,7 +59,7 @@ def advertisement_groups(table: pd.DataFrame) -> np.ndarray:
         return np.arange(len(table))
     area = codes(table["area"]) + 1  # adding 1 makes two missing values equal
 
-    # A row number means nothing in another file, and yields to a link or an address.
+    # An id that is only a row number holds within its file, and only without a link or address.
     number = table["id"].where(table["id"].str.fullmatch(r"\d{1,9}")).astype("float64")
     is_row_number = (number <= max(_LARGEST_ROW_NUMBER, 2 * len(table))).to_numpy()
     scope = np.where(is_row_number, codes(table["source"]) + 1, 0)

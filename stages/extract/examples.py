@@ -173,7 +173,7 @@ def _choose_cards(survey: Survey, price: Candidate, *, is_read: bool) -> None:
         column = _cards_of_column(price, survey.index)
         cards = column if len(column) > max(1, len(own_list)) else own_list
         earlier = _apart_from(results, cards)
-        # The earlier results stay, unless they are fewer and of another make: they were teasers.
+        # Earlier results with other markup were teasers, unless they outnumber these cards.
         are_alike = set(map(tag_path, earlier)) == set(map(tag_path, cards))
         if cards and (are_alike or len(results) > len(cards)):
             cards = [*cards, *earlier]
@@ -202,7 +202,7 @@ def _section(element: Element, levels: int = -1) -> list[tuple[str, list[str]]]:
 
 
 def _cards_of_column(price: Candidate, index: PageIndex) -> list[Element]:
-    """The elements that each hold one of the figures that stand like the example's price."""
+    """The elements that each hold a figure with the same markup as the example's price."""
 
     def place(element: Element) -> tuple[Any, ...]:
         return tag_path(element), _section(element, 2), element.node.attrs.sget("class").split()[:1]

@@ -31,7 +31,7 @@ _CARD_FIRST = SIZES.union(COUNTS, ("price", "monthly_fee", "url", "status", "tit
 
 @dataclass
 class FittedTemplate:
-    """A template, with how it stands to what each card seemed to say alone."""
+    """A template, and where it disagrees with the values read from each card by itself."""
 
     template: Template
     votes: list[Votes]  # for each card

@@ -42,7 +42,7 @@ def finish(listing: Listing, country: str | None, *, is_feed: bool = False) -> L
 
 
 def _take_from_title(listing: Listing, country: str | None) -> None:
-    """Let the title speak where nothing else does."""
+    """Fill in from the title what the listing's other fields do not state."""
     title = listing.get("title", "")
     if title and listing.keys().isdisjoint(PLACES) and (place := place_in_title(title, country)):
         listing["address"] = place

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from itertools import groupby
 
 # A leap of more than two months is likelier a wrong clock than a pause, so a series without one
-# is preferred unless it has a week's runs fewer.
+# is preferred as the lead-up to a run, unless it is about LEAP_PENALTY runs shorter.
 LEAP_DAYS, LEAP_PENALTY = 62, 7
 
 

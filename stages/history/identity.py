@@ -118,7 +118,7 @@ def _stable_links(rows: Sequence[Listing]) -> dict[str | None, str]:
     return stable
 
 
-# Keys. Each is None for a row that lacks what it needs.
+# The keys by which rows are matched. A key is None for a row that lacks the fields for it.
 
 
 def _facts(row: Listing) -> Hashable:

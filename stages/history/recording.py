@@ -74,7 +74,7 @@ class _Recorder:
             self._record_absence(listing)
 
     def _mark_outdated(self) -> None:
-        """A listing that this read lacks, or shows without a price, meets the new reading later."""
+        """After a source-wide change of names or prices, mark the listings not yet updated."""
         rows = {old.id: self.result.rows[place] for place, old in self.comparison.known.items()}
         for listing in [*self.store.listed.values(), *self.store.unlisted.values()]:
             listing.name_outdated |= "name" in self.reread and listing.id not in rows

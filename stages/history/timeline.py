@@ -54,7 +54,7 @@ class Event(NamedTuple):
 
 
 class Change(NamedTuple):
-    event: Event  # that shows it
+    event: Event  # the event that revealed the change
     change: str
     old_price: float
     new_price: float
@@ -228,7 +228,7 @@ def with_prices(
 
 
 def timeline(listings: pd.DataFrame, events: pd.DataFrame) -> Timeline:
-    """`listings` lacks the rows that were set aside, so their events are not told."""
+    """`listings` lacks the rows that were set aside, so their events are left out."""
     tracked = listings.loc[listings["first_seen"].notna(), [*KEY, "home_id", "url"]]
     events = events.merge(tracked, on=KEY)
     events = events.assign(day=events["at"].str[:10], kind=_kinds_by_status(events))
@@ -269,7 +269,7 @@ def _kinds_by_status(events: pd.DataFrame) -> pd.Series:
     is_change = kind.eq("changed")
     kind = kind.mask(is_change & before["status"].eq("withdrawn"), "back")
     kind = kind.mask(is_change & status.eq("withdrawn"), "gone")
-    # One whose page said "sold", and which then turns up in the results as sold, never left.
+    # A listing that went as sold and came back still sold never left: its status only changed.
     is_sold = status.eq("sold")
     seemed_gone = kind.eq("gone") & after["kind"].eq("back") & after["status"].eq("sold")
     seemed_back = kind.eq("back") & before["kind"].eq("gone") & before["status"].eq("sold")

@@ -26,7 +26,7 @@ _STAGES = (
             "first_read.parquet",
             "events.parquet",
             "sources.json",
-            # These two move with the clock. Only `report` reads them: time retrains nothing.
+            # These two change daily. Only `report` reads them, so a new day retrains nothing.
             "seen.parquet",
             "health.json",
         ),

@@ -24,7 +24,7 @@ _SHORTEST = 40  # characters that could hold a listing
 
 
 def data_sources(scripts: list[LexborNode], text: str) -> Iterator[tuple[bool, str]]:
-    """Each script and attribute that may hold data, after whether it is React's server stream."""
+    """(is React's server stream, text) for each script and attribute that may hold data."""
     flight = []
     for script in scripts:
         source = script.text().strip()

@@ -159,7 +159,7 @@ class _Finder:
         if identity not in self.seen:
             if len(path) > MAX_DEPTH // 2:
                 raise too_deep()
-            self.seen[identity] = ([], objects)  # holding the objects keeps their ids their own
+            self.seen[identity] = ([], objects)  # kept alive, so that no id() is reused
             columns = self._labelled_values(objects, label)
             if columns is None:
                 columns = self._by_key(objects, label, path, is_item)
@@ -320,7 +320,7 @@ class _Finder:
         roles = {key: key_role(key) for key in node} if len(node) <= _MOST_KEYS_IN_A_VALUE else {}
         if not {"naming", "value"} <= set(roles.values()):
             return False
-        # A reply has a `total` and a `type` too, and a home may have, but beside weightier things.
+        # A whole reply or a home may have such keys too, but it also has a price or nested data.
         for key in (key for key, role in roles.items() if role is None):
             label = field_of_child(None, key, self.country)
             children = objects_in([node[key]])

@@ -114,7 +114,7 @@ def _positional_step(element: Element) -> str:
 
 @dataclass
 class Column:
-    """The queries for one field, and how they stand to the cards' votes."""
+    """The queries for one field, and how many cards' votes they contradict."""
 
     queries: list[str]
     disputed: int = 0  # cards that voted for a value which the queries do not give

@@ -23,7 +23,7 @@ _SURELY = 10  # a lead that leaves no doubt
 
 
 def lead_of_one_home(home: MainHome, results: Page, *, has_cards: bool, says_empty: bool) -> int:
-    """By how many points the page is one home's own. It is if they are not negative."""
+    """A score: 0 or more if the page is about one home, and negative if it is not."""
     is_few = len(home.listed) <= _MOST_SIMILAR
     if any(map(_is_whole, home.named)) and is_few and not (home.listed and results.page_links):
         return _SURELY
