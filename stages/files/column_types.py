@@ -109,7 +109,8 @@ def _shown_by_cells(column: Column, country: str | None) -> str | None:
     named = fields_in(column.header, country)
     if terms_in(column, "deal", country) > {"rent"}:
         return "deal"
-    if _types_in(column, country) > {"apartment"}:
+    types = _types_in(column, country)
+    if len(types) > 1 and not types.isdisjoint(meanings.HOMES):
         return "property_type"
     is_about_area = named & {"area", "lot_area", "unit", "area_unit"} and "price" not in named
     if is_about_area and terms_in(column, "area_unit", country):

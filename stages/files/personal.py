@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from stages.files.column_types import Column
+from stages.parse.cells import read_flag
 from stages.parse.vectorized import map_distinct
 from stages.parse.withheld import flag_of, personal_kinds, redact, restricts
 
@@ -23,10 +24,15 @@ def without_personal(columns: list[Column]) -> list[Column]:
     return [
         column
         for column in columns
-        if not kinds[column.position]
+        if (not kinds[column.position] or _is_yes_or_no(column))
         and column.share(lambda cell: _EMAIL_OR_PHONE.fullmatch(cell[:100])) <= 0.5
         and not (column.is_vague and any(_repeats(column, name) for name in names))
     ]
+
+
+def _is_yes_or_no(column: Column) -> bool:
+    """Whether it only answers a question, such as "Mobile home" or "No broker"."""
+    return column.field != "private" and column.share(lambda cell: read_flag(cell) is not None) == 1
 
 
 def _repeats(column: Column, names: Column) -> bool:

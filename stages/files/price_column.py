@@ -134,6 +134,12 @@ def scale_of(price: Column, columns: list[Column], area: Column) -> tuple[float,
     return None
 
 
+def _is_date(column: Column, country: str | None) -> bool:
+    """Whether its cells are dates with their parts set apart. `20200300` may be an amount."""
+    is_set_apart = column.share(str.isdecimal) == 0
+    return is_set_apart and column_fits("date", column.cells, country, strict=True)
+
+
 def no_price(columns: list[Column], area: Column | None, country: str | None) -> UnclearPriceError:
     """The error for a file in which no column was recognised as the price."""
     candidates = [
@@ -142,6 +148,7 @@ def no_price(columns: list[Column], area: Column | None, country: str | None) ->
         if column.field in (None, *PRICES)
         and column_fits("price", column.cells, country, strict=True)
         and could_be_price(column, area, country)
+        and not _is_date(column, country)
     ]
 
     def evidence(column: Column) -> tuple[bool, bool, float]:
@@ -156,4 +163,6 @@ def no_price(columns: list[Column], area: Column | None, country: str | None) ->
         if label and label.field in PRICES and column.filled <= 0.5:
             problem += f". '{column.header}' is empty in most rows"
             candidates = []  # the export has lost its prices, and a fee would be suggested
+        elif column.field == "price_per_area" and not candidates:
+            problem += f". '{column.header}' is per area, so add a column with the whole price"
     return UnclearPriceError(problem, max(candidates, key=evidence, default=None))

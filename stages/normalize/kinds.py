@@ -24,7 +24,8 @@ def kind_fields(raw: RawColumns, known: Fields) -> Fields:
     is_home_anyway = is_lived_in | ((in_title == "land") & is_built_on)  # "Corner lot beauty"
     in_title = in_title.mask(is_home_anyway & ~in_title.isin(HOMES))
     # Registers file whatever is no house or flat under "other".
-    other = raw.meaning("property_type", meanings.other_type).mask(is_lived_in)
+    has_rooms = is_lived_in | (known["rooms"] >= 1) | (known["bathrooms"] >= 1)
+    other = raw.meaning("property_type", meanings.other_type).mask(has_rooms)
 
     status = raw.meaning("status", meanings.status)
     raw.blank("status", status.isna() & raw.text("status").notna(), "unreadable")

@@ -14,7 +14,20 @@ _RENT_GAP = 10  # a sale and a rent differ by far more than this factor
 _CURRENCY_GAP = 2  # prices whose medians are closer than this factor may be in one currency
 # In US dollars per m². Both are well below the medians of the cheapest markets.
 _LOWEST_SALE, _LOWEST_RENT = 20, 0.3
+# Where these currencies are used, rents are higher, and a lower price is a sale's in thousands.
+_HIGH_RENT_CURRENCIES = (
+    "USD", "EUR", "GBP", "CHF", "CAD", "AUD", "NZD", "SGD", "HKD", "SEK", "NOK", "DKK",
+    "JPY", "KRW",
+)  # fmt: skip
+_LOWEST_HIGH_RENT = 3.5
+_MODEST_SALE = 100  # a multiplier is suggested only if it brings the prices up to this
+# What prices are counted in, where that is not thousands, millions and billions.
+_MULTIPLIERS = {
+    **dict.fromkeys(("CNY", "JPY", "KRW", "TWD"), (10**4, 10**8)),
+    **dict.fromkeys(("INR", "PKR", "BDT", "NPR"), (10**5, 10**7)),
+}
 _FEWEST_FOR_A_LEVEL = 5  # homes
+_SQUARE_METRES = (25, 250)  # no market's typical home has so few square feet
 
 
 def with_implied_terms(
@@ -105,10 +118,20 @@ def settle(listings: pd.DataFrame, market: Market) -> MarketProfile:
     return MarketProfile(
         country=market.country,
         currency=market.currency or _usual_currency(ours),
-        area_unit=market.area_unit or customs(market.country).area_unit or stated_unit,
+        area_unit=market.area_unit or _local_area_unit(listings, market.country) or stated_unit,
         deal=deal,
         rent_period=commonest(ours["_period"]) if deal == "rent" else None,
     )
+
+
+def _local_area_unit(listings: pd.DataFrame, country: str | None) -> str | None:
+    """The country's unit, unless most areas are bare numbers that only square metres explain."""
+    areas = listings["area"].dropna()
+    bare = areas[listings["_area_unit"].isna()]
+    are_most_bare = len(bare) >= max(_FEWEST_FOR_A_LEVEL, len(areas) / 2)
+    if country and are_most_bare and _SQUARE_METRES[0] <= bare.median() <= _SQUARE_METRES[1]:
+        return "m2"
+    return customs(country).area_unit
 
 
 def _usual_currency(listings: pd.DataFrame) -> str | None:
@@ -134,15 +157,32 @@ def implausible_price_level(listings: pd.DataFrame, market: Market) -> str | Non
     is_sale = (listings["deal"] == "sale") | (listings["price_kind"] == "sold")
     has_rents = (listings["deal"] == "rent").any()
     are_sales = (market.deal == "sale" or is_sale.mean() > 0.5) and not has_rents
-    lowest = (_LOWEST_SALE if are_sales else _LOWEST_RENT) * least_per_dollar(currency)
-    if per_m2.median() >= lowest:
+    level = per_m2.median() / least_per_dollar(currency)
+    if are_sales:
+        lowest: float = _LOWEST_SALE
+    elif currency in _HIGH_RENT_CURRENCIES and not has_rents and market.deal != "rent":
+        lowest = _LOWEST_HIGH_RENT
+    else:
+        lowest = _LOWEST_RENT
+    if level >= lowest:
         return None
-    typical = f"{listings['price'].median():,.6g} {currency or ''}".strip()
-    return (
-        f"the typical price is {typical}, too little for a home of this size. If the prices are "
-        "in thousands, add `price_multiplier: 1000` under this source (10000 for 万, 100000 for "
-        "lakhs). If they are rents, add `deal: rent`."
+    return _low_price_advice(listings["price"].median(), level, currency)
+
+
+def _low_price_advice(typical: float, level: float, currency: str | None) -> str:
+    """Only the fixes that would give a possible `level`, which is in dollars per m²."""
+    usual = _MULTIPLIERS.get(currency or "", (10**3, 10**6, 10**9))
+    multiplier = next((one for one in usual if level * one >= _MODEST_SALE), usual[-1])
+    written = f"{typical:,.6g} {currency or ''}".strip()
+    advice = (
+        f"the typical price is {written}, too little for a home of this size. If it stands for "
+        f"{typical * multiplier:,.0f}, add `price_multiplier: {multiplier}` under this source."
     )
+    if level >= _LOWEST_RENT:
+        advice += " If the prices are rents, add `deal: rent`."
+    if level * least_per_dollar(currency) >= _MODEST_SALE:
+        advice += " If they are in another currency, set `market.currency`."
+    return advice
 
 
 def in_rent_period(listings: pd.DataFrame, period: str | None) -> pd.Series:

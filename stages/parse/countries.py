@@ -19,6 +19,7 @@ _SQUARE_FEET = {"US", "CA", "GB", "IN", "PK", "BD", "LK", "AE", "SG", "HK", "MY"
 # Units of a currency that a US dollar buys, rounded far down: enough to judge a price's scale.
 _PER_DOLLAR = {
     0.02: "CLF",
+    0.7: "USD EUR GBP CHF CAD AUD NZD SGD",
     3: "BRL PLN RON ILS AED SAR QAR MYR PEN TRY",
     5: "CNY SEK NOK DKK HKD ZAR MAD ARS EGP",
     20: "CZK MXN TWD THB UAH UYU",

@@ -12,6 +12,7 @@ MAX_LENGTH = 100
 _CLOCK = re.compile(r"(?:t|\b)\d\d?:\d\d[\d:.]*(?: ?[+-]\d\d:?\d\d)?|(?<=\d{8})t\d+z?")
 _PARTS = re.compile(r"\d+|[^\W\d_]+")
 _QUARTER = re.compile(r"[Qq][1-4]\b")
+_MONTH_AND_YEAR = re.compile(r"[^\W\d_]{3}-\d\d")  # "Jan-24", Excel's format mmm-yy
 _SPREADSHEET_DAYS = range(20_000, 60_000)  # 1954 to 2064, counted from its day zero
 
 # The years that are read, and what makes them Gregorian. The ranges cannot be confused.
@@ -29,6 +30,8 @@ def read_date(text: str, day_first: bool = True, country: str | None = None) -> 
         if len(numbers) == 2 and _names_a_quarter(text, country):
             quarter, year = sorted(numbers, key=len)
             return date(_year(year), 3 * int(quarter) - 2, 1)
+        if month and _MONTH_AND_YEAR.fullmatch(text):
+            return date(_year(numbers[0]), month, 1)
         if month:
             return _with_named_month(numbers, month)
         if len(numbers) == 1:

@@ -86,6 +86,8 @@ def field_of_name(name: str, country: str | None = None) -> Label | None:
         label = _field_of_path(name, country)
     elif label is None:
         label = _run_together(name, country) or _guess(name_words, country)
+    if label and label.field == "lot_area" and not label.unit and _names_no_size(name, country):
+        return None
     if label and not phrases("secondary").isdisjoint(name_words):  # "gross area"
         return label._replace(penalty=label.penalty + 1)
     return label
@@ -197,6 +199,14 @@ def _look_up_name(name: str, terms: list[Term], country: str | None) -> Label | 
         if word := look_up(attempt, "field", country):
             return Label(word.meaning, penalty + (VAGUE if word.weak else 0))
     return None
+
+
+def _names_no_size(name: str, country: str | None) -> bool:
+    """True for "Lot No" and "Land value", but not for "lotSizeValue"."""
+    if "#" not in name and not says(name, "not_size"):
+        return False
+    known = filter(None, (look_up(word, "field", country) for word in words_of(name)))
+    return not any(word.meaning == "area" for word in known)
 
 
 def _unabbreviated(name: str, country: str | None) -> str | None:

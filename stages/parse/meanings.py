@@ -1,5 +1,7 @@
 """What a listing's words say about it: its type, deal, status, currency and small print."""
 
+from itertools import pairwise
+
 from stages.parse.field_names import split_words
 from stages.parse.scanner import scan
 from stages.parse.vocabulary import lexicon, look_up, mentions, tokens, words
@@ -23,9 +25,14 @@ def property_type(text: str, country: str | None = None) -> str | None:
     """Of a type's cell: apartment, house, land, commercial or garage."""
     if word := look_up(text[:_TITLE_REACH], "type", country):
         return word.meaning
-    named = _named(text, "type", country)
-    homes = [kind for kind in named if kind in HOMES]  # "House and garage" is a house
-    return next(iter(homes or named), None)
+    terms = lexicon(("type", "cue"), country).terms(split_words(text[:_TITLE_REACH]))
+    kinds = [term.means.get("type") for term in terms if term.means.get("cue") != "for"]
+    for pair in map(set, pairwise(kinds)):  # "Office condo", "Villa plot", "Terreno para casa"
+        for other in ("land", "commercial"):
+            if other in pair and not pair.isdisjoint(HOMES):
+                return other
+    homes = [kind for kind in kinds if kind in HOMES]  # "House and garage" is a house
+    return next(filter(None, homes or kinds), None)
 
 
 def other_type(text: str, country: str | None = None) -> str | None:
