@@ -21,6 +21,7 @@ from stages.spec.columns import STANDARD
 Chosen = dict[str, Column]  # by field
 
 _HOME_SIZED = (15, 10_000)  # a column's median, in square metres or square feet
+_SPARSE, _NEARLY_EMPTY = 0.5, 0.3  # shares of rows in which a column is filled
 # Two areas of one home follow its price about equally well. A plot's area does far worse.
 _CLEARLY_BETTER = 0.2  # in rank correlation
 _LARGEST_BEFORE_A_MAGNITUDE = 10_000  # nobody writes "450000" with "K" in the next cell
@@ -34,7 +35,8 @@ def choose_columns(mapped: Chosen, free: list[Column], priced: bool, country: st
             rivals.setdefault(column.field, []).append(column)
     prices = {field: rivals.pop(field) for field in PRICES if field in rivals}
     # Beside RESO's PropertySubType, only PropertyType tells a lease or land from a home for sale.
-    if broader := [rival for rival in rivals.get("property_type", [])[1:] if _sets_apart(rival)]:
+    further_types = rivals.get("property_type", [])[1:]
+    if broader := list(filter(_is_category, further_types)):
         rivals["category"] = broader
     chosen = {field: columns[0] for field, columns in rivals.items()} | mapped
 
@@ -47,11 +49,12 @@ def choose_columns(mapped: Chosen, free: list[Column], priced: bool, country: st
     if "area" not in chosen and (area := _unnamed_area(unnamed, titles, country)):
         chosen["area"] = area
         unnamed = [column for column in unnamed if column.position != area.position]
-    if not priced:
-        chosen = {f: columns[0] for f, columns in prices.items() if "price" not in mapped} | chosen
-    elif "price" not in mapped:
-        others = [] if mapped.keys() & PRICES else [*unnamed, *titles]
-        chosen = choose_prices(prices, others, chosen.get("area"), country) | chosen
+    if "price" not in mapped:
+        if priced:
+            others = [] if mapped.keys() & PRICES else [*unnamed, *titles]
+            chosen = choose_prices(prices, others, chosen.get("area"), country) | chosen
+        else:  # homes to be valued need no price, so none is sought or questioned
+            chosen = {field: columns[0] for field, columns in prices.items()} | chosen
 
     price = next((chosen[field] for field in PRICES if field in chosen), None)
     if price and "area" in rivals and "area" not in mapped:
@@ -66,10 +69,10 @@ def _preference(column: Column) -> tuple[bool | float, ...]:
     label = column.label or Label("")
     filled = round(column.filled, 1)
     # A mostly empty "usable area" yields to a full "built area".
-    is_sparse_area = filled < 0.5 and label.field == "area"
+    is_sparse_area = filled < _SPARSE and label.field == "area"
     # The longer name is the more exact one: "living area", "PropertySubType".
     exactness = len(column.header) if label.field in ("area", "property_type") else 0
-    is_nearly_empty = filled < 0.3
+    is_nearly_empty = filled < _NEARLY_EMPTY
     return (
         not column.cells,
         is_sparse_area,
@@ -81,7 +84,7 @@ def _preference(column: Column) -> tuple[bool | float, ...]:
     )
 
 
-def _sets_apart(column: Column) -> bool:
+def _is_category(column: Column) -> bool:
     """Whether a second column of types is plainly one, or marks some rows as rents or no homes."""
     if column.label and column.label.penalty == 0:
         return True
@@ -129,7 +132,7 @@ def _area_that_prices_follow(areas: list[Column], price: Column) -> Column:
     best, *others = areas
     rise = rank_correlation(price, best) if others else None
     for other in others:
-        others_rise = rank_correlation(price, other) if other.filled > 0.5 else None
+        others_rise = rank_correlation(price, other) if other.filled > _SPARSE else None
         if rise is not None and others_rise is not None and others_rise > rise + _CLEARLY_BETTER:
             best, rise = other, others_rise
     return best

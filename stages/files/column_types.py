@@ -14,6 +14,7 @@ from stages.parse.field_values import column_fits
 from stages.parse.vocabulary import look_up
 
 _TESTED = 100  # cells of a column on which a test is made
+_READ_FOR_A_MEDIAN = 30  # cells; enough to tell the order of magnitude
 _NEARLY_ALL = 0.8  # of a column's cells must agree, where no header says what they are
 _LONGEST_TERM = 30  # characters of a cell that is a type or a layout, and not a title
 _DISTRICT_SIZED = 1e6  # an area so large, in any unit, is that of a district or a town
@@ -48,7 +49,7 @@ class Column(NamedTuple):
 
     def median(self, field: str, country: str | None) -> float:
         """Of the cells, read as that field. 0 if none can be."""
-        values = (read_cell(field, cell, country).value for cell in self.cells[:30])
+        values = (read_cell(field, cell, country).value for cell in self.cells[:_READ_FOR_A_MEDIAN])
         return median_low(list(filter(None, values)) or [0])
 
     def share(self, test: Callable[[str], object]) -> float:
@@ -107,7 +108,7 @@ def _count_in_cells(column: Column, country: str | None) -> str | None:
 def _shown_by_cells(column: Column, country: str | None) -> str | None:
     """A column of "Sell" and "Rent", or of "Lakh" and "Crore", needs no known header."""
     named = fields_in(column.header, country)
-    if terms_in(column, "deal", country) > {"rent"}:
+    if terms_in(column, "deal", country) == {"sale", "rent"}:
         return "deal"
     types = _types_in(column, country)
     if len(types) > 1 and not types.isdisjoint(meanings.HOMES):

@@ -18,6 +18,7 @@ _TOP = 130_000  # bytes in which the header is sought: within the csv module's f
 _SHAPE_SAMPLE = 1000  # whole rows that show what each column's cells look like
 # Some programs leave out the empty cells at the end of every row. Then short rows are common.
 _RARELY = 0.1
+_LETTERS_IN_A_NAME = 5  # beside a number, fewer are its unit
 _WHOLE_PART = re.compile(r"\d(?:\d|[.,' ]\d{3}\b)*")
 _BLOCK = 16 << 20  # bytes; Arrow refuses a row that straddles more than two blocks
 
@@ -97,7 +98,8 @@ def _with_ragged_rows(
 def _lacking_a_middle_cell(short: dict[int, list[str]], whole: pa.Table) -> list[int]:
     """The short rows whose last cells look more at home further right."""
     are_rare = len(short) <= max(1, _RARELY * len(whole))
-    if not short or not len(whole) or (not are_rare and len(short) > _SHAPE_SAMPLE):
+    are_usual = not are_rare and len(short) > _SHAPE_SAMPLE
+    if not short or not len(whole) or are_usual:
         return []
     sample = whole.take(np.arange(0, len(whole), 1 + len(whole) // _SHAPE_SAMPLE))
     shapes = [set(map(_shape, column.to_pylist())) for column in sample.columns]
@@ -122,7 +124,7 @@ def _lacking_a_middle_cell(short: dict[int, list[str]], whole: pa.Table) -> list
 def _shape(cell: str) -> int:
     """The digits before the decimals of a number. 0 for words, and -1 for an empty cell."""
     number = _WHOLE_PART.search(cell)
-    if number and sum(map(str.isalpha, cell[:100])) < 5:  # a unit, but no name
+    if number and sum(map(str.isalpha, cell[:100])) < _LETTERS_IN_A_NAME:
         return sum(map(str.isdecimal, number[0]))
     return 0 if cell.strip() else -1
 

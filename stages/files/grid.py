@@ -14,6 +14,7 @@ from stages.parse.numbers import typed
 HEADER_WITHIN = 100  # rows from the top
 MAX_COLUMNS = 2000
 _ENOUGH_NAMES = 4  # a row with so many known names is the header, as is one that the user names
+_FIGURES_IN_DATA = 1 / 3  # a header has a smaller share of cells that begin with a digit
 _LARGE_NUMBER = re.compile(r"\d{5}|\d+[.,\s]\d{3}")
 
 
@@ -46,7 +47,8 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Iterable[str]) -> Header:
         )
         # Data can read like a header ("garage", "garden"), but it comes with figures.
         figures = [cell for cell in cells if cell[0].isdecimal()]
-        is_data = 3 * len(figures) >= len(cells) or any(map(_LARGE_NUMBER.match, figures))
+        has_many_figures = len(figures) >= _FIGURES_IN_DATA * len(cells)
+        is_data = has_many_figures or any(map(_LARGE_NUMBER.match, figures))
         candidates.append(Header(0 if is_data else names, len(cells), number))
         if candidates[-1].names >= _ENOUGH_NAMES:
             break

@@ -17,6 +17,7 @@ from stages.spec.errors import UsageError
 
 # Two amounts that differ by more than this are different things, such as a price and a fee.
 _ANOTHER_ORDER = 20
+_SAME_AMOUNT = 0.001  # a relative difference that rounding explains
 _CLEAR_RISE = 0.3  # a rank correlation with the area that row numbers and codes seldom reach
 _MOST_HEADERS_SHOWN = 40
 
@@ -105,7 +106,7 @@ def _best_price(rivals: list[Column], area: Column | None, country: str | None) 
     best, *others = rivals
     for rival in others:
         ratio = median_ratio(rival, best)
-        if ratio is None or abs(ratio - 1) < 0.001 or ratio < 1 / _ANOTHER_ORDER:
+        if ratio is None or abs(ratio - 1) < _SAME_AMOUNT or ratio < 1 / _ANOTHER_ORDER:
             continue
         if ratio > _ANOTHER_ORDER or rival.is_vague == best.is_vague:
             larger = rival if ratio > _ANOTHER_ORDER else best

@@ -14,6 +14,7 @@ from stages.spec.errors import SourceError
 
 MAX_UNPACKED = 1 << 30  # bytes
 MAX_CELLS = 50_000_000  # in the rectangle that a sheet's cells span, all of which is allocated
+_FEWEST_KNOWN_NAMES = 2  # a sheet with fewer holds notes, and is skipped without a word
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
 
 
@@ -54,7 +55,7 @@ def read_workbook(path: Path, wanted: Iterable[str]) -> Grid:
     notes = [
         f"the sheet '{name}' has other headers and was not read."
         for name, table in tables.items()
-        if name not in alike and table.known_names >= 2
+        if name not in alike and table.known_names >= _FEWEST_KNOWN_NAMES
     ]
     columns = [text_column(row[at] for row in rows) for at in range(len(best.headers))]
     sheet_names = first_rows if len(alike) > 1 else {}
@@ -89,4 +90,7 @@ def _refuse_if_huge(path: Path) -> None:
 
 
 def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    """A is 1, Z is 26 and AA is 27."""
+    return sum(
+        (letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))
+    )

@@ -23,6 +23,8 @@ AMBIGUOUS = "could be read two ways"
 _RARE = 0.1  # ambiguous texts, as a share of the others
 _NEARLY_ALL = 0.9  # of a column's numbers have the same unknown word, if that is their unit
 _SLIPS = 0.05  # a decimal mark used by fewer texts than this share of the ambiguous ones is a slip
+_PLAINLY_A_PRICE = 10_000  # no count, door number or size is so large
+_LETTERS_IN_A_UNIT = 3  # more letters beside a bare number are words
 
 
 class Amounts(NamedTuple):
@@ -70,7 +72,8 @@ def read_amounts(
         else:
             groups.append(group._replace(parsed=ParsedCell(None, AMBIGUOUS)))
     decimal = evidence.proven or max(taken, key=taken.__getitem__, default=None)
-    groups, usual_word = _without_odd_words(field, _like_the_rest(field, groups, country))
+    groups = _with_likeliest_magnitudes(field, groups, country)
+    groups, usual_word = _without_unknown_words(field, groups)
     warnings = [f"has the unknown word '{usual_word}' after most numbers. It was ignored."]
     table = _tabulate(field, values, groups, places)
     return Amounts(table.set_axis(texts.index), decimal, warnings if usual_word else [])
@@ -125,7 +128,7 @@ def _has_own_scale(group: _Group) -> bool:
     return found is not None and (found.scale != 1 or found.kind == "area")
 
 
-def _without_odd_words(field: str, groups: list[_Group]) -> tuple[list[_Group], str | None]:
+def _without_unknown_words(field: str, groups: list[_Group]) -> tuple[list[_Group], str | None]:
     """An unknown word on nearly every value is its unit. On a few, it makes them unreadable."""
     strays = [
         stray_word(field, text, parsed.quantity) if parsed.quantity else None
@@ -153,8 +156,8 @@ def _is_in_prose(group: _Group) -> bool:
     if not found or found.kind != "number" or found.scale != 1:
         return False
     # Words after a large number are harmless: "450000 negotiable".
-    words = group.text[: found.start] if found.value >= 10_000 else group.text
-    return sum(map(str.isalpha, words)) > 3
+    words = group.text[: found.start] if found.value >= _PLAINLY_A_PRICE else group.text
+    return sum(map(str.isalpha, words)) > _LETTERS_IN_A_UNIT
 
 
 def _count(groups: Iterable[_Group]) -> int:
@@ -183,7 +186,9 @@ def _typical(groups: list[_Group]) -> float | None:
     return float(np.median(np.repeat(values, weights))) if valued else None
 
 
-def _like_the_rest(field: str, groups: list[_Group], country: str | None) -> list[_Group]:
+def _with_likeliest_magnitudes(
+    field: str, groups: list[_Group], country: str | None
+) -> list[_Group]:
     """Read "1.200 million" as a billion only where other prices are near that."""
     typical = _typical(groups) or 0
 

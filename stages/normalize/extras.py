@@ -7,6 +7,7 @@ import pandas as pd
 from stages.parse.cells import is_missing, read_cell
 
 _SAMPLE = 300  # cells
+_FLOAT_DIGITS = 15
 _NEARLY_ALL = 0.9  # of the cells must be figures, if some are words
 
 
@@ -29,9 +30,11 @@ def kind_of(texts: pd.Series, country: str | None) -> str:
 def _form(text: str, country: str | None) -> str:
     """One of "code", "word" and "answer" (yes or no); or, for a number, its unit."""
     # A float would lose a leading zero, and any digits after the fifteenth.
-    if len(text) > 1 and text.isdecimal() and (text[0] == "0" or len(text) > 15):
+    if len(text) > 1 and text.isdecimal() and (text[0] == "0" or len(text) > _FLOAT_DIGITS):
         return "code"
     number = read_cell("number", text, country).quantity
     if number is None:
         return "word"
-    return (number.unit or text[number.end :].strip(" .s+")) if number.digits else "answer"
+    if not number.digits:
+        return "answer"
+    return number.unit or text[number.end :].strip(" .s+")  # "mins." is the unit "min"

@@ -29,6 +29,7 @@ def not_listings(raw: pd.DataFrame, table: pd.DataFrame) -> Iterator[tuple[pd.Se
             raw[TOO_MANY_CELLS].notna(),
             "more cells than headers: quote any cell with a separator",
         )
+    # Only a row without figures can be a second row of headers.
     stated = raw.reindex(columns=["price", "area"])[has_no_figure].astype("str").fillna("")
     is_header = map_distinct(stated["price"] + "\t" + stated["area"], _is_header, "bool")
     yield is_header.reindex(raw.index, fill_value=False), "not a listing: the header again"

@@ -14,6 +14,8 @@ _FEWEST_PINS = 5  # to tell where a source's market lies
 # A pin is far if it is beyond both: no city is wider, and a country's pins are spread anyway.
 _FAR_KM, _FAR_TIMES_TYPICAL = 100, 20
 _PINS_IN_A_TOWN = 3  # so many different far pins in one half-degree square are another town
+# The order and the signs that undo a swap of latitude and longitude, or a lost minus.
+_REPAIRS = (([1, 0], [1, 1]), ([0, 1], [-1, 1]), ([0, 1], [1, -1]), ([0, 1], [-1, -1]))
 _PAIR = r"(-?\d+\.\d+)(?:[eE]\d)?[^\d-]+(-?\d+\.\d+)"
 
 
@@ -70,12 +72,7 @@ def _without_wrong_pins(raw: RawColumns, pins: pd.DataFrame) -> pd.DataFrame:
     city = raw.text("city")
     is_in_another_city = city.notna() & ~city.isin(city[located.index[away <= reach]].unique())
     pins = pins.copy()
-    for order, signs in (
-        ([1, 0], [1, 1]),
-        ([0, 1], [-1, 1]),
-        ([0, 1], [1, -1]),
-        ([0, 1], [-1, -1]),
-    ):
+    for order, signs in _REPAIRS:
         mended = far.to_numpy()[:, order] * signs
         is_near = _km_from(centre, mended) <= _FAR_KM
         pins.loc[far.index[is_near]] = mended[is_near]

@@ -24,6 +24,10 @@ _LINK = re.compile(r"(?:https?:)?/\S*|\S+\.(?:html?|php|aspx?)\S*")
 # The share of a column's values that must be distinct. A zone's or an agency's code has fewer.
 _LEAST_DISTINCT = {"id": 0.2, "deed_number": 0.2, "parcel_number": 0.5}
 _MOST_TYPES = 30  # distinct labels in a sample; more are the names of buildings
+_MOST_STREET_KINDS = 5  # distinct words such as "Paved"; more are the names of streets
+_ENOUGH_TO_REPEAT = 30  # cells, among which a market's districts would recur
+_NEARLY_ALL = 0.9
+_GENERATION = 25  # years
 _READ_AS = {
     **{field: field for field in NUMERIC_FIELDS},
     **dict.fromkeys(PRICES, "price"),
@@ -117,12 +121,12 @@ def _are_years_built(cells: Sequence[str]) -> bool:
     """A bare "year" is as often that of the sale. Years of building span a generation or more."""
     years = [read_cell("year_built", cell).value or 0 for cell in cells]
     newest = max(years)
-    return newest > 1900 and any(1000 < year < newest - 25 for year in years)
+    return newest > 1900 and any(1000 < year < newest - _GENERATION for year in years)
 
 
 def _are_addresses(cells: Sequence[str]) -> bool:
     """Under "location", districts repeat. Addresses hardly do, and most have a number."""
-    are_distinct = len(cells) >= 30 and len(set(cells)) >= 0.9 * len(cells)
+    are_distinct = len(cells) >= _ENOUGH_TO_REPEAT and len(set(cells)) >= _NEARLY_ALL * len(cells)
     numbered = sum(any(map(str.isdecimal, cell[:_LONGEST_NAME])) for cell in cells)
     return are_distinct and numbered >= len(cells) / 2
 
@@ -136,5 +140,5 @@ def _are_types(cells: Sequence[str], country: str | None) -> bool:
 def _are_streets(cells: Sequence[str]) -> bool:
     """A few short words that repeat, such as "Paved" and "Gravel", describe a street."""
     names = set(cells)
-    is_varied = len(names) > min(5, len(cells) / 2)
+    is_varied = len(names) > min(_MOST_STREET_KINDS, len(cells) / 2)
     return is_varied or any(" " in name or says(name, "street") for name in names)

@@ -26,13 +26,15 @@ def property_type(text: str, country: str | None = None) -> str | None:
     if word := look_up(text[:_TITLE_REACH], "type", country):
         return word.meaning
     terms = lexicon(("type", "cue"), country).terms(split_words(text[:_TITLE_REACH]))
-    kinds = [term.means.get("type") for term in terms if term.means.get("cue") != "for"]
-    for pair in map(set, pairwise(kinds)):  # "Office condo", "Villa plot", "Terreno para casa"
-        for other in ("land", "commercial"):
-            if other in pair and not pair.isdisjoint(HOMES):
-                return other
-    homes = [kind for kind in kinds if kind in HOMES]  # "House and garage" is a house
-    return next(filter(None, homes or kinds), None)
+    kinds = [term.means.get("type") for term in terms]
+    neighbours = map(set, pairwise(kinds))
+    if any("commercial" in pair and not pair.isdisjoint(HOMES) for pair in neighbours):
+        return "commercial"  # "Office condo"
+    if len(terms) > 1 and kinds[0] == "land" and terms[1].means.get("cue") == "for":
+        return "land"  # "Plot for a house"
+    named = [kind for kind in kinds if kind]
+    homes = [kind for kind in named if kind in HOMES]  # "House and garage" is a house
+    return next(iter(homes or named), None)
 
 
 def other_type(text: str, country: str | None = None) -> str | None:

@@ -32,7 +32,8 @@ LABELS: dict[str, tuple[str, str | None]] = {
     "storeys": ("storeys", None),
     "year_built": ("year", None),
 }
-_LONGEST = {"money": 30, "area": 30, "year": 4}  # characters; any other kind is a small count
+_LONGEST = {"money": 30, "area": 30, "year": 4}  # characters
+_LONGEST_COUNT = 3  # any other kind
 # Without a currency or a unit, a smaller number is more likely a count of something.
 _SMALLEST = {"money": 100, "area": 10, "year": 1000}
 _LOWEST_FLOOR = -9
@@ -114,7 +115,7 @@ def _assign_shared_labels(
     for n in reversed(range(len(found) - 1)):
         if is_shared[n] and not after[n + 1]:
             kind, role = _meaning(terms[after[n]], found[n])
-            is_count = kind in _COUNTS and found[n].value < 10
+            is_count = kind in _COUNTS and found[n].value < _SMALLEST["area"]
             is_net = role == "floor" and 1 < found[n + 1].value / (found[n].value or 1) < 2
             is_aside = terms[after[n] + 1].text in ("(", "-")
             if (is_headed[n] or not (is_count or is_net)) and not is_aside:
@@ -130,7 +131,7 @@ def _meaning(term: Term, quantity: Quantity) -> tuple[str, str | None]:
         return "money", "cost"
     kind, role = LABELS.get(field, ("", None))
     if quantity.kind == "number":
-        is_short = len(quantity.digits.partition("e")[0]) <= _LONGEST.get(kind, 3)
+        is_short = len(quantity.digits.partition("e")[0]) <= _LONGEST.get(kind, _LONGEST_COUNT)
         is_sizable = quantity.value >= _SMALLEST.get(kind, _LOWEST_FLOOR)
         fits = is_short and is_sizable and role not in ("other", "old")
     else:

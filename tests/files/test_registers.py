@@ -41,6 +41,8 @@ def test_a_lots_number_or_value_is_not_its_size(header):
         ("Terreno para casa", "land"),
         ("Lote con casa", "house"),
         ("House/Land", "house"),
+        ("Nhà đất", "house"),
+        ("Single Family Acreage", "house"),
         ("Acreage / Semi-Rural", "house"),
         ("Garage Apartment", "apartment"),
     ],
