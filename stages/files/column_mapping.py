@@ -15,6 +15,7 @@ from stages.parse.field_names import (
     split_words,
 )
 from stages.parse.field_values import column_fits
+from stages.parse.phrases import words_of
 from stages.parse.vocabulary import mentions
 from stages.spec.columns import STANDARD
 
@@ -59,6 +60,9 @@ def choose_columns(mapped: Chosen, free: list[Column], priced: bool, country: st
     price = next((chosen[field] for field in PRICES if field in chosen), None)
     if price and "area" in rivals and "area" not in mapped:
         chosen["area"] = _area_that_prices_follow(rivals["area"], price)
+    for field, unit_field in (("area", "area_unit"), ("lot_area", "lot_unit")):
+        if field in rivals and field not in mapped and unit_field in chosen:
+            chosen[field] = _named_like_its_units(chosen[field], rivals[field], chosen[unit_field])
     _add_unit_columns(chosen, free, price, country)
     _drop_lone_parts(chosen, mapped, unnamed)
     return chosen
@@ -136,6 +140,17 @@ def _area_that_prices_follow(areas: list[Column], price: Column) -> Column:
         if rise is not None and others_rise is not None and others_rise > rise + _CLEARLY_BETTER:
             best, rise = other, others_rise
     return best
+
+
+def _named_like_its_units(best: Column, rivals: list[Column], units: Column) -> Column:
+    """The column that a column of units is about: "lotAreaUnits" is not about "lotSize"."""
+    if best.label and best.label.unit:
+        return best
+
+    def shared_words(column: Column) -> int:
+        return len(set(words_of(column.header)) & set(words_of(units.header)))
+
+    return max([best, *(rival for rival in rivals if rival.filled > _SPARSE)], key=shared_words)
 
 
 def _add_unit_columns(

@@ -101,3 +101,15 @@ def test_the_suggested_multiplier_is_the_right_one(tmp_path, capsys, country, pe
 def test_low_prices_pass_once_they_are_said_to_be_rents(tmp_path):
     text = csv("price,m2", lambda area: f"{area * 2},{area}")
     assert len(cleaned(tmp_path, text, source={"deal": "rent"}, country="PT").homes) == len(AREAS)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("lotSize,lotAreaValue,lotAreaUnits", "10890,0.25,Acres"),
+        ("LandValue,Acreage", "50000,0.25"),
+    ],
+)
+def test_a_lot_is_read_in_its_own_unit(tmp_path, header, cells):
+    text = csv(f"price,{header}", lambda area: f"{area}000,{cells}")
+    assert set(cleaned(tmp_path, text, country="US").homes["lot_area"]) == {10_890}
