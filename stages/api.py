@@ -20,12 +20,13 @@ from stages.history.availability import listing_status
 from stages.models.serialize import unpack
 from stages.models.valuation.appraisal import appraise
 from stages.models.valuation.grid import Selection
+from stages.models.valuation.impute import assumed_values
 from stages.models.valuation.labels import plain_values
 from stages.models.valuation.one_home import MarketHistory, Valuation, value_home
 from stages.models.valuation.recognition import recognise
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.warnings import joined, other_terms, unused_facts
-from stages.models.valuation.yields import rent_estimates, yields
+from stages.models.valuation.yields import HOMES_AT_ONCE, rent_estimates, yields
 from stages.normalize.listings import read_homes
 from stages.parse.numbers import typed
 from stages.runner.staleness import SOURCE_DUE, reasons
@@ -39,7 +40,6 @@ from stages.spec.progress import progress
 
 log = logging.getLogger(__name__)
 
-HOMES_AT_ONCE = 10_000  # bounds the memory that a large file takes
 MISSPELLING = 0.8  # how alike a header and a column must be, from 0 to 1, to suggest the column
 
 
@@ -88,6 +88,7 @@ class Model:
         valuation.warnings = warnings
         if self._rent_valuer:
             price = pd.Series([valuation.price or valuation.estimate])
+            home = home.assign(**valuation.assumed)  # so that the rent is of the same home
             rental = self._rents_and_yields(self._rent_valuer, home, price)
             valuation = msgspec.structs.replace(valuation, **plain_values(rental.iloc[0]))
         return valuation
@@ -108,11 +109,13 @@ class Model:
         of_columns = problems["reason"].isin(["unknown", "repeated"])
         _tell_unused(problems[of_columns], set(self._valuer.scaler.columns) - offered)
 
-        starts, parts = range(0, len(raw), HOMES_AT_ONCE), []
+        starts, parts, assumed = range(0, len(raw), HOMES_AT_ONCE), [], []
         with progress("valuing homes", len(starts)) as advance:
             for start in starts:
                 some = typed_homes.iloc[start : start + HOMES_AT_ONCE]
-                parts.append(appraise(self._valuer, some, offered).values)
+                appraisal = appraise(self._valuer, some, offered)
+                parts.append(appraisal.values)
+                assumed.append(assumed_values(appraisal.completions, self._valuer))
                 advance()
         values = pd.concat(parts, ignore_index=True)
         values["flag"] = _with_problems(
@@ -122,7 +125,8 @@ class Model:
             typed_homes = typed_homes.reset_index(drop=True)  # as `values` is
             price = typed_homes["price"].mask(other_terms(typed_homes, self.market).notna())
             price = price.fillna(values["estimate"])
-            values = values.join(self._rents_and_yields(self._rent_valuer, typed_homes, price))
+            filled = typed_homes.combine_first(pd.concat(assumed).set_axis(typed_homes.index))
+            values = values.join(self._rents_and_yields(self._rent_valuer, filled, price))
         kept = original.rename(columns=out_of_the_way(original, values))
         return pd.concat([kept, values.set_axis(original.index)], axis=1)
 

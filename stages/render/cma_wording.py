@@ -13,6 +13,7 @@ from stages.render.wording import VERDICTS
 from stages.spec.market_profile import MarketProfile
 
 ASSUMPTIONS_SHOWN = 6
+ID_LENGTH = 12  # characters; some feeds use a long hash as the reference
 KM_PER_MILE = 1.609344
 
 
@@ -32,7 +33,8 @@ class Wording(Formats):
     def verdict(self, valuation: Valuation) -> str | None:
         if not (valuation.verdict and valuation.price):
             return None
-        gap = self.percent(100 * abs(valuation.price / valuation.estimate - 1))
+        percent = 100 * abs(valuation.price / valuation.estimate - 1)
+        gap = self.percent(percent, 1 if percent < 1 else 0)
         side = "under" if valuation.price < valuation.estimate else "over"
         price, verdict = self.money(valuation.price), VERDICTS[valuation.verdict]
         return f"{price} is {verdict}: {gap} {side} the estimate"
@@ -89,7 +91,8 @@ class Wording(Formats):
             listed = ", ".join(facts[:ASSUMPTIONS_SHOWN]) + (
                 f" and {more} more" if more > 0 else ""
             )
-            lines.append(f"Assumed from similar homes: {listed}. More facts narrow the range.")
+            lines.append(f"Assumed from similar homes: {listed}.")
+            lines.append("Any other fact is averaged over them. More facts narrow the range.")
         return lines
 
     def rounded_parts(self, valuation: Valuation) -> list[Part]:
@@ -112,7 +115,7 @@ class Wording(Formats):
         return [*amounts, round(adjusted - (home.price or 0) - sum(amounts), 9), adjusted]
 
     def name(self, home: Listing) -> str:
-        number = home.id and f"No. {home.id}"
+        number = home.id and f"No. {home.id[:ID_LENGTH]}{'…' * (len(home.id) > ID_LENGTH)}"
         return home.address or home.title or ", ".join(filter(None, [home.neighborhood, number]))
 
     def status(self, home: Listing) -> str:

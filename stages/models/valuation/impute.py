@@ -1,8 +1,8 @@
 """Fills in what was not said about a home, from its own listing or from similar homes.
 
-The similar homes are called donors. A fact on which they agree is assumed, so that it can be told
-to the user. The rest, such as the position and the wording, is borrowed from each donor in turn,
-and the estimate is the mean over those completions.
+The similar homes are called donors. Sizes, and facts on which they agree, are assumed and told to
+the user. The rest is borrowed from each donor in turn, and the estimate is the mean over those
+completions.
 """
 
 from typing import NamedTuple
@@ -12,16 +12,22 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from stages.models.features.table import PLACES, POSITION, matrix, names, origin, sample
+from stages.models.valuation.labels import COUNTS, real_values
 from stages.models.valuation.valuer import Valuer
 
 DONORS = 40  # with fewer, chance shows in what is assumed
 COMPLETIONS = 20  # from the most similar of them; each costs an estimate
+SIZES = ("area", *COUNTS)
+AGREEMENT = 0.9  # the share of donors that must have one value of any other fact to assume it
 RARE = 0.005  # the model has not learned what a blank means if fewer of the known homes have one
 NEARBY, MOST_CANDIDATES = 300, 3000  # homes among which donors are sought
 FEWEST_IN_PLACE = 4  # to seek donors within a named place
 # What a difference counts for against a donor, where 1 is lying a neighbourhood away.
 OTHER_LABEL, OTHER_LABELS = 0.3, {"city": 3.0, "property_type": 1.0}
 AREA_WEIGHT = 2.5
+# Each known home gets a fixed random handicap of up to this, about a tenth more area. Otherwise the
+# donors would all be the flats of one building that happen to have exactly the given area.
+JITTER = 0.2
 PINPOINTED_KM = 0.3  # no donor's position is a better guess than one that is known this closely
 TEXT, LOCATED = ":text", ":position"  # facts that are no single column of the listings
 
@@ -92,6 +98,17 @@ def complete(
     return Completions(_borrowed(features.iloc[home], valuer.known, lenders), assumed, variance)
 
 
+def assumed_values(completions: Completions, valuer: Valuer) -> pd.DataFrame:
+    """For each home, the facts that were assumed, in real units; the others are missing."""
+    features, is_assumed, _ = completions
+    first = features[~features.index.duplicated()]
+    values = {
+        column: real_values(first, column, valuer.scaler).where(is_assumed[column])
+        for column in is_assumed.columns[is_assumed.any()]
+    }
+    return pd.DataFrame(values, is_assumed.index)
+
+
 def _lenders(lacking: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     """Each home's row for every fact that it lacks, and -1 for the others."""
     return pd.DataFrame(np.where(lacking, rows[:, None], -1), columns=lacking.columns)
@@ -112,23 +129,26 @@ def _borrowed(features: pd.DataFrame, source: pd.DataFrame, lenders: pd.DataFram
 def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) -> pd.DataFrame:
     """For each home and fact that it lacks, a donor that has the usual value, or else -1.
 
-    That is a number which most donors state, nearest to their mean; or a label that most share.
-    A place is never assumed: an estimate for "somewhere" should average over places.
+    A size gets the value nearest to the donors' mean. Any other fact must be the same in nearly
+    all of them: the commonest value of each of many facts makes a plainer home than the average.
+    A place is never assumed, since an estimate for "somewhere" should average over places.
     """
     agreed = {column: np.full(len(donors), -1) for column in lacking}
     for column in lacking.columns[lacking.any()].difference([*PLACES, TEXT, LOCATED]):
         rows = np.flatnonzero(lacking[column])
-        if column in valuer.scaler.numbers:
-            is_stated = valuer.known[f"plain:{column}"].notna().to_numpy()[donors[rows]]
+        is_number = column in valuer.scaler.numbers
+        values = valuer.known[f"{'plain' if is_number else 'category'}:{column}"].to_numpy()
+        values = values[donors[rows]]
+        is_stated = ~np.isnan(values) if is_number else values >= 0
+        if is_number and column in SIZES:
             values = valuer.known[f"number:{column}"].to_numpy()[donors[rows]]
-            support = is_stated.sum(axis=1)
             distance = np.abs(values - _expected(np.ma.array(values, mask=~is_stated))[:, None])
             usual = np.where(is_stated, distance, np.inf).argmin(axis=1)
+            agree = is_stated.mean(axis=1) >= 0.5
         else:
-            codes = valuer.known[f"category:{column}"].to_numpy()[donors[rows]]
-            sharing = (codes[:, :, None] == codes[:, None, :]).sum(axis=2) * (codes >= 0)
-            support, usual = sharing.max(axis=1), sharing.argmax(axis=1)
-        agreed[column][rows] = np.where(support >= DONORS / 2, donors[rows, usual], -1)
+            sharing = (values[:, :, None] == values[:, None, :]).mean(axis=2) * is_stated
+            usual, agree = sharing.argmax(axis=1), sharing.max(axis=1) >= AGREEMENT
+        agreed[column][rows] = np.where(agree, donors[rows, usual], -1)
     return pd.DataFrame(agreed, lacking.index)
 
 
@@ -161,6 +181,7 @@ class DonorSearch:
         self.numbers, self.categories = names(known, "number"), names(known, "category")
         self.values, self.codes = matrix(known, self.numbers), known[self.categories].to_numpy()
         self.everywhere = sample(np.arange(len(known)), MOST_CANDIDATES)
+        self.jitter = np.random.default_rng(0).uniform(0, JITTER, len(known))
         self.map = (
             KDTree(known[["east", "north"]], balanced_tree=False) if "east" in known else None
         )
@@ -190,7 +211,7 @@ class DonorSearch:
         differences = self.values[rows][:, stated] - values[stated]
         by_numbers = np.square(differences) @ np.square(self.weights[stated])
         by_labels = (self.codes[rows][:, named] != codes[named]) @ self.label_weights[named]
-        distance = by_numbers + by_labels + (km / self.radius_km) ** 2
+        distance = by_numbers + by_labels + (km / self.radius_km) ** 2 + self.jitter[rows]
         # In a thin market, only the more similar half are donors, and they repeat.
         count = np.clip(len(self.codes) // 2, COMPLETIONS, DONORS)
         return np.resize(rows[np.argsort(distance, kind="stable")[:count]], DONORS)

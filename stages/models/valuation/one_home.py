@@ -17,8 +17,9 @@ from stages.models.valuation.grid import (
     adjustment_grid,
     listing_fields,
 )
-from stages.models.valuation.labels import Fact, plain_values, real_values
-from stages.models.valuation.offers import bargaining, is_outdated
+from stages.models.valuation.impute import assumed_values
+from stages.models.valuation.labels import Fact, plain_values
+from stages.models.valuation.offers import bargaining
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.verdicts import judge
 from stages.models.valuation.warnings import listing_warnings, other_terms
@@ -104,8 +105,6 @@ def value_home(
     given = plain_values(home.iloc[0].drop(["price_kind", "currency", "deal"]).dropna())
 
     availability = history.status["availability"]
-    is_old = is_outdated(valuer.listings) & availability.eq("on offer")
-    availability = availability.mask(is_old, "unconfirmed")
     listing = Listing(**listing_fields(valuer, row, availability)) if row >= 0 else None
     on_offer = listing is not None and listing.availability == "on offer"
     price = home["price"].mask(other_terms(home, valuer.market).notna())
@@ -152,19 +151,19 @@ def _narrowest_place(features: pd.Series) -> str | None:
 
 
 def _assumed(valuer: Valuer, appraisal: Appraisal) -> dict[str, float | str]:
-    completed, is_assumed, _ = appraisal.completions
-    columns = [c for c in is_assumed.columns[is_assumed.iloc[0]] if valuer.explainer.curve(c)]
-    return {
-        column: real_values(completed, column, valuer.scaler).tolist()[0]
-        for column in valuer.most_important_first(columns)
-    }
+    values = plain_values(assumed_values(appraisal.completions, valuer).iloc[0])
+    return {c: values[c] for c in valuer.most_important_first(list(values)) if valuer.fit.uses(c)}
 
 
 def _parts(valuer: Valuer, appraisal: Appraisal) -> list[Part]:
     completed = appraisal.completions.features
     contributions = valuer.explainer.contributions(completed).mean().to_frame().T
     estimate = appraisal.values["estimate"].to_numpy()
-    row = plain_values(breakdown(valuer, completed.head(1), contributions, estimate).iloc[0])
+    # A fact that differs between the completions is named as not stated.
+    varying = completed.columns[completed.nunique(dropna=False) > 1]
+    blanks = {name: -1 if name.startswith("category:") else np.nan for name in varying}
+    home = completed.head(1).assign(**blanks)
+    row = plain_values(breakdown(valuer, home, contributions, estimate).iloc[0])
     return [
         Part(label, row[part], row[FACTS_OF[part]] if part in FACTS_OF else None)
         for part, label in part_labels(valuer.scaler.price_kind, valuer.market).items()

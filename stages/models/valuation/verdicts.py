@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from stages.models.estimators.ranges import RANGE_IN_DEVIATIONS
+from stages.models.features.table import MAD_TO_STD
 from stages.models.valuation.offers import is_outdated
 
 # A price this many times off, and this far outside its range, is more often a mistake than a find.
 SUSPECT_FACTOR, SUSPECT_DEVIATIONS = 2.2, 3.5
-MEDIAN_IN_DEVIATIONS = 0.6745  # the median absolute error of a normal distribution
+LEAST_CREDIBLE_SHARE = 1 / 3  # of the estimate; a lower price is suspect however wide the range is
 
 RANKING_RULE = (
     "Only homes on offer now whose price is outside its range, and off the estimate by more than "
@@ -28,7 +29,7 @@ def verdicts(
     # So no estimate counts as surer than the market's usual error.
     gap_size = np.log1p(table["gap"]).abs()
     usual_error = gap_size.median()
-    score = gap_size / np.maximum(_deviation(estimates), usual_error / MEDIAN_IN_DEVIATIONS)
+    score = gap_size / np.maximum(_deviation(estimates), MAD_TO_STD * usual_error)
 
     on_offer = listings["status"].fillna("active").eq("active") & listings["price_kind"].ne("sold")
     on_offer &= ~is_outdated(listings)
@@ -49,6 +50,7 @@ def judge(price: pd.Series, estimates: pd.DataFrame) -> pd.DataFrame:
     log_gap = np.log(price / estimate)
     unusualness = log_gap / _deviation(estimates)
     suspect = (log_gap.abs() > np.log(SUSPECT_FACTOR)) & (unusualness.abs() > SUSPECT_DEVIATIONS)
+    suspect |= price < LEAST_CREDIBLE_SHARE * estimate
     cases = [(suspect, "suspect"), (price < low, "below"), (price > high, "above")]
     verdict = pd.Series("within", price.index, "str").case_when(cases)
     table = pd.DataFrame({"verdict": verdict, "gap": np.expm1(log_gap), "unusualness": unusualness})

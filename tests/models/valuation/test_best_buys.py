@@ -72,3 +72,10 @@ def test_a_home_is_set_against_those_listed_at_least_as_long(seed):
         expected = expected if len(peers) >= 10 else [np.nan] * 2
         figures = found.loc[row, ["peers_cut_share", "peers_cut"]].tolist()
         assert figures == pytest.approx(expected, nan_ok=True)
+
+
+def test_a_fraction_of_the_estimate_is_suspect_however_wide_the_range():
+    wide = {"low": 45.0, "high": 220.0}
+    found = ranks({"price": 25, **wide}, {"price": 40, **wide})
+    assert found["verdict"].tolist() == ["suspect", "below"]
+    assert found["bargain_rank"].dropna().to_dict() == {1: 1}

@@ -194,3 +194,13 @@ def test_listings_that_may_be_one_home_are_not_each_others_comparables(tmp_path)
     answer = run.load().value(url="https://broker.example/copy")
     others = answer["comparables"] + answer["other_comparables"]
     assert not {"copy", "H0-0"} & {home["id"] for home in others}
+
+
+def test_a_home_with_no_place_is_not_put_in_the_one_building_that_has_its_area(tmp_path):
+    homes = town(600)
+    tower = homes[homes["neighborhood"] == "Sidings"].index[:45]
+    homes.loc[tower, "price"] = (homes["price"] * 90 / homes["area"]).round(-2)
+    homes.loc[tower, "area"] = 90
+    model = Run(tmp_path, homes, train=LINEAR).load()
+    exact, others = (model.value(area=area)["estimate"] for area in (90, 94))
+    assert exact == pytest.approx(others * 90 / 94, rel=0.12)

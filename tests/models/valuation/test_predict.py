@@ -27,7 +27,7 @@ def test_one_home_as_json(trained):
     assert answer["low"] < answer["estimate"] < answer["high"]
     assert sum(part["amount"] for part in answer["breakdown"]) == pytest.approx(answer["estimate"])
     assert [home["neighborhood"] for home in answer["comparables"]] == ["Gärten"] * 5
-    assert set(answer["assumed"]) == {"parking", "condition"}
+    assert set(answer["assumed"]) == {"parking"}
     assert (answer["placed_by"], answer["price_kind"]) == ("neighborhood", "asking")
     assert answer["flags"] == answer["warnings"] == []
 
