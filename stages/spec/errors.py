@@ -41,7 +41,10 @@ def likeliest(
     """The known word that is most like `word`, if any is similar enough."""
     from difflib import get_close_matches
 
-    return next(iter(get_close_matches(word.lower(), list(known), 1, similarity)), None)
+    matches = get_close_matches(word.lower(), list(known), cutoff=similarity)
+    # difflib underrates swapped letters, which are the commonest typo: "dealy" is "delay".
+    same_letters = [match for match in matches if sorted(match) == sorted(word.lower())]
+    return next(iter(same_letters + matches), None)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
