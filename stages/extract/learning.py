@@ -91,9 +91,12 @@ def find_records(data: Any, country: str | None) -> list[JsonObject]:
     return main.records if main else []
 
 
-def read_records(records: list[JsonObject], country: str | None) -> list[Listing]:
-    """The raw fields of each record, before anything is withheld."""
-    template = Template(selectors_of(record_set_at((), records, country)))
+def read_records(
+    records: list[JsonObject], country: str | None, only: list[str] | None = None
+) -> list[Listing]:
+    """The raw fields of each record, or `only` these, before anything is withheld."""
+    selectors = selectors_of(record_set_at((), records, country))
+    template = Template({name: own for name, own in selectors.items() if not only or name in only})
     return template.read_records(records, ParsedPage("", "", country))
 
 

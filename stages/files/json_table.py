@@ -135,7 +135,7 @@ def _with_nested_fields(
             missing.append(field)
         elif same != named.get(field):  # else its header alone leads to it
             fields[field] = same[0]
-    listings = read_records(records, country) if missing else []
+    listings = read_records(records, country, only=missing) if missing else []
     added = {field: f"{field} (nested)" if field in grid.headers else field for field in missing}
     columns = [text_column(listing.get(field) for listing in listings) for field in added]
     fields = {field: header for field, header in (fields | added).items() if field not in FLAGS}
