@@ -92,8 +92,7 @@ class Wording(Formats):
                 f" and {more} more" if more > 0 else ""
             )
             lines.append(f"Assumed from similar homes: {listed}.")
-            lines.append("Any other fact is averaged over them. More facts narrow the range.")
-        return lines
+        return [*lines, "Facts not given are averaged over similar homes, and widen the range."]
 
     def rounded_parts(self, valuation: Valuation) -> list[Part]:
         """To the estimate's own digits. The remainder takes the rounding, so that they add up."""

@@ -1,7 +1,7 @@
 """Fills in what was not said about a home, from its own listing or from similar homes.
 
-The similar homes are called donors. Sizes, and facts on which they agree, are assumed and told to
-the user. The rest is borrowed from each donor in turn, and the estimate is the mean over those
+The similar homes are called donors. The area, and facts on which they agree, are assumed and told
+to the user. The rest is borrowed from each donor in turn, and the estimate is the mean over those
 completions.
 """
 
@@ -12,13 +12,11 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from stages.models.features.table import PLACES, POSITION, matrix, names, origin, sample
-from stages.models.valuation.labels import COUNTS, real_values
+from stages.models.valuation.labels import real_values
 from stages.models.valuation.valuer import Valuer
 
 DONORS = 40  # with fewer, chance shows in what is assumed
 COMPLETIONS = 20  # from the most similar of them; each costs an estimate
-SIZES = ("area", *COUNTS)
-AGREEMENT = 0.9  # the share of donors that must have one value of any other fact to assume it
 RARE = 0.005  # the model has not learned what a blank means if fewer of the known homes have one
 NEARBY, MOST_CANDIDATES = 300, 3000  # homes among which donors are sought
 FEWEST_IN_PLACE = 4  # to seek donors within a named place
@@ -129,7 +127,7 @@ def _borrowed(features: pd.DataFrame, source: pd.DataFrame, lenders: pd.DataFram
 def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) -> pd.DataFrame:
     """For each home and fact that it lacks, a donor that has the usual value, or else -1.
 
-    A size gets the value nearest to the donors' mean. Any other fact must be the same in nearly
+    The area gets the value nearest to the donors' mean. Any other fact must be the same in
     all of them: the commonest value of each of many facts makes a plainer home than the average.
     A place is never assumed, since an estimate for "somewhere" should average over places.
     """
@@ -140,14 +138,14 @@ def _agreeing_donors(donors: np.ndarray, lacking: pd.DataFrame, valuer: Valuer) 
         values = valuer.known[f"{'plain' if is_number else 'category'}:{column}"].to_numpy()
         values = values[donors[rows]]
         is_stated = ~np.isnan(values) if is_number else values >= 0
-        if is_number and column in SIZES:
+        if is_number and column == "area":
             values = valuer.known[f"number:{column}"].to_numpy()[donors[rows]]
             distance = np.abs(values - _expected(np.ma.array(values, mask=~is_stated))[:, None])
             usual = np.where(is_stated, distance, np.inf).argmin(axis=1)
             agree = is_stated.mean(axis=1) >= 0.5
         else:
-            sharing = (values[:, :, None] == values[:, None, :]).mean(axis=2) * is_stated
-            usual, agree = sharing.argmax(axis=1), sharing.max(axis=1) >= AGREEMENT
+            usual = np.zeros(len(rows), int)
+            agree = (is_stated & (values == values[:, :1])).all(axis=1)
         agreed[column][rows] = np.where(agree, donors[rows, usual], -1)
     return pd.DataFrame(agreed, lacking.index)
 

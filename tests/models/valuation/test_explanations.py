@@ -110,7 +110,7 @@ def test_a_line_names_the_facts_behind_it(garages):
     assert valued["facts_features"][valued["view"] == "park"].str.contains("view park").all()
 
 
-@pytest.mark.parametrize("facts", [{"area": 75, "neighborhood": "Harbour"}, {"bedrooms": 4}])
+@pytest.mark.parametrize("facts", [{"bedrooms": 2, "neighborhood": "Harbour"}, {"bedrooms": 4}])
 def test_stating_the_assumed_facts_changes_only_the_range(garages, facts):
     model = garages.load()
     first = model.value(**facts)

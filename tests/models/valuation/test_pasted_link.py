@@ -10,7 +10,7 @@ from tests.models.town import Run, town
 
 HOME = html(
     """<main><h1>Helle Wohnung am Hafen</h1><dl>
-    <dt>Kaufpreis</dt><dd>199.000 €</dd><dt>Wohnfläche</dt><dd>95,5 m²</dd>
+    <dt>Kaufpreis</dt><dd>279.000 €</dd><dt>Wohnfläche</dt><dd>95,5 m²</dd>
     <dt>Schlafzimmer</dt><dd>3</dd><dt>Stadtteil</dt><dd>Harbour</dd>
     </dl></main>"""
 )
@@ -39,7 +39,7 @@ def predict(run, broker, capsys):
 def test_the_page_is_read_and_its_price_judged(predict, run):
     answer = predict("/expose/1")
     typed_in = run.load().value(area=95.5, bedrooms=3, neighborhood="Harbour")
-    assert (answer["home"]["area"], answer["price"]) == (95.5, 199_000)
+    assert (answer["home"]["area"], answer["price"]) == (95.5, 279_000)
     assert (answer["estimate"], answer["verdict"]) == (typed_in["estimate"], "below")
     assert answer["warnings"] == []
 

@@ -27,7 +27,7 @@ def test_one_home_as_json(trained):
     assert answer["low"] < answer["estimate"] < answer["high"]
     assert sum(part["amount"] for part in answer["breakdown"]) == pytest.approx(answer["estimate"])
     assert [home["neighborhood"] for home in answer["comparables"]] == ["Gärten"] * 5
-    assert set(answer["assumed"]) == {"parking"}
+    assert answer["assumed"] == {}  # similar homes differ in parking and condition
     assert (answer["placed_by"], answer["price_kind"]) == ("neighborhood", "asking")
     assert answer["flags"] == answer["warnings"] == []
 
@@ -42,7 +42,7 @@ def test_one_home_in_words_and_as_a_page(predict, tmp_path):
     said = predict(
         "area=100", "price=120000", "neighborhood=Harbour", "--html", tmp_path / "h.html"
     )
-    for words in ("asking price as of", "80% range", "straight line", "Comparable", "Assumed"):
+    for words in ("asking price as of", "80% range", "straight line", "Comparable", "averaged"):
         assert words in said.out
     assert "Harbour" in (tmp_path / "h.html").read_text(encoding="utf-8")
 
