@@ -18,8 +18,8 @@ import pandas as pd
 from stages.files.listing_table import read_table
 from stages.history.availability import listing_status
 from stages.models.serialize import unpack
+from stages.models.valuation.adjustment_grid import Selection
 from stages.models.valuation.appraisal import appraise
-from stages.models.valuation.grid import Selection
 from stages.models.valuation.impute import assumed_values
 from stages.models.valuation.labels import plain_values
 from stages.models.valuation.one_home import MarketHistory, Valuation, value_home

@@ -7,11 +7,11 @@ import logging
 
 import pandas as pd
 
-from stages.checks.areas import unlikely_areas
 from stages.checks.contradictions import contradictions
+from stages.checks.far_off_groups import check_sets
 from stages.checks.outliers import far_from_the_mean, implausible_prices, price_gaps
-from stages.checks.sources import check_sets
-from stages.checks.summary import describe_source, summarize_sources
+from stages.checks.source_figures import describe_source, summarize_sources
+from stages.checks.unlikely_areas import unlikely_areas
 from stages.spec.errors import FairAskError
 from stages.spec.market_profile import MarketProfile
 from stages.spec.settings import OutlierSettings

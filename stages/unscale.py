@@ -1,4 +1,4 @@
-"""Stage 6: estimates and their explanations in real units, and all that `predict` needs."""
+"""Turns estimates into money, explains them, and saves all that `predict` needs."""
 
 import logging
 from typing import Any

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
-from stages.checks.summary import figure_text, percent
+from stages.checks.source_figures import figure_text, percent
 from stages.commands.terminal import aligned, plain
 from stages.commands.trace import cell_text, load_table, trace
 from stages.runner.artifacts import write_csv

@@ -96,7 +96,7 @@ def _with_ragged_rows(
 
 
 def _lacking_a_middle_cell(short: dict[int, list[str]], whole: pa.Table) -> list[int]:
-    """The short rows whose last cells look more at home further right."""
+    """The short rows whose last cells fit the columns further right better than their own."""
     are_rare = len(short) <= max(1, _RARELY * len(whole))
     are_usual = not are_rare and len(short) > _SHAPE_SAMPLE
     if not short or not len(whole) or are_usual:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from stages.models.valuation.offers import is_outdated
+from stages.models.valuation.negotiation import is_outdated
 from stages.spec.columns import KEY
 
 ON_OFFER = "on offer"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from stages.models.valuation.grid import Comparable
+from stages.models.valuation.adjustment_grid import Comparable
 from stages.models.valuation.labels import prices_in_words
 from stages.models.valuation.one_home import Valuation
 from stages.render.cma_wording import Wording

@@ -4,8 +4,8 @@ from math import floor, log10
 
 from msgspec.structs import replace
 
+from stages.models.valuation.adjustment_grid import Comparable, Listing
 from stages.models.valuation.breakdown import OTHER_LABEL
-from stages.models.valuation.grid import Comparable, Listing
 from stages.models.valuation.labels import Fact, in_words, prices_in_words
 from stages.models.valuation.one_home import Part, Valuation
 from stages.render.formats import ESTIMATE_DIGITS, Formats

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from stages.models.valuation.offers import bargaining
+from stages.models.valuation.negotiation import bargaining
 from stages.models.valuation.summary import ModelSummary
 from stages.models.valuation.verdicts import RANKING_RULE
 from stages.render.digest_items import watch_matches

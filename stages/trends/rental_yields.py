@@ -4,7 +4,7 @@ import pandas as pd
 from msgspec import Struct
 
 from stages.history.availability import ON_OFFER
-from stages.models.valuation.offers import is_outdated
+from stages.models.valuation.negotiation import is_outdated
 from stages.models.valuation.yields import yields
 from stages.spec.columns import KEY, out_of_the_way
 from stages.spec.settings import Yields

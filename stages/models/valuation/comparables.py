@@ -31,7 +31,7 @@ USUAL_SHARE = 0.97  # of the known homes, whose distance from their comparables 
 UNLIKE_FACTOR, REMOTE_FACTOR = 2, 3  # times the usual distance, at which a home is flagged
 MOST_WIDENING = 3
 BEYOND_SPAN = 0.25  # a number is flagged this share of the data's span outside it
-SMALLEST_AREA_SHARE = 0.8  # of the least known area, under which that rule would never flag
+SMALLEST_AREA_SHARE = 0.8  # an area under this share of the smallest known one is flagged
 
 
 class Matches(NamedTuple):

@@ -8,25 +8,25 @@ from msgspec import Struct
 from threadpoolctl import threadpool_limits
 
 from stages.models.features.table import PLACES
-from stages.models.valuation.appraisal import Appraisal, appraise
-from stages.models.valuation.breakdown import FACTS_OF, breakdown, part_labels
-from stages.models.valuation.grid import (
+from stages.models.valuation.adjustment_grid import (
     Comparable,
     Listing,
     Selection,
     adjustment_grid,
     listing_fields,
 )
+from stages.models.valuation.appraisal import Appraisal, appraise
+from stages.models.valuation.breakdown import FACTS_OF, breakdown, part_labels
 from stages.models.valuation.impute import assumed_values
 from stages.models.valuation.labels import Fact, plain_values
-from stages.models.valuation.offers import bargaining
+from stages.models.valuation.negotiation import bargaining
 from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.verdicts import judge
 from stages.models.valuation.warnings import listing_warnings, other_terms
 
 
 class MarketHistory(NamedTuple):
-    """What moves with the clock, and so is no part of the saved model."""
+    """What changes with the date, and so is no part of the saved model."""
 
     status: pd.DataFrame  # `listing_status` of the valuer's listings
     changes: pd.DataFrame

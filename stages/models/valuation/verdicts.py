@@ -5,7 +5,7 @@ import pandas as pd
 
 from stages.models.estimators.ranges import RANGE_IN_DEVIATIONS
 from stages.models.features.table import MAD_TO_STD
-from stages.models.valuation.offers import is_outdated
+from stages.models.valuation.negotiation import is_outdated
 
 # A price this many times off, and this far outside its range, is more often a mistake than a find.
 SUSPECT_FACTOR, SUSPECT_DEVIATIONS = 2.2, 3.5

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stages.models.valuation.offers import bargaining
+from stages.models.valuation.negotiation import bargaining
 from stages.models.valuation.verdicts import verdicts
 
 TODAY = pd.Timestamp("2023-10-01")
