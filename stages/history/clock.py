@@ -2,11 +2,12 @@
 
 import sqlite3
 from bisect import bisect
-from datetime import date, timedelta
-from itertools import groupby
+from datetime import date, datetime, timedelta
+from itertools import groupby, pairwise
 
 # A leap of more than two months is likelier a wrong clock than a pause, so a series without one
-# is preferred as the lead-up to a run, unless it is about LEAP_PENALTY runs shorter.
+# is preferred as the lead-up to a run, unless it is about LEAP_PENALTY runs shorter. The penalty
+# is not counted in a series' length, or the runs after a real pause would lose to those before it.
 LEAP_DAYS, LEAP_PENALTY = 62, 7
 
 
@@ -18,20 +19,29 @@ class Calendar:
         with db:
             db.execute("INSERT OR IGNORE INTO runs (at) VALUES (?)", (now,))
         times = [at for (at,) in db.execute("SELECT at FROM runs ORDER BY id")]
-        runs_by_day = [list(runs) for _, runs in groupby(times, lambda at: at[:10])]
+        runs_by_day = [list(runs) for _, runs in groupby(times, _local_days(times).get)]
         shown = [runs[0][:10] for runs in runs_by_day]
         days = corrected_days(shown)
 
         self.corrections: dict[str, str] = {}
         for runs, shown_day, day in zip(runs_by_day, shown, days, strict=True):
-            if day != shown_day:
-                self.corrections |= dict.fromkeys(runs, day)
-                if shown_day not in days:  # Format 1 dated its listings by the day alone.
-                    self.corrections[shown_day] = day
+            self.corrections |= {at: day for at in runs if at[:10] != day}
+            # Format 1 dated its listings by the day alone.
+            if day != shown_day and shown_day not in days:
+                self.corrections[shown_day] = day
         self.now, self.today = now, self.day(now)
 
     def day(self, at: str) -> str:
         return self.corrections.get(at) or at[:10]
+
+
+def _local_days(times: list[str]) -> dict[str, str]:
+    """A date that goes back only because the time zone changed stays that of the run before."""
+    days = {at: at[:10] for at in times}
+    for before, at in pairwise(times):
+        if days[at] < days[before] and datetime.fromisoformat(before) < datetime.fromisoformat(at):
+            days[at] = days[before]
+    return days
 
 
 def corrected_days(shown: list[str]) -> list[str]:

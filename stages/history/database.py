@@ -61,11 +61,11 @@ MIGRATIONS = (
     -- Raw, after the event. The new kind `reread` corrects a price or status and is never told.
     ALTER TABLE events ADD COLUMN status TEXT;
     -- Format 1 told of no badges, so those that listings already have must not be told now.
-    UPDATE events SET status = (
-        SELECT json_extract(fields, '$.status') FROM listings WHERE listings.id = listing
-    ) WHERE id IN (SELECT max(id) FROM events GROUP BY listing) AND kind != 'gone';
-    INSERT INTO events SELECT NULL, listing, at, 'reread', price, NULL, status
-        FROM events WHERE status NOT NULL AND kind = 'changed';
+    INSERT INTO events
+        SELECT NULL, listing, at, 'reread', price, NULL, json_extract(fields, '$.status') AS badge
+        FROM events JOIN listings ON listings.id = listing
+        WHERE events.id IN (SELECT max(id) FROM events GROUP BY listing)
+            AND kind != 'gone' AND badge NOT NULL;
 
     UPDATE sources SET state = json_set(
         state,

@@ -41,8 +41,10 @@ def take_over(store: HistoryStore, known: list[StoredListing], result: CrawlResu
     missed_before = {listing.id for listing in former if listing.missed_at}
     undecided = missing - outside - result.gone.keys() - missed_before
     calendar = store.calendar
-    last_good = max(store.retired[source].last_good or calendar.now for source in sources)
-    days = days_between(calendar.day(last_good), calendar.today) + 1
+    # Sales have gone unnoticed since the last complete read.
+    states = [store.retired[source] for source in sources]
+    since = max(state.last_complete or state.last_good or calendar.now for state in states)
+    days = days_between(calendar.day(since), calendar.today) + 1
     if len(undecided) > max(2, DAILY_SALES * days * len(known)):
         outside |= undecided
     for listing in list(store.unlisted.values()):

@@ -7,7 +7,7 @@ An event is found (there before the source could see it), new, changed, gone, ba
 from msgspec.structs import replace
 
 from stages.extract.page import Listing, value_of
-from stages.history import health
+from stages.history import plausibility
 from stages.history.comparison import (
     Comparison,
     changed_fields,
@@ -30,16 +30,18 @@ def record(store: HistoryStore, result: CrawlResult, at: str) -> None:
     if state.reader != store.reader:
         _remove_private_fields(store)
     comparison = compare(store, result.rows)
-    ignored = health.reason_to_ignore(result, comparison, store, store.calendar.day(at))
+    ignored = plausibility.reason_to_ignore(result, comparison, store, store.calendar.day(at))
     state.failure, state.warnings = ignored or result.failure, []
     if not ignored:
+        if state.first_read and state.reader != store.reader and not result.is_export:
+            state.has_baseline = False  # The new reader may get further through the pages.
         outside = take_over(store, list(comparison.known.values()), result)
         comparison.missing = [one for one in comparison.missing if one.id not in outside]
         for number in outside:
             result.still_offered.pop(number, None)
-        state.warnings = health.warnings_about(result, comparison)
+        state.warnings = plausibility.warnings_about(result, comparison)
         _Recorder(store, result, comparison, at).run()
-        health.note_read(result, state, at)
+        plausibility.note_read(result, state, at)
         state.first_read, state.reader = state.first_read or store.calendar.now, store.reader
     store.commit()
 
@@ -58,6 +60,9 @@ class _Recorder:
         self.store, self.result, self.comparison, self.at = store, result, comparison, at
         self.country = store.market.country
         self.reread = comparison.changed_readings(has_new_reader=store.state.reader != store.reader)
+        # Format 1, which noted no reader, mixed up the badges of cards and of own pages.
+        if store.state.first_read and not store.state.reader:
+            self.reread.add("status")
 
     def run(self) -> None:
         known, missing = self.comparison.known, self.comparison.missing
@@ -86,7 +91,7 @@ class _Recorder:
 
     def _record_rows(self) -> None:
         vanished = self.comparison.vanished_fields()
-        new = health.new_arrivals(self.result, self.comparison, self.store.state)
+        new = plausibility.new_arrivals(self.result, self.comparison, self.store.state)
         for position, row in enumerate(self.result.rows):
             if stored := self.comparison.known.get(position):
                 kept = {name: stored.fields[name] for name in vanished if name in stored.fields}

@@ -16,6 +16,7 @@ from stages.history.clock import Calendar
 from stages.history.identity import lookup_keys
 from stages.parse.hosts import site_of
 from stages.spec.layout import SourceLayout
+from stages.spec.secrets import source_name
 from stages.spec.settings import Market, SiteSource, Source
 
 Changes = dict[str, list[str | None]]  # field -> its old and new text
@@ -26,6 +27,7 @@ class SourceState(Struct):
 
     first_read: str | None = None  # the run in which it first gave listings
     last_good: str | None = None
+    last_complete: str | None = None
     days_read: int = 0  # on how many days it was read without failing
     stock: int = 0  # how many listings its last complete read had
     has_baseline: bool = False  # whether the whole stock has been seen, so that any arrival is new
@@ -91,7 +93,7 @@ class HistoryStore:
         for number, name, state in db.execute(query, (site, self.name)):
             if name == self.name:
                 self.id, self.state = number, msgspec.json.decode(state, type=SourceState)
-            elif name not in configured:
+            elif source_name(name) not in configured:  # Its row may not be renamed yet.
                 self.retired[number] = msgspec.json.decode(state, type=SourceState)
         self.load()
 

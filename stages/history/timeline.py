@@ -243,7 +243,8 @@ def timeline(listings: pd.DataFrame, events: pd.DataFrame) -> Timeline:
         run, day = list(grouped), date.fromisoformat(at[:10])
         if home_id not in homes:
             homes[home_id] = Home(MarketPeriod(day, any(event.kind == "found" for event in run)))
-        homes[home_id].follow(day, run)
+        for step in _split_at_corrections(run):
+            homes[home_id].follow(day, step)
     changes = [
         (e.day, e.url, change, old_price, new_price, e.source, e.source_row, e.event, e.home_id)
         for home in homes.values()
@@ -258,6 +259,20 @@ def timeline(listings: pd.DataFrame, events: pd.DataFrame) -> Timeline:
         table.sort_values(["date", "event"], kind="stable", ignore_index=True),
         pd.DataFrame(periods, columns=list(PERIOD_TYPES)).astype(PERIOD_TYPES),
     )
+
+
+def _split_at_corrections(run: list[Event]) -> Iterator[list[Event]]:
+    """A reread that was recorded after an event of the same listing must be applied after it.
+
+    They have the same time if an export was read again, or the history was migrated.
+    """
+    step: list[Event] = []
+    for event in run:
+        if event.kind == "reread" and any(one.source_row == event.source_row for one in step):
+            yield step
+            step = []
+        step.append(event)
+    yield step
 
 
 def _kinds_by_status(events: pd.DataFrame) -> pd.Series:

@@ -1,10 +1,14 @@
 """A wrong clock loses and breaks nothing."""
 
+import sqlite3
+from contextlib import closing
 from datetime import date, timedelta
+from itertools import accumulate
+from random import Random
 
 import pytest
 
-from stages.history.clock import corrected_days
+from stages.history.clock import Calendar, corrected_days
 from tests.broker import make_home
 from tests.market import SCRAPE
 
@@ -27,6 +31,23 @@ def test_days_are_corrected_by_their_order(shown, true):
         return [str(date(2027, 3, 1) + timedelta(number)) for number in numbers]
 
     assert corrected_days(days(shown)) == days(true)
+
+
+def test_days_that_never_go_back_are_never_moved():
+    chance = Random(0)
+    for _ in range(300):
+        pauses = chance.choices([0, 1, 1, 7, 63, 400, 4000], k=chance.randint(1, 30))
+        days = [str(date(2027, 3, 1) + timedelta(number)) for number in accumulate(pauses)]
+        assert corrected_days(days) == days
+
+
+def test_a_change_of_time_zone_moves_no_earlier_run():
+    times = ["2027-03-01T07:00:00+01:00", "2027-03-02T01:00:00+01:00", "2027-03-01T22:00:00-08:00"]
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE TABLE runs (id INTEGER PRIMARY KEY, at TEXT UNIQUE)")
+        for now in times:
+            calendar = Calendar(db, now)
+    assert list(map(calendar.day, times)) == ["2027-03-01", "2027-03-02", "2027-03-02"]
 
 
 @pytest.mark.parametrize("error", [400, -400])

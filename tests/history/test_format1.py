@@ -75,6 +75,32 @@ def test_other_sources_move_no_date(market, broker):
     assert told(market)[1:] == PAST
 
 
+def set_status(market, number, status):
+    with closing(sqlite3.connect(market.folder / "history.sqlite")) as db, db:
+        db.execute(
+            "UPDATE listings SET fields = json_set(fields, '$.status', ?) WHERE fields LIKE ?",
+            (status, f'%/{number}"%'),
+        )
+
+
+def test_a_stored_status_neither_makes_nor_hides_an_event(market, broker):
+    """That release also stored the badge of a listing's own page, which its card may lack."""
+    restore("steady", market, broker)
+    set_status(market, 1, "Reserviert")
+    set_status(market, 4, "Verkauft")
+    set_status(market, 101, "withdrawn")
+    market.follow(days=6)
+    assert told(market) == PAST
+
+
+def test_pages_that_the_release_never_reached_are_not_new(market, broker):
+    """It stopped at a page without prices."""
+    restore("steady", market, broker)
+    broker.homes = [make_home(14), *broker.homes, *map(make_home, range(20, 35))]
+    market.follow(days=6)
+    assert told(market) == [*PAST, (6, "new", 14, 0, broker.homes[0]["price"])]
+
+
 def told(market):
     changes = artifact(market.folder, "clean/changes.parquet")
     rows = zip(

@@ -14,6 +14,7 @@ MUCH_SMALLER = 0.6
 DAYS_TO_BELIEVE_SMALLER = 3  # enough to outlast a weekend's outage
 # A shuffled site hides about a third of its listings on each read, so five reads see 99%.
 SETTLING_DAYS = 5
+TIED_LISTINGS = 2  # a new listing has at least this many known ones after it
 NONZERO_DIGIT = re.compile(r"[1-9]|[^\D0-9]")  # "on request" and "0" have none
 
 
@@ -66,7 +67,9 @@ def new_arrivals(result: CrawlResult, comparison: Comparison, state: SourceState
     if _is_settling(result, state):
         return set()
     # An arrival after the last known listing may have moved up from a page that is never read.
-    limit = min(state.reach, _leading_rows(result), max(comparison.known, default=state.reach))
+    # So may one just before it, since listings that tie in the sort order swap places.
+    last_known = sorted(comparison.known)[-TIED_LISTINGS:]
+    limit = min(state.reach, _leading_rows(result), *last_known)
     return {position for position in comparison.arrivals() if position < limit}
 
 
@@ -89,7 +92,7 @@ def note_read(result: CrawlResult, state: SourceState, at: str) -> None:
     state.days_read += (state.last_good or "")[:10] != at[:10]
     state.last_good = at
     if result.is_complete():
-        state.stock = len(result.rows)
+        state.stock, state.last_complete = len(result.rows), at
 
 
 def warnings_about(result: CrawlResult, comparison: Comparison) -> list[str]:
