@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stages.extract.data.record_sets import RecordSet, find_record_sets
-from stages.extract.markup.candidates import NAMED
-from stages.extract.markup.candidates import node_candidate as candidate_of
+from stages.extract.markup.candidates import NAMED, node_candidate
 from stages.extract.markup.card_lists import Ranking, cards_of, rank_lists
 from stages.extract.markup.css_learning import selector_for_cards
 from stages.extract.markup.outline import Element
@@ -81,7 +80,8 @@ def survey_page(page: ParsedPage, given: Template) -> Survey:
         if (closer := rank_lists(by_sentence)).results:
             index, ranking = by_sentence, closer
     survey = Survey(index, ranking, [], "")
-    results, others = ([card.element for card in cards_of(one)] for one in vars(ranking).values())
+    results = [card.element for card in cards_of(ranking.results)]
+    others = [card.element for card in cards_of(ranking.others)]
     survey.take_as_results(results, others)
     return survey
 
@@ -106,6 +106,6 @@ def _index(page: ParsedPage, given: Template, *, splits_prose: bool = False) -> 
     nodes = {node.index: node for one in elements for node in index.outline.nodes_in(one)[:1]}
     if nodes:
         index.use_prices(
-            [candidate_of(nodes[at], "price", NAMED, nodes[at].text) for at in sorted(nodes)]
+            [node_candidate(nodes[at], "price", NAMED, nodes[at].text) for at in sorted(nodes)]
         )
     return index

@@ -123,9 +123,9 @@ def _unstated_figure(field: str, text: str, country: str | None) -> str | None:
         return _bare_number(field, text)
     if len(text) > PROSE or (text.startswith("-") and field != "floor"):  # -1 means "unknown"
         return None
-    if figures := read_figures(text, country).figures:
+    run = read_figures(text, country)
+    if figures := run.figures:
         # A number with other words is as often a house number. But floors are "2 out of 4".
-        run = read_figures(text, country)
         is_lone = run.is_number or sum(map(str.isalpha, text)) <= _LONGEST_UNKNOWN_UNIT
         is_plausible = is_lone or field in ("floor", "parking")
         return text[: figures[0].end] if figures[0].field is None and is_plausible else None

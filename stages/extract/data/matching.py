@@ -22,7 +22,7 @@ def pairs_of(cards: list[Listing], records: list[Listing], country: str | None) 
         for record in records:
             for key in keys_of(record, country):
                 first = index.setdefault(key, record)
-                if first and first is not record and not _is_repeat(first, record):
+                if first and first != record:
                     index[key] = None
         uses = Counter(key for card in cards for key in set(keys_of(card, country)))
         remaining = []
@@ -72,10 +72,6 @@ def _reference(record: Listing) -> str | None:
     return record.get("id") or record.get("url") or record.get("slug")
 
 
-def _is_repeat(one: Listing, other: Listing) -> bool:
-    return one == other or ("id" in one and one["id"] == other.get("id"))
-
-
 def _are_compatible(card: Listing, record: Listing, country: str | None) -> bool:
     """Whether nothing speaks against a match that rests on figures alone."""
     link, other = card.get("url"), record.get("url")
@@ -107,21 +103,17 @@ def _key_of(*fields: str) -> Callable[[Listing, str | None], list[Hashable]]:
 def _comparable(field: str, listing: Listing, country: str | None) -> Hashable:
     if field == "price":
         return price_of(listing, country)
-    if field in ("area", "rooms"):
+    if field == "area":
         return round(value_of(field, listing.get(field), country) or 0)
-    if field == "path":
-        return path_and_query(listing.get("url", ""))[0]
     return listing.get(field, "").casefold()
 
 
 # What could identify a home in both places, the surest first, and whether it is proof.
 _KEYS = (
     (_link, True),
-    (_key_of("path"), False),
     (_references, True),
     (_key_of("price", "title"), False),
     (_key_of("price", "area"), False),
     (_key_of("title"), False),
     (_key_of("price"), False),
-    (_key_of("area", "rooms"), False),
 )

@@ -122,8 +122,6 @@ def _with_link_column(record_set: RecordSet, cards: list[Listing]) -> RecordSet:
     key = max(found, key=lambda key: len(found[key]), default="")
     if 2 * len(found[key]) <= max(2, len(cards)):
         return record_set
-    if any(one.path == (key,) and one.field in ("id", "slug") for one in record_set.columns):
-        return record_set
     column = Column((key,), "slug", -1, len(record_set.records))
     return replace(record_set, columns=[column, *record_set.columns])
 

@@ -160,7 +160,7 @@ class _Finder:
             if len(path) > MAX_DEPTH // 2:
                 raise too_deep()
             self.seen[identity] = ([], objects)  # kept alive, so that no id() is reused
-            columns = self._labelled_values(objects, label)
+            columns = self._labelled_values(objects)
             if columns is None:
                 columns = self._by_key(objects, label, path, is_item)
             self.seen[identity] = (_best_columns(columns), objects)
@@ -194,7 +194,7 @@ class _Finder:
             elif is_home(_fields(inner)) and not IDENTITY.isdisjoint(_fields(inner)):
                 homes.append((key, children, inner))
             else:
-                own += _below(key, _lent_columns(inner, label), _PER_LEVEL)
+                own += _below(key, _columns_for_parent(inner, label), _PER_LEVEL)
         # An object either wraps its home and adds to it, or is state that merely holds one.
         is_wrapper = (is_item and bool(path)) or "@type" in by_key or "@graph" in by_key
         is_wrapper = is_wrapper or not _fields(own).isdisjoint(PRICES)
@@ -296,9 +296,7 @@ class _Finder:
         for field in sorted(fields.keys() & FIGURE_FIELDS):
             yield Column((), field, _UNNAMED, count * fields[field] // len(texts), "stated")
 
-    def _labelled_values(
-        self, objects: list[JsonObject], outer: Label | None
-    ) -> list[Column] | None:
+    def _labelled_values(self, objects: list[JsonObject]) -> list[Column] | None:
         """The columns of a list such as `[{label: "Area", value: 85}]`. None for other objects."""
         if not objects or not all(map(self._is_labelled_value, objects[:_SAMPLE])):
             return None
@@ -310,8 +308,6 @@ class _Finder:
         columns = []
         for (key, name), items in list(by_name.items())[:_MOST_LABELS]:
             label = field_of_name(name, self.country)
-            if label and label.field == "area" and outer and outer.field == "lot_area":
-                label = outer
             if label and label.field not in IDENTITY:
                 columns += _below((key, name), list(self._judged(items, label, len(items))), 0)
         return columns or None
@@ -373,19 +369,19 @@ def _are_several(columns: list[Column], parents: int) -> bool:
     return most > parents and _describes_things(columns)
 
 
-def _lent_columns(columns: list[Column], label: Label | None) -> list[Column]:
+def _columns_for_parent(columns: list[Column], label: Label | None) -> list[Column]:
     """`offers.url` and `title.rendered` are the home's, but not `category.id` or `city.url`."""
     fields = _fields(columns)
     if label:
-        lends_identity = label.field in IDENTITY or label.field in PRICES
+        identifies_parent = label.field in IDENTITY or label.field in PRICES
     else:
-        lends_identity = len(fields & SUBSTANCE) > 1 or not fields.isdisjoint((*SIZES, *PRICES))
-    if lends_identity:
+        identifies_parent = len(fields & SUBSTANCE) > 1 or not fields.isdisjoint((*SIZES, *PRICES))
+    if identifies_parent:
         return columns
-    lent = [column for column in columns if column.field not in IDENTITY]
+    kept = [column for column in columns if column.field not in IDENTITY]
     # A plain "title" or "listingId" is the home's wherever it stands.
-    lent += [c for c in columns if c.field == "title" and c.penalty < 1]
-    return lent + [replace(c, penalty=GUESS) for c in columns if c.field == "id" and c.penalty == 0]
+    kept += [c for c in columns if c.field == "title" and c.penalty < 1]
+    return kept + [replace(c, penalty=GUESS) for c in columns if c.field == "id" and c.penalty == 0]
 
 
 def _below(step: Any, columns: Any, penalty: float) -> list[Column]:

@@ -135,8 +135,6 @@ def _of_bare_number(node: TextNode, label: Label, number: str) -> Candidate | No
     elif label.field in COUNTS:
         too_many_digits = 2 if is_guess else 3
         is_plausible = len(number) < too_many_digits or not number[:too_many_digits].isdecimal()
-    elif label.field == "year_built":
-        is_plausible = digits == 4
     else:
         is_plausible = not is_guess or digits >= (3 if label.field in MONEY else 2)
     penalty = PLAIN + 0.5 if is_guess else HINTED + label.penalty / 4
@@ -154,7 +152,7 @@ def _in_element(element: Element, label: Label, outline: Outline) -> Iterator[Ca
     if field == "description":
         penalty += 1 / (1 + len(text))  # the longest one wins
     if label.penalty >= GUESS:
-        if not _bears_out_hint(field, text, lines, country):
+        if not _fits_class_name(field, text, lines, country):
             return
         # Of an address in several lines, the element that holds them all is the best.
         penalty += 1 - (len(lines) / 10 if field in PLACES else 0)
@@ -163,7 +161,7 @@ def _in_element(element: Element, label: Label, outline: Outline) -> Iterator[Ca
         yield Candidate(element.start, field, penalty, value, element)
 
 
-def _bears_out_hint(field: str, text: str, lines: list[str], country: str | None) -> bool:
+def _fits_class_name(field: str, text: str, lines: list[str], country: str | None) -> bool:
     run = read_run(text, country)
     if field == "id":
         return " " not in text and any(map(str.isdecimal, text))

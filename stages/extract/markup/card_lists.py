@@ -87,7 +87,7 @@ def cards_of(lists: list[CardList]) -> list[Card]:
 
 def rank_lists(index: PageIndex) -> Ranking:
     lists = sorted(_lists(index, find_cards(index)), key=lambda one: (one.is_similar, -one.score))
-    if lists and lists[0].is_similar and _is_the_subject(index, lists[0]):
+    if lists and lists[0].is_similar and _are_the_results(index, lists[0]):
         lists[0].is_similar = False
     ranking = Ranking()
     for card_list in lists:
@@ -96,7 +96,7 @@ def rank_lists(index: PageIndex) -> Ranking:
     return ranking
 
 
-def _is_the_subject(index: PageIndex, similar: CardList) -> bool:
+def _are_the_results(index: PageIndex, similar: CardList) -> bool:
     """Whether "Recommended homes" are the results: many, paged, counted, or under no other home."""
     count = len(similar.cards)
     title, end = next(iter(index.titles), None), similar.first.start
@@ -160,9 +160,9 @@ def _detail(index: PageIndex, card: Element) -> float:
 
 def _without_strays(index: PageIndex, cards: list[Card]) -> list[Card]:
     """A card with no other of its kind must look like a link to a home's page."""
-    in_company = [card.element for card in cards if not card.is_alone]
-    kinds = Counter(map(tag_path, in_company))
-    parents = Counter(element.parent for element in in_company)
+    with_neighbours = [card.element for card in cards if not card.is_alone]
+    kinds = Counter(map(tag_path, with_neighbours))
+    parents = Counter(element.parent for element in with_neighbours)
     return [
         card
         for card in cards

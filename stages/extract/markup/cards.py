@@ -111,25 +111,13 @@ def _is_same_home(index: PageIndex, one: Element, other: Element) -> bool:
     if not is_same_markup:
         return True
     if is_same_price:
-        return bool(link or other_link) and not _disagree(index, one, other)
+        return bool(link or other_link)
     shorter, longer = sorted((one.length, other.length))
     return bool(link) != bool(other_link) and longer > 2 * shorter
 
 
 def _sizes(index: PageIndex, element: Element) -> set[str]:
     return {candidate.field for candidate in index.candidates_in(element)} & SIZES
-
-
-def _disagree(index: PageIndex, one: Element, other: Element) -> bool:
-    """What tells two units of one building apart when they cost the same."""
-    for field in ("area", "floor", "title"):
-        first, second = (
-            {found.text for found in index.candidates_in(element) if found.field == field}
-            for element in (one, other)
-        )
-        if first and second and not (first <= second or second <= first):
-            return True
-    return False
 
 
 def _trimmed(index: PageIndex, core: Element, outermost: Element) -> Element:

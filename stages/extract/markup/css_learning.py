@@ -71,14 +71,9 @@ def _card_selectors(cards: list[Element]) -> Iterator[str]:
     levels = list(zip(*(card.lineage(_MOST_ANCESTORS) for card in cards), strict=True))
     for most_classes in (1, 2 * _MOST_CLASSES):
         steps = [_shared_step(level, most_classes) for level in levels]
-        for condition in ("", ":has(a[href])", ":has(h2, h3, h4)"):
+        for condition in ("", ":has(a[href])"):
             for length in range(1 if "." in steps[0] else 2, len(steps) + 1):
                 yield " > ".join(reversed(steps[:length])) + condition
-    # Another list has the very same markup, so the position of this one must tell them apart.
-    for at, level in enumerate(levels):
-        if len(set(level)) == 1:
-            steps[at] = _positional_step(level[0])
-            yield " > ".join(reversed(steps))
     lineages = (reversed(card.lineage()) for card in cards)
     yield ", ".join(" > ".join([BY_POSITION, *map(_positional_step, one)]) for one in lineages)
 
@@ -279,8 +274,6 @@ def _paths_from_caption(value: Element, caption: TextNode) -> Iterator[str]:
     caption_side = around_caption[: around_caption.index(shared)]
     down = "".join(f" > {_tag(element)}" for element in reversed(value_side[:-1]))
     words = max(_WORDS.findall(caption.text), key=len, default="").strip()
-    if not caption.text and caption.element.labelled_by == "title":  # <svg><title>Beds</title>
-        words = max(_WORDS.findall(caption.element.node.text()), key=len, default="").strip()
     tests = [f':contains("{words}")'] if words and words.isprintable() else []
     steps = [_tag(caption.element) + test for test in tests] or _named_steps(caption.element)
     for step in steps:

@@ -120,12 +120,12 @@ def main_photo(home: MainHome) -> str | None:
     sources = [meta.attrs.sget("content") for meta in shared]
     for picture in home.index.outline.pictures:
         around = picture.lineage()
-        is_furniture = any(element.tag in ("header", "nav", "footer") for element in around)
+        is_in_margin = any(element.tag in ("header", "nav", "footer") for element in around)
         is_of_agent = any(says(names_of(element), "foreign") for element in around[:3])
         is_in_card = not home.cards.isdisjoint(around)
         width = picture.node.attrs.sget("width")
         is_small = width.isdecimal() and len(width) < len("100")
-        if not (is_furniture or is_of_agent or is_in_card or is_small):
+        if not (is_in_margin or is_of_agent or is_in_card or is_small):
             sources += [picture.node.attrs.sget(name) for name in ("data-src", "src")]
     photos = (one for one in sources if not is_icon(one) and not _NO_PHOTO.search(one))
     return next(filter(None, map(page.site.any_link, photos)), None)

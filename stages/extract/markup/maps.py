@@ -4,8 +4,6 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from stages.extract.hrefs import MAX_LINK
-
 _LATITUDE, _LONGITUDE = r"(-?\d\d?\.\d{3,})", r"(-?\d{1,3}\.\d{3,})"
 _IN_LINK = re.compile(rf"(?:[@=|]|%7C){_LATITUDE}(?:,|%2C)(?:\+|%20)?{_LONGITUDE}")
 _IN_EMBED = re.compile(rf"!2d{_LONGITUDE}!3d{_LATITUDE}")
@@ -20,10 +18,6 @@ def points_in(links: str) -> set[tuple[str, str]]:
     """The latitudes and longitudes that links to a map show."""
     embedded = (point[::-1] for point in _IN_EMBED.findall(links))
     return {*_IN_LINK.findall(links), *embedded, *_NAMED.findall(links)}
-
-
-def is_map_link(href: str) -> bool:
-    return "map" in href and len(points_in(href[:MAX_LINK])) == 1
 
 
 def point_of(tree: LexborHTMLParser, scripts: list[LexborNode]) -> tuple[str, str] | None:

@@ -13,7 +13,7 @@ from stages.extract.markup.card_lists import Ranking, cards_of
 from stages.extract.markup.cards import Card
 from stages.extract.markup.maps import point_of
 from stages.extract.markup.outline import Element
-from stages.extract.markup.page_index import SURE_LINK, PageIndex, names_of, with_ancestors
+from stages.extract.markup.page_index import PageIndex, names_of, with_ancestors
 from stages.extract.markup.votes import title_in
 from stages.extract.page import Listing, value_of
 from stages.extract.values import MAX_DESCRIPTION, is_bare, value_in
@@ -37,7 +37,7 @@ class MainHome:
         self.listed = _list_of_homes(index, cards_of(ranking.results))
         self.cards = {card.element for card in (*self.listed, *cards_of(ranking.others))}
         self.is_hidden = bytearray(len(index.nodes) + 1)  # for each text node
-        for element in (*self.cards, *_furniture(index)):
+        for element in (*self.cards, *_unrelated_parts(index)):
             self.is_hidden[element.start : element.end] = b"\1" * element.length
         visible = [one for one in index.candidates if not self.is_hidden[one.at]]
 
@@ -106,7 +106,7 @@ class MainHome:
     def _take_records(self, record_set: RecordSet) -> None:
         links = set(map(path_and_query, self.addresses))
         references = {part for url in self.addresses for part in references_in(url) if part[3:]}
-        price, title = price_of(self.shown, self.country), self.shown.get("title")
+        price = price_of(self.shown, self.country)
         records = listings_of(record_set, self.index.page)
         stands_alone = len(records) <= 3 and not record_set.is_similar
         is_linked_data = len(records) == 1 and "@context" in record_set.records[0]
@@ -116,7 +116,7 @@ class MainHome:
             agrees = own_price == price if own_price and price else is_linked_data
             if has_link or not references.isdisjoint((record.get("id"), record.get("slug"))):
                 self.named.append(record)
-            elif stands_alone and (agrees or (title and record.get("title") == title)):
+            elif stands_alone and agrees:
                 self.likely.append(record)
             else:
                 continue
@@ -160,14 +160,6 @@ def _list_of_homes(index: PageIndex, cards: list[Card]) -> list[Card]:
     """The sections of a home's own page can look like cards, but are few and lead elsewhere."""
     cards = [card for card in cards if not (card.is_alone and card.element in index.around_title)]
     links = {card: index.link_of(card.element) for card in cards}
-    sections = Counter(map(section_of, {links[c][0] or "" for c in cards if not c.is_alone}))
-    usual = {section: count for section, count in sections.items() if count > 1}
-    if 2 * sum(usual.values()) > len(cards):
-        cards = [
-            card
-            for card, (url, prominence) in links.items()
-            if section_of(url or "") in usual or prominence >= SURE_LINK
-        ]
     sized = sum(index.has_size(card.element) for card in cards)
     targets = {url: prominence for url, prominence in map(links.__getitem__, cards) if url}
     in_one_section = max(Counter(map(section_of, targets)).values(), default=0)
@@ -178,7 +170,7 @@ def _list_of_homes(index: PageIndex, cards: list[Card]) -> list[Card]:
     return cards if sum(signs) > 1 else []
 
 
-def _furniture(index: PageIndex) -> Iterator[Element]:
+def _unrelated_parts(index: PageIndex) -> Iterator[Element]:
     """Menus, footers, forms, the agent's box with its own address, and others' prices."""
     for element in with_ancestors(node.element for node in index.nodes) - index.around_title:
         is_form = element.tag == "form" and 2 * element.length < index.root.end  # not the page

@@ -12,7 +12,7 @@ from stages.parse.field_names import PRICES, SIZES
 from stages.parse.phrases import is_phrase, says
 
 SURE_LINK = 2  # the prominence from which a link is surely the listing's own
-_ENOUGH = 40  # links, prices or text nodes by which to judge an element of any size
+_MOST_SAMPLED = 40  # links, prices or text nodes by which to judge an element of any size
 
 
 class PageIndex:
@@ -28,7 +28,7 @@ class PageIndex:
         self.links: dict[Element, list[AttributeValue]] = {}  # those that lead to another page
         for link in self.outline.links:
             for element in link.element.lineage() if self.site.listing_link(link.text) else ():
-                if len(held := self.links.setdefault(element, [])) == _ENOUGH:
+                if len(held := self.links.setdefault(element, [])) == _MOST_SAMPLED:
                     break
                 held.append(link)
         self._pictures_at = [picture.start for picture in self.outline.pictures]
@@ -44,12 +44,12 @@ class PageIndex:
 
     def candidates_in(self, element: Element) -> list[Candidate]:
         # An element without text, such as a <meta>, has the position of the text after it.
-        near = _within(self.candidates, element.start, element.end + 1, 10 * _ENOUGH)
+        near = _within(self.candidates, element.start, element.end + 1, 10 * _MOST_SAMPLED)
         at_edge = (element.start, element.end)
         return [one for one in near if one.at not in at_edge or element in one.element.lineage()]
 
     def prices_in(self, element: Element) -> list[Candidate]:
-        return _within(self.prices, element.start, element.end, _ENOUGH)
+        return _within(self.prices, element.start, element.end, _MOST_SAMPLED)
 
     def has_size(self, element: Element) -> bool:
         return bool(_within(self.sizes, element.start, element.end, 1))
@@ -64,15 +64,12 @@ class PageIndex:
         return value_of("price", best.text, self.country) if best else None
 
     def first_nodes(self, element: Element) -> list[TextNode]:
-        return self.nodes[element.start : min(element.end, element.start + _ENOUGH)]
+        return self.nodes[element.start : min(element.end, element.start + _MOST_SAMPLED)]
 
     def link_of(self, element: Element) -> tuple[str | None, float]:
-        return self.main_link(self.links.get(element, []))
-
-    def main_link(self, links: list[AttributeValue]) -> tuple[str | None, float]:
         """The link that a card repeats or puts on its heading, and its prominence."""
         prominence: dict[str, float] = {}
-        for link in links:
+        for link in self.links.get(element, []):
             if url := self.site.listing_link(link.text):
                 prominence[url] = prominence.get(url, 0) + self._prominence(link.element)
 

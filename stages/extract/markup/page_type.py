@@ -8,7 +8,7 @@ import re
 from collections import Counter
 
 from stages.extract.data.matching import price_of
-from stages.extract.hrefs import path_and_query, pattern_of, section_of
+from stages.extract.hrefs import path_and_query, pattern_of
 from stages.extract.markup.candidates import IN_PROSE, PLAIN, Candidate
 from stages.extract.markup.own_page import MainHome
 from stages.extract.markup.totals import stated_total
@@ -44,11 +44,9 @@ def _points_for_one(home: MainHome, results: Page) -> int:
     areas = [one.value for one in above if one.field == "area"]
     sizes = SIZES.intersection(one.field for one in above)
     references = [one.text for one in above if one.field == "id" and one.penalty < PLAIN]
-    # The cards may be this home again, as in a bar that stays in view.
-    is_on_cards = price and {home.index.price_of(card.element) for card in home.listed} == {price}
     is_restated = prices.count(price) > 1 or areas.count(shown.get("area", "")) > 1
     points = {
-        "its address": 3 if home.named or is_on_cards else _likeness(own_url, _links(results)),
+        "its address": 3 if home.named else _likeness(own_url, _links(results)),
         "a number in its address": bool(pattern_of(own_url)),
         "a reference": 2 * any(not text.isalpha() for text in references),
         "several sizes": min(2, len(sizes) - 1),
@@ -64,8 +62,6 @@ def _points_for_many(home: MainHome, results: Page) -> int:
     own_url, price = home.index.site.url, home.shown["price"]
     path, query = path_and_query(own_url)
     is_unnumbered = bool(own_url) and not pattern_of(own_url)
-    sections = set(map(section_of, _links(results)))
-    is_filed_apart = len(sections) == 1 and not sections & {"", section_of(own_url)}
     is_from_price = any(map(str.isdecimal, price)) and not price_of(home.shown, home.country)
     points = {
         "a pager": 4 * bool(results.page_links),
@@ -75,7 +71,6 @@ def _points_for_many(home: MainHome, results: Page) -> int:
         "a heading about homes": 2 * says(home.shown.get("title", ""), "results"),
         "a 'from' price": 2 * is_from_price,
         "a search's or front page's address": is_unnumbered and (bool(query) or not path),
-        "links into another folder": is_unnumbered and is_filed_apart,
     }
     return sum(points.values())
 

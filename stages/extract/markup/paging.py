@@ -238,6 +238,4 @@ def _shown_number(pager: Pager) -> int | None:
         unlinked = [n for n in numbers - pager.keys() if n + 1 in pager or n - 1 in pager]
         if unlinked:
             return max(unlinked)  # page 1 often has an address of another form
-        if len(numbers) > max(1, len(pager) - 1) and node.tag != "li":
-            return None
     return None

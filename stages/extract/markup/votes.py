@@ -7,14 +7,14 @@ from dataclasses import replace
 from stages.extract.markup.candidates import CONTRADICTED, IN_PROSE, PLAIN, Candidate, resolve
 from stages.extract.markup.maps import points_in
 from stages.extract.markup.outline import HEADINGS, AttributeValue, Element
-from stages.extract.markup.page_index import SURE_LINK, PageIndex
+from stages.extract.markup.page_index import PageIndex
 from stages.extract.selectors import lines_of
 from stages.extract.values import PLACE_FIELDS, text_of_lines
 from stages.parse.phrases import is_phrase
 
 Votes = dict[str, Candidate]  # field -> its likeliest value in one card
 
-_OF_THE_BUILDING = (*PLACE_FIELDS, "latitude", "longitude", "year_built", "property_type", "url")
+_OF_THE_BUILDING = (*PLACE_FIELDS, "latitude", "longitude", "year_built", "property_type")
 _LETTERED_REFERENCE = re.compile(r"[A-Z]{1,5}-?\d+")
 _NUMBER_AT_END = re.compile(r"(?<![A-Za-z\d])\d{4,}$")
 _SHORTEST_TITLE = 12  # characters; a link with fewer says "More" or the like
@@ -54,11 +54,6 @@ def _card_votes(index: PageIndex, card: Element) -> Votes:
 
 def _building_votes(index: PageIndex, building: Element, first_unit: Element) -> Votes:
     candidates = [one for one in index.candidates_in(building) if one.at < first_unit.start]
-    links = [one for one in index.links.get(building, []) if one.element.end <= first_unit.start]
-    url, prominence = index.main_link(links)
-    if url and prominence >= SURE_LINK:
-        own_links = (link for link in links if index.site.listing_link(link.text) == url)
-        candidates += [_link_candidate(link, url) for link in own_links]
     votes = resolve(candidates, index.country)
     return {field: votes[field] for field in _OF_THE_BUILDING if field in votes}
 
