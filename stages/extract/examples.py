@@ -84,13 +84,17 @@ def selectors_for_example(
         for listing in read.listings
     )
     votes = _closest_together([list(_sightings(one, index)) for one in examples], survey)
-    if not votes and is_read:
+    is_in_cards = bool(votes) and not set(survey.cards).isdisjoint(votes[0].element.lineage())
+    if is_read and not is_in_cards:  # the page's data gave the home
         names = ("card", "card_data", *(example.field for example in examples))
         return {name: read.selectors[name] for name in names if name in read.selectors}
     if not votes:
         return _from_data(survey.page, examples)
     if "card" not in given.selectors:
         _choose_cards(survey, votes[0], is_read=is_read)
+    if not survey.cards and read.kind == "none":  # a list of one home
+        shared = (one for one in votes[0].element.lineage() if one in votes[-1].element.lineage())
+        survey.take_as_results([one for one in shared if one.length >= _FEWEST_TEXTS][:1], [])
     card = next((one for one in votes[0].element.lineage() if one in survey.cards), None)
     is_whole = all(card in vote.element.lineage() for vote in votes)
     if card is None or (read.kind == "detail" and not is_whole):  # a home's own page
@@ -101,9 +105,8 @@ def selectors_for_example(
     selectors = {"card": template.selectors["card"]}
     for example, vote in zip(examples, votes, strict=True):
         queries = split_queries(template.selectors.get(vote.field, ""))
-        if not (
-            is_read or example.is_in(template.read_card(card.node, survey.page), index.country)
-        ):
+        listing = template.read_card(card.node, survey.page)
+        if not ((is_read and queries) or example.is_in(listing, index.country)):
             # What was learned stays for the other cards, unless it misreads this one.
             kept = [
                 one for one in queries if one[0] == "$" or not run(vote.field, one, card, index)
@@ -164,9 +167,8 @@ def _choose_cards(survey: Survey, price: Candidate, *, is_read: bool) -> None:
     """Make the results those cards that are like the example's."""
     lists = [*survey.ranking.results, *survey.ranking.others]
     results, around = survey.cards, set(price.element.lineage())
-    card = next((one for one in results if one in around), None)
-    if is_read and card:
-        cards = _of_the_same_section(card, results)  # so what is wrong must be other rows
+    if is_read:  # so what is wrong must be other rows
+        cards = _of_the_same_section(next(one for one in results if one in around), results)
     else:
         found = ([one.element for one in card_list.cards] for card_list in lists)
         own_list = next((one for one in found if not around.isdisjoint(one)), [])
@@ -256,11 +258,8 @@ def _read(example: Example, query: str, record: JsonObject, page: ParsedPage) ->
 
 def _query_in(record: JsonObject, example: Example, page: ParsedPage) -> str | None:
     units = {"price": ("", " as cents"), "area": (" as m2", " as sqft")}.get(example.field, ("",))
-    units = (
-        ("",)
-        if example.field == "area" and not (example.quantity and example.quantity.unit)
-        else units
-    )
+    if example.field == "area" and not (example.quantity and example.quantity.unit):
+        units = ("",)
     queries = [
         write_path(path) + unit for path in dict.fromkeys(_paths(record, ())) for unit in units
     ]

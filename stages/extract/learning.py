@@ -1,26 +1,20 @@
-"""Learns a site's template from one page, and tells whether a later page still fits it."""
+"""Learns a site's template from one page."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
-
-from selectolax.lexbor import LexborNode
 
 from stages.extract.data.json_paths import write_path
 from stages.extract.data.path_learning import learn_data_selectors, selectors_of
 from stages.extract.data.record_sets import find_record_sets, record_set_at
 from stages.extract.documents import JsonObject
 from stages.extract.markup.css_learning import learn_column
-from stages.extract.markup.page_index import SURE_LINK, announces_similar_homes
+from stages.extract.markup.page_index import SURE_LINK
 from stages.extract.markup.votes import Votes, votes_of
 from stages.extract.page import Listing
 from stages.extract.parsed_page import ParsedPage
-from stages.extract.selectors import lines_of, matches
 from stages.extract.survey import Survey
 from stages.extract.template import Template
-from stages.extract.text_runs import read_run
-from stages.parse.field_names import COUNTS, PRICES, SIZES
-from stages.parse.phrases import says
+from stages.parse.field_names import COUNTS, SIZES
 from stages.spec.columns import STANDARD
 
 _ON_CARDS = (*STANDARD, "full_baths", "half_baths", "street", "locality", "coordinates")
@@ -57,6 +51,10 @@ def learn_template(survey: Survey, given: Template) -> FittedTemplate:
 
     card_template = Template({**on_cards, **given.selectors}, given.given)
     cards = [row for card in survey.cards if (row := card_template.read_card(card.node, page))]
+    for row in cards:  # "Studio" only implies a count, which the data may state
+        if row.get("bedrooms", "").isalpha():
+            del row["bedrooms"]
+    has_bedrooms = any("bedrooms" in row for row in cards)
     data = learn_data_selectors(cards, survey.record_sets, page, given)
     if data.replaces_cards or not survey.cards:
         survey.cards, survey.card_selector, on_cards, votes = [], "", {}, []
@@ -66,7 +64,8 @@ def learn_template(survey: Survey, given: Template) -> FittedTemplate:
     }
     for name in dict.fromkeys((*on_cards, *data.queries)):
         queries = (on_cards.get(name, ""), _either(*data.queries.get(name, ())))
-        selectors[name] = _either(*(queries if name in _CARD_FIRST else reversed(queries)))
+        is_card_first = name in _CARD_FIRST and (name != "bedrooms" or has_bedrooms)
+        selectors[name] = _either(*(queries if is_card_first else reversed(queries)))
     learned = {name: selector for name, selector in selectors.items() if selector}
     disputed = {name: column.disputed for name, column in columns.items()}
     return FittedTemplate(Template({**learned, **given.selectors}, given.given), votes, disputed)
@@ -98,50 +97,3 @@ def read_records(
     selectors = selectors_of(record_set_at((), records, country))
     template = Template({name: own for name, own in selectors.items() if not only or name in only})
     return template.read_records(records, ParsedPage("", "", country))
-
-
-@dataclass(frozen=True)
-class PageShape:
-    """What a template found on a page, in the respects by which another page may not fit it."""
-
-    most_prices_in_a_card: int  # more may be the units of a building
-    unread_prices: int  # such as those of filters; more may be cards of a new kind
-    headings: frozenset[str]  # such as "Similar homes"
-    share_with_area: float
-
-    @classmethod
-    def of(
-        cls,
-        template: Template,
-        cards: list[LexborNode],
-        rows: list[Listing],
-        lines_outside: list[str],
-        country: str | None,
-    ) -> "PageShape":
-        query = next((one for one in template.queries.get("price", ()) if one.css), None)
-        most = max((len(matches(query, card)) for card in cards if query), default=0)
-        unpriced = (card for card, row in zip(cards, rows, strict=False) if "price" not in row)
-        kinds = {line: _kind_of(line, country) for line in lines_outside}
-        unread = [kinds[line] for line in lines_outside].count("price")
-        for card in unpriced:
-            unread += any(_kind_of(line, country) == "price" for line in lines_of(card))
-        headings = frozenset(line for line, kind in kinds.items() if kind == "heading")
-        return cls(most, unread, headings, sum("area" in row for row in rows) / max(1, len(rows)))
-
-    def fits(self, learned: "PageShape") -> bool:
-        return (
-            self.most_prices_in_a_card <= learned.most_prices_in_a_card
-            and self.unread_prices <= learned.unread_prices
-            and self.headings <= learned.headings
-            and self.share_with_area >= learned.share_with_area / 2
-        )
-
-
-@lru_cache(maxsize=16384)
-def _kind_of(line: str, country: str | None) -> str:
-    run = read_run(line, country)
-    is_amount = run.attaches_to == "either" or any(one.field in PRICES for one in run.figures)
-    if is_amount or any(name == "on_request" for name, _ in run.badges):
-        return "price"
-    is_heading = len(line) < 80 and (says(line, "no_results") or says(line, "featured"))
-    return "heading" if is_heading or announces_similar_homes(line) else ""

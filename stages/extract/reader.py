@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from stages.extract import documents, doubts, rows
 from stages.extract.data.envelope import markup_in, read_envelope
 from stages.extract.examples import parse_examples, selectors_for_example
-from stages.extract.learning import PageShape, learn_template
+from stages.extract.learning import learn_template
 from stages.extract.markup.block_pages import obstacle_in, says_no_results
 from stages.extract.markup.css_learning import BY_POSITION
 from stages.extract.markup.facts import labelled_facts, main_photo
@@ -18,6 +18,7 @@ from stages.extract.markup.page_type import lead_of_one_home
 from stages.extract.markup.paging import add_paging
 from stages.extract.markup.totals import stated_total
 from stages.extract.page import Listing, Page
+from stages.extract.page_shape import PageShape, flags_named_in
 from stages.extract.parsed_page import ParsedPage
 from stages.extract.survey import Survey, survey_page
 from stages.extract.template import Template
@@ -88,7 +89,7 @@ class PageReader:
     def _read_html(self, text: str, url: str) -> Page:
         if self._examples:
             self._follow_example(ParsedPage(text, url, self.country), text)
-        if learned := self._learned:
+        if (learned := self._learned) and flags_named_in(text) <= learned.template.fields.keys():
             parsed = ParsedPage(text, url, self.country)
             page, shape = self._apply(learned.template, parsed, learned.template.cards(parsed))
             if page.listings and shape.fits(learned.shape):
@@ -152,7 +153,7 @@ class PageReader:
         raw = template.read(parsed, cards)
         kept = rows.without_non_listings(raw, cards, parsed.site, "card" in template.given)
         lines = parsed.remove_cards(cards)
-        shape = PageShape.of(template, cards, raw, lines, self.country)
+        shape = PageShape.of(template, parsed, cards, raw, lines)
         listings = rows.align(kept, self.country, is_feed=parsed.data is not None)
         page = self._with_surroundings(listings, parsed, lines)
         page.selectors = dict(template.selectors)

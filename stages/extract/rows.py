@@ -119,7 +119,7 @@ def _is_control(row: Listing) -> bool:
 def _is_listing(row: Listing) -> bool:
     """It has a price, or it is a home that has none, or no longer has."""
     if not row.keys().isdisjoint(PRICES):
-        return len(row) > 1
+        return bool(row.keys() - {*PRICES, "deal", "currency"})
     is_described = "status" in row or not SIZES.isdisjoint(row) or len(row.keys() & SUBSTANCE) > 1
     return is_described and not IDENTITY.isdisjoint(row)
 

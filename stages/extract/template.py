@@ -7,7 +7,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from stages.extract.data.json_paths import Path, follow, objects_in
-from stages.extract.data.matching import pairs_of, unshown_records
+from stages.extract.data.matching import Pair, pairs_of, unshown_records
 from stages.extract.documents import JsonObject
 from stages.extract.markup.runs import wrap_runs
 from stages.extract.page import Listing
@@ -49,15 +49,20 @@ class Template:
             records = self.read_records(records_at(path, page), page, path=path)
             pairs = pairs_of(listings, records, page.country)
             listings += unshown_records(listings, records, pairs, page.country)
-            for listing, record in pairs:
-                for field, value in record.items():  # the order of its queries says which counts
-                    if field not in listing or self.fields[field][0].path is not None:
-                        listing[field] = value
+            self._join(pairs, 0)
         for number, path in enumerate(self.record_paths("card_data"), 1):
             records = self.read_records(records_at(path, page), page, number)
-            for listing, record in pairs_of(listings, records, page.country):
-                listing.update(record | listing)
+            self._join(pairs_of(listings, records, page.country), number)
         return listings
+
+    def _join(self, pairs: list[Pair], record_set: int) -> None:
+        """Where a card and its record both have a field, the order of its queries decides."""
+        for listing, record in pairs:
+            for field, value in record.items():
+                first = self.fields[field][0]
+                is_first = first.path is not None and first.record_set == record_set
+                if is_first or field not in listing:
+                    listing[field] = value
 
     def cards(self, page: ParsedPage) -> list[LexborNode]:
         css = ", ".join(query.css for query in self.queries.get("card", ()) if query.css)

@@ -42,10 +42,43 @@ def test_learned_paths_into_embedded_data_are_ordinary_selectors():
 def test_a_further_page_is_read_by_the_same_template_until_it_is_forgotten():
     reader = PageReader("DE")
     first = reader.read(flats(FLAT), URL)
-    richer = flats(FLAT.replace("</div>", "<b>{h.beds} Schlafzimmer</b></div>"))
-    assert reader.read(richer, URL).selectors == first.selectors
+    restyled = flats(FLAT.replace("<h2>", '<h2 class="name">'))
+    assert reader.read(restyled, URL).selectors == first.selectors
     reader.forget_template()
-    assert "bedrooms" in reader.read(richer, URL).selectors
+    assert reader.read(restyled, URL).selectors["title"] == "h2.name"
+
+
+def state(**more):
+    hits = [{"id": h.id, "price": h.price, "area": h.area, "city": "Bonn"} | more for h in HOMES]
+    return f"<script>state = {json.dumps({'hits': hits})}</script>"
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "field"),
+    [
+        (flats(FLAT), flats(FLAT.replace("</div>", "<b>2 Schlafzimmer</b></div>")), "bedrooms"),
+        (flats(FLAT), flats(FLAT.replace("h2", "h3")), "title"),
+        (state(yearBuilt=None), state(yearBuilt=1987), "year_built"),
+    ],
+    ids=["on cards", "in another place", "in data"],
+)
+def test_a_field_that_first_turns_up_on_a_later_page_is_read(first, later, field):
+    reader = PageReader("DE")
+    reader.read(first, URL)
+    assert [field in one for one in reader.read(later, URL).listings] == [True] * 4
+
+
+@pytest.mark.parametrize("first", [state(), flats(FLAT)], ids=["data", "cards"])
+def test_a_flag_that_first_turns_up_in_a_later_pages_data_is_obeyed(first):
+    reader = PageReader("DE")
+    assert len(reader.read(first, URL).listings) == 4
+    later = first.replace(state(), "") + state(InternetEntireListingDisplayYN=False)
+    assert reader.read(later, URL).listings == []
+
+
+def test_bedrooms_in_the_data_outrank_the_word_studio():
+    html = flats(FLAT.replace("Flat", "Studio")) + state(bedrooms=1)
+    assert [row["bedrooms"] for row in rows(html, "DE")] == [1] * 4
 
 
 def test_a_price_in_a_new_place_makes_the_page_be_studied_again():
