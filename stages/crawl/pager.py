@@ -108,6 +108,8 @@ class Pager:
         page, result = shown.page, self.result
         places = {listing_key(row): place for place, row in enumerate(page.listings)}
         if frozenset(places) in self.contents:
+            if shown.defect:  # Its own listings may have failed to load.
+                self._note_gap(shown.defect)
             return False
         self._note_moves(places)
         new = {key: place for key, place in places.items() if key not in self.places}

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from stages.crawl import client, pager
+from stages.crawl.browser import find_chromium
 from tests.broker import (
     BLOCK_PAGE,
     card,
@@ -146,3 +147,19 @@ def test_a_304_updates_the_paging_headers(broker):
     result = read(f"{broker.origin}/api", cache)
     assert broker.statuses[-3:] == [304, 304, 200]
     assert (len(result.rows), result.is_complete()) == (23, True)
+
+
+@pytest.mark.skipif(not find_chromium(), reason="Chromium is not on the PATH")
+@pytest.mark.parametrize("shown_meanwhile", [0, 1])
+def test_a_result_page_whose_data_request_failed_is_no_complete_read(broker, shown_meanwhile):
+    """The second page shows nothing, or the first page's listings until its own have loaded."""
+    first = "<meta charset=utf-8>" + "".join(map(card, broker.stock(8).homes))
+    broker.routes = {
+        "/kaufen?page=1": html(first),
+        "/kaufen?page=2": html(first * shown_meanwhile + "<script>fetch('/cards')</script>"),
+        "/cards": (500, {}, ""),
+        "/kaufen?page=3": (404, {}, ""),
+    }
+    reading = read(broker.url + "?page={page}", render=True)
+    assert len(reading.rows) == 8
+    assert "answers 500" in reading.partial
