@@ -16,6 +16,7 @@ from stages.parse.cells import read_cell
 NEARLY_ALL = 0.8
 # Right after new selectors or a new FairAsk, a smaller share is enough to suspect the reading.
 MANY = 1 / 3
+SHORT_PAUSE_DAYS = 14  # in a longer pause between reads, that many prices may really change
 FEWEST_FOR_A_SHARE = 5  # listings; fewer may all change on one day by chance
 SELF_CHANGING = {"days_on_market", "updated"}  # fields that change every day, which is no event
 ONLY_AS_SHOWN = {"price", "sold_price", "status"}  # fields whose old value is never kept
@@ -34,7 +35,7 @@ class Comparison(Struct):
         """The old and new fields of the listings that both the record and the read have."""
         return [(old.fields, self.rows[position]) for position, old in self.known.items()]
 
-    def changed_readings(self, has_new_reader: bool) -> set[str]:
+    def changed_readings(self, has_new_reader: bool, days_unread: int) -> set[str]:
         """Which of price, status, date and name changed on too many listings to be real."""
         pairs = self._pairs()
         priced = [(old, new) for old, new in pairs if "price" in old and "price" in new]
@@ -44,7 +45,7 @@ class Comparison(Struct):
             "date": sum("date" in old and old["date"] != new.get("date") for old, new in pairs),
             "name": sum(name_of(old) != name_of(new) for old, new in pairs),
         }
-        share = MANY if has_new_reader else NEARLY_ALL
+        share = MANY if has_new_reader and days_unread <= SHORT_PAUSE_DAYS else NEARLY_ALL
         return {
             aspect
             for aspect, count in counts.items()

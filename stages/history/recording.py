@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from stages.extract.page import Listing, value_of
 from stages.history import plausibility
+from stages.history.clock import days_between
 from stages.history.comparison import (
     Comparison,
     changed_fields,
@@ -59,9 +60,11 @@ class _Recorder:
     ) -> None:
         self.store, self.result, self.comparison, self.at = store, result, comparison, at
         self.country = store.market.country
-        self.reread = comparison.changed_readings(has_new_reader=store.state.reader != store.reader)
+        state, day = store.state, store.calendar.day
+        days_unread = days_between(day(state.last_good or at), day(at))
+        self.reread = comparison.changed_readings(state.reader != store.reader, days_unread)
         # Format 1, which noted no reader, mixed up the badges of cards and of own pages.
-        if store.state.first_read and not store.state.reader:
+        if state.first_read and not state.reader:
             self.reread.add("status")
 
     def run(self) -> None:

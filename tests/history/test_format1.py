@@ -101,6 +101,26 @@ def test_pages_that_the_release_never_reached_are_not_new(market, broker):
     assert told(market) == [*PAST, (6, "new", 14, 0, broker.homes[0]["price"])]
 
 
+def test_cuts_during_a_long_pause_before_the_upgrade_are_cuts(market, broker):
+    restore("steady", market, broker)
+    for home in broker.homes[:3] + broker.homes[4:7]:
+        home["price"] -= 9000
+    market.follow(days=120)
+    assert told(market)[: len(PAST)] == PAST
+    assert [change for _, change, *_ in told(market)[len(PAST) :]] == ["price_cut"] * 6
+
+
+def test_a_second_search_on_the_site_is_not_taken_for_a_retired_one(market, broker):
+    """Its row has its old name until its own turn comes."""
+    restore("steady", market, broker)
+    with closing(sqlite3.connect(market.folder / "history.sqlite")) as db, db:
+        db.execute("UPDATE sources SET name = name || '?all' WHERE name LIKE 'http%'")
+    broker.routes["/kaufen?few"] = broker.page(1, broker.homes[:8])
+    market.configure(f"{broker.url}?few", f"{broker.url}?all").follow(days=6)
+    assert told(market) == [change for change in PAST if change[2] < 100]
+    assert market.events().count("new") == 2  # a home and a relisting, both in the past
+
+
 def told(market):
     changes = artifact(market.folder, "clean/changes.parquet")
     rows = zip(
