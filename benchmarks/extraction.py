@@ -14,7 +14,7 @@ from statistics import geometric_mean, median
 from parsel import Selector
 
 from benchmarks.timing import show
-from stages.extract import hrefs, page, text_runs, values
+from stages.extract import hrefs, page, page_shape, text_runs, values
 from stages.extract.reader import PageReader
 from stages.extract.selectors import split_queries
 from stages.parse import addresses, field_values
@@ -67,6 +67,7 @@ def _best_time(work: Callable[[], object]) -> float:
                 is_own = getattr(function, "__module__", "") == module.__name__
                 if is_own and hasattr(function, "cache_clear") and function is not SHAPES:
                     function.cache_clear()
+        page_shape._fields_in.cache_clear()
         started = time.process_time()
         work()
         times.append(1000 * (time.process_time() - started))

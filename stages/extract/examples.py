@@ -79,10 +79,11 @@ def selectors_for_example(
 ) -> dict[str, str]:
     """The selectors for the cards and the example's fields. `read` is the page without them."""
     index = survey.index
-    is_read = read.kind == "results" and any(
+    is_listed = any(
         all(example.is_in(listing, index.country, _EXACT) for example in examples)
         for listing in read.listings
     )
+    is_read = is_listed and read.kind == "results"
     votes = _closest_together([list(_sightings(one, index)) for one in examples], survey)
     is_in_cards = bool(votes) and not set(survey.cards).isdisjoint(votes[0].element.lineage())
     if is_read and not is_in_cards:  # the page's data gave the home
@@ -97,7 +98,7 @@ def selectors_for_example(
         survey.take_as_results([one for one in shared if one.length >= _FEWEST_TEXTS][:1], [])
     card = next((one for one in votes[0].element.lineage() if one in survey.cards), None)
     is_whole = all(card in vote.element.lineage() for vote in votes)
-    if card is None or (read.kind == "detail" and not is_whole):  # a home's own page
+    if card is None or (read.kind == "detail" and (is_listed or not is_whole)):  # its own page
         index.root.node.attrs[CARD_MARK] = ""
         queries_of = {vote.field: _best_query(vote, index.root, [], index) for vote in votes}
         return {field: query.replace(":scope", "body") for field, query in queries_of.items()}

@@ -82,12 +82,13 @@ def flags_named_in(html: str) -> set[str]:
 
 def _unread(card: LexborNode, row: Listing, country: str | None) -> set[str]:
     """The fields that a card shows and its row lacks."""
-    lines = set(lines_of(card))
+    lines = lines_of(card)
     shown = {"url", "title"} if row else set()
     if "price" not in row and any(_kind_of(line, country) == "price" for line in lines):
         shown.add("price")
-    for line in lines.difference(row.values()):
-        if len(line) <= FEW_WORDS:
+    taken = "\n".join(row.values())
+    for line in lines:
+        if len(line) <= FEW_WORDS and line not in taken:
             shown.update(_fields_in(line, country))
     return shown.difference(row)
 

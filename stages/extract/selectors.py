@@ -134,7 +134,8 @@ def _status_among(lines: list[str], country: str | None) -> str:
 def select_in_card(
     field: str, query: Query, card: LexborNode, site: Site, country: str | None
 ) -> str | None:
-    texts = raw_texts(field, query, card, country)
+    if not (texts := raw_texts(field, query, card, country)):
+        return None
     if query.attribute == "onclick" and field == "url":
         texts = [link_in_script(text) or "" for text in texts]
     elif query.attribute == "href" and field == "coordinates":

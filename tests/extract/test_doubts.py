@@ -109,3 +109,11 @@ def test_an_example_that_is_not_on_the_page_is_named():
         read(flats(FLAT), examples={"price": "123456"})
     with pytest.raises(UsageError, match="give a number"):
         read(flats(FLAT), examples={"price": "cheap"})
+
+
+def test_an_example_from_the_pages_data_keeps_the_reading():
+    hits = ", ".join(f"{{id: {n}, price: {n}000, area: {n // 4}}}" for n in range(301, 313))
+    body = f"<div><p>301.000 €</p><p>75 m²</p></div><script>state = {{hits: [{hits}]}}</script>"
+    mended = read(body, examples={"price": "301000", "area": "75"})
+    assert figures(mended) == figures(read(body))
+    assert len(mended.listings) == 12
