@@ -1,6 +1,6 @@
 """Reads one site: its result pages, then the own pages of missing, new and changed listings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from stages.crawl.client import AskedToWait
 from stages.crawl.fetcher import CachedPage, Fetcher, open_fetcher
@@ -54,9 +54,16 @@ def _look_afresh(
 ) -> None:
     """Add the missing listings that are on the pages after all, in cards that look different."""
     seen = set(map(listing_key, result.rows))
-    found = {listing_key(row): row for row in fetcher.read_afresh()}
+    # The two readings of one card may differ in whether they find its reference.
+    seen_by_link = {_key_by_link(row) for row in result.rows if "url" in row}
+    afresh = (row for row in fetcher.read_afresh() if _key_by_link(row) not in seen_by_link)
+    found = {listing_key(row): row for row in afresh}
     rows = result.rows + [row for key, row in found.items() if key not in seen]
     for position, listing in sorted(compare(rows).known.items()):
         if position >= len(seen) and listing.id in missing:
             result.rows = [*result.rows, rows[position]]
             result.still_offered.pop(listing.id, None)
+
+
+def _key_by_link(row: Listing) -> Hashable:
+    return listing_key(row | {"id": ""})
