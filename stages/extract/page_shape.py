@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborNode
 from stages.extract.markup.page_index import announces_similar_homes
 from stages.extract.page import Listing
 from stages.extract.parsed_page import ParsedPage
-from stages.extract.selectors import lines_of, matches
+from stages.extract.selectors import Query, lines_of, matches
 from stages.extract.template import Template, records_at
 from stages.extract.text_runs import FEW_WORDS, read_run
 from stages.parse.field_names import GUESS, PRICES, field_of_name
@@ -54,7 +54,7 @@ class PageShape:
         unread = [_unread(card, row, page.country) for card, row in zip(cards, rows, strict=False)]
         return cls(
             most_prices_in_a_card=max(
-                (len(matches(query, one)) for one in cards if query), default=0
+                (_price_count(query, card, page.country) for card in cards if query), default=0
             ),
             unread_prices=kinds.count("price") + sum("price" in fields for fields in unread),
             headings=frozenset(headings),
@@ -72,6 +72,12 @@ class PageShape:
             and self.record_keys <= learned.record_keys
             and self.share_with_area >= learned.share_with_area / 2
         )
+
+
+def _price_count(query: Query, card: LexborNode, country: str | None) -> int:
+    """One element may hold two prices, such as a rent and a sale price."""
+    texts = (node.text(separator=" ", strip=True)[:FEW_WORDS] for node in matches(query, card))
+    return sum(max(1, len(read_run(text, country).figures)) for text in texts)
 
 
 def flags_named_in(html: str) -> set[str]:

@@ -30,6 +30,7 @@ from stages.parse.field_names import SIZES
 log = logging.getLogger(__name__)
 
 _FEWEST_TO_LEARN_FROM = 3  # listings; fewer do not show what the cards have in common
+_HOME_FIELDS = {"price", "status", *SIZES}  # a card that states none of these is no listing
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,9 @@ class PageReader:
         """Run a template. This takes the cards out of the parsed page."""
         raw = template.read(parsed, cards)
         kept = rows.without_non_listings(raw, cards, parsed.site, "card" in template.given)
-        lines = parsed.remove_cards(cards)
+        # A card selector such as `#content > div` also matches the pager, which must stay.
+        homes = [card for card, row in zip(cards, raw, strict=False) if row.keys() & _HOME_FIELDS]
+        lines = parsed.remove_cards(homes)
         shape = PageShape.of(template, parsed, cards, raw, lines)
         listings = rows.align(kept, self.country, is_feed=parsed.data is not None)
         page = self._with_surroundings(listings, parsed, lines)

@@ -180,3 +180,13 @@ def test_an_api_that_gives_no_link(query, rest, target, has_more):
     reply = {"items": [{"id": 1, "price": 90000, "area": 40}], **rest}
     result = PageReader("DE").read(json.dumps(reply), URL + query)
     assert (result.next_page, result.has_more) == (target and URL + target, has_more)
+
+
+def test_a_pager_that_the_card_selector_also_matches_is_found():
+    homes = "".join(
+        f'<div><a href="/home/{n}">Flat {n}</a><p>${n}10,000</p><p>{n}50 sq ft</p></div>'
+        for n in range(5, 9)
+    )
+    html = f'<div id="content">{homes}<div>{links(1, 2, 3)}</div></div>'
+    result = PageReader("US", {"card": "#content > div"}).read(html, URL)
+    assert (len(result.listings), result.next_page) == (4, f"{URL}?page=2")

@@ -274,3 +274,16 @@ def test_a_home_that_is_featured_on_another_page_has_one_link():
     ]
     links = [one["url"] for html in pages for one in reader.read(html, URL).listings]
     assert (len(links), len(set(links))) == (12, 9)
+
+
+def test_a_later_card_with_a_rent_and_a_price_is_read_as_on_a_first_page():
+    def cards(prices):
+        return "".join(
+            f'<article><a href="/casa/{n}">Casa {n}</a><p class="val"><span>{price}</span></p><p>{80 + n} m²</p></article>'
+            for n, price in enumerate(prices)
+        )
+
+    reader = PageReader("BR")
+    reader.read(cards(f"R$ {n}50.000" for n in range(3, 7)), URL)
+    later = cards(["R$ 1.000 / R$ 350.000", "R$ 2.100 / R$ 620.000", "R$ 410.000", "R$ 520.000"])
+    assert reader.read(later, URL).listings == PageReader("BR").read(later, URL).listings
