@@ -28,7 +28,7 @@ from stages.models.valuation.valuer import Valuer
 from stages.models.valuation.warnings import joined, other_terms, unused_facts
 from stages.models.valuation.yields import HOMES_AT_ONCE, rent_estimates, yields
 from stages.normalize.listings import read_homes
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 from stages.runner.staleness import SOURCE_DUE, reasons
 from stages.spec.columns import KEY, STANDARD, out_of_the_way
 from stages.spec.config import Config, load_config
@@ -215,7 +215,7 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     def text(cell: object) -> str | None:
         if isinstance(cell, bool | np.bool_):
             return "yes" if cell else "no"
-        return typed(cell) if isinstance(cell, float) else str(cell).strip() or None
+        return number_text(cell) if isinstance(cell, float) else str(cell).strip() or None
 
     if table.columns.has_duplicates:
         raise UsageError(f"Two columns are named '{table.columns[table.columns.duplicated()][0]}'.")

@@ -27,7 +27,7 @@ from stages.normalize.listings import (
 from stages.normalize.sources import known_headers, type_sources
 from stages.parse.meanings import HOMES
 from stages.parse.vectorized import map_distinct
-from stages.parse.vocabulary import squeeze
+from stages.parse.vocabulary import match_key
 from stages.spec.columns import KEY, LAPSED, PAGE_FIGURES, RESERVED
 from stages.spec.errors import FairAskError
 from stages.spec.layout import SourceLayout
@@ -76,7 +76,7 @@ def clean(
         raise FairAskError("There are no listings to clean: the sources gave none.")
     extras = extra_kinds(raw, market.country)
     table, blanked, conventions, warnings = type_sources(raw, sources, market, extras)
-    profile = markets.settle(_first_listings(table, first_read, sources, market), market)
+    profile = markets.market_profile(_first_listings(table, first_read, sources, market), market)
     profile = replace(profile, extras=extras, headers=known_headers(sources))
     table = _with_page_figures(in_area_unit(table, profile.area_unit), raw, sources, profile)
     corrected = read_corrections(corrections, table, profile)
@@ -197,7 +197,7 @@ def _filters(table: pd.DataFrame, settings: CleanSettings) -> Iterator[Rule]:
     for name in ("property_type", "city"):
         if setting := getattr(settings, name):
             listed = [setting] if isinstance(setting, str) else setting
-            is_wanted = map_distinct(table[name], squeeze).isin(list(map(squeeze, listed)))
+            is_wanted = map_distinct(table[name], match_key).isin(list(map(match_key, listed)))
             if name == "property_type":  # "apartment" also asks for "Wohnung" and "Condo"
                 is_wanted |= table["_kind"].isin([text.lower() for text in listed])
             yield ~is_wanted, f"filtered out: {name}"

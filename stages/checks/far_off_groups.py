@@ -16,7 +16,7 @@ from stages.models.features.table import robust_std, sample
 from stages.normalize.listings import unknown_types
 from stages.parse.countries import convert_area
 from stages.parse.vectorized import map_distinct
-from stages.parse.vocabulary import squeeze
+from stages.parse.vocabulary import match_key
 from stages.spec.market_profile import MarketProfile
 
 _FEWEST = 5  # priced listings; a smaller source is judged row by row
@@ -154,7 +154,7 @@ def _figures(priced: pd.DataFrame) -> pd.DataFrame:
     district = priced["neighborhood"].fillna(priced["postal_code"])
     figures = {"price": price, "area": area, "rate": price - area, "cell": map_cells(priced, 0.02)}
     places = {"district": district, "city": priced["city"]}
-    places = {name: map_distinct(names, squeeze) for name, names in places.items()}
+    places = {name: map_distinct(names, match_key) for name, names in places.items()}
     counts = {name: priced[name] for name in ("bedrooms", "rooms")}
     return pd.DataFrame(figures | places | counts | {"region": map_cells(priced, 0.5)})
 

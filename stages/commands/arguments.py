@@ -5,13 +5,13 @@ import json
 import re
 from collections.abc import Mapping
 
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.spec.columns import RESERVED, STANDARD
 from stages.spec.errors import UsageError
 
 
 def check_country(country: str | None) -> None:
-    if country and not customs(country).currency:
+    if country and not country_defaults(country).currency:
         raise UsageError(f"--country: '{country}' is no country code such as DE, GB or US.")
 
 

@@ -26,7 +26,7 @@ from stages.extract.reader import PageReader
 from stages.extract.selectors import split_queries
 from stages.normalize import market as markets
 from stages.normalize.listings import in_area_unit, type_source
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.field_names import PARTS
 from stages.spec.columns import STANDARD
 from stages.spec.errors import SourceError, UsageError
@@ -114,11 +114,11 @@ def typed_rows(listings: list[Listing], country: str | None) -> tuple[list[Row],
     """The listings as `clean` would type them, and the unit of their areas."""
     market = Market(country=country)
     if not listings:
-        return [], customs(country).area_unit
+        return [], country_defaults(country).area_unit
     raw = pd.DataFrame(listings, dtype="str")
     table = type_source(raw, SourceLayout(kind="site"), MarketProfile(country=country)).listings
     table = markets.with_implied_terms(table, pd.Series("", raw.index), market)
-    area_unit = markets.settle(table, market).area_unit
+    area_unit = markets.market_profile(table, market).area_unit
     table = in_area_unit(table, area_unit).round({"area": 2, "lot_area": 2})
     table["currency"] = table["currency"].where(table["price"].notna())
     table["date"] = table["date"].dt.strftime("%Y-%m-%d")

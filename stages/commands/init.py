@@ -32,7 +32,7 @@ from stages.files.price_column import UnclearPriceError
 from stages.files.raw_table import stack
 from stages.files.source_files import read_files
 from stages.history.timeline import NO_EVENTS
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.render.formats import Formats
 from stages.spec.columns import STANDARD
 from stages.spec.config import check_url
@@ -116,7 +116,7 @@ def _country_of_site(source: str) -> str | None:
     domain = (urlsplit(source).hostname or "").rpartition(".")[2] if is_url(source) else ""
     country = "GB" if domain == "uk" else domain.upper()
     is_national = len(domain) == 2 and domain.isalpha() and domain not in NOT_NATIONAL
-    return country if is_national and customs(country).currency else None
+    return country if is_national and country_defaults(country).currency else None
 
 
 def _sample(source: str, country: str | None, examples: dict[str, str], folder: Path) -> Sample:
@@ -221,7 +221,9 @@ def _country_of_currency(market: MarketProfile) -> str | None:
     if not currency or (currency == "USD" and market.area_unit != "sqft"):
         return None
     return (
-        currency[:2] if currency != "EUR" and customs(currency[:2]).currency == currency else None
+        currency[:2]
+        if currency != "EUR" and country_defaults(currency[:2]).currency == currency
+        else None
     )
 
 

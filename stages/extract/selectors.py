@@ -21,7 +21,7 @@ from stages.parse import meanings
 from stages.parse.cells import is_on_request
 from stages.parse.field_names import PRICES
 from stages.parse.figures import Quantity
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 from stages.parse.scanner import scan
 from stages.spec.errors import UsageError
 
@@ -188,7 +188,7 @@ def _first_value(
 def write_quantity(quantity: Quantity) -> str:
     """A figure without the words around it, which may call it something else."""
     period = f"/ {quantity.period}" if quantity.period else None
-    return " ".join(filter(None, (typed(quantity.value), quantity.unit, period)))
+    return " ".join(filter(None, (number_text(quantity.value), quantity.unit, period)))
 
 
 def _with_unit(field: str, value: str, unit: str) -> str:

@@ -100,7 +100,7 @@ def status_badge(text: str, country: str | None) -> str | None:
     """The status that leads "Sold", "SOLD: 12 Elm St" or "Sold 4 March 2025"."""
     lead = _LEADING_WORDS.match(text) if len(text) <= 2 * FEW_WORDS else None
     word = look_up(lead[0], "status", country) if lead else None
-    return lead[0].strip() if lead and word and not word.weak else None
+    return lead[0].strip() if lead and word and not word.is_vague else None
 
 
 def read_figures(text: str, country: str | None) -> TextRun:
@@ -206,7 +206,7 @@ def _badges(text: str, country: str | None) -> tuple[tuple[str, str], ...]:
         found.append(("deal", deal))
     word = look_up(text, "type", country)
     # "Garage" or "Office" alone is as often an amenity as the thing for sale.
-    is_type = word and word.meaning in (*meanings.HOMES, "land") and not word.weak
+    is_type = word and word.meaning in (*meanings.HOMES, "land") and not word.is_vague
     if is_type or (deal and meanings.type_in_title(text, country)):  # "Condo for sale"
         found.append(("property_type", text))
     if is_on_request(text, country):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from stages.extract.hrefs import absolute
 from stages.extract.page import Listing
 from stages.extract.values import valid_unicode
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 from stages.spec.errors import SourceError
 
 if TYPE_CHECKING:
@@ -41,6 +41,6 @@ def _as_listing(row: Mapping[str, Any], base: str) -> Listing:
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
-        return typed(value) if math.isfinite(value) else ""
+        return number_text(value) if math.isfinite(value) else ""
     text = value.get_text(" ") if hasattr(value, "get_text") else str(value)
     return " ".join(valid_unicode(text).split())

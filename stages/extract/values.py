@@ -16,7 +16,7 @@ from stages.parse import meanings
 from stages.parse.cells import is_missing, is_on_request
 from stages.parse.field_names import COUNTS, PLACES, PRICES, split_words
 from stages.parse.field_values import COORDINATE_PAIR, value_fits
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 from stages.parse.phrases import is_phrase, listed
 
 FIGURE_FIELDS = frozenset((*PRICES, "monthly_fee", "area", "lot_area", *COUNTS, "year_built"))
@@ -139,7 +139,7 @@ def _bare_number(field: str, text: str) -> str | None:
     # `87.50` and `87.125` m² are decimals, but `350.000` may be a price as people write it.
     could_be_grouped = text[-4:-3] == "." and (field != "area" or len(text) == len("1.250"))
     if _DECIMAL.fullmatch(text) and not could_be_grouped:
-        text = typed(float(text))
+        text = number_text(float(text))
     is_code = field in COUNTS and len(text.partition(".")[0]) > 2  # no home has 100 rooms
     is_placeholder = not text.strip("0.,' ") and field not in ("bedrooms", "parking", "floor")
     is_placeholder |= field == "area" and 0 < (value_of("area", text, None) or 0) < SMALLEST_AREA

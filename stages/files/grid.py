@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from stages.parse.field_names import GUESS, field_of_name
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 
 HEADER_WITHIN = 100  # rows from the top
 MAX_COLUMNS = 2000
@@ -74,7 +74,9 @@ def cell_text(value: Any) -> str | None:
             return str(value).lower()
         case int() | float() | Decimal():
             is_nan = value != value
-            return None if is_nan else typed(value if isinstance(value, int) else float(value))
+            return (
+                None if is_nan else number_text(value if isinstance(value, int) else float(value))
+            )
         case datetime() if value.time() == time():
             return value.date().isoformat()
         case date():

@@ -18,7 +18,7 @@ from stages.parse.field_names import (
     label_as,
     plain_name,
 )
-from stages.parse.vocabulary import squeeze
+from stages.parse.vocabulary import match_key
 from stages.spec.columns import RESERVED
 from stages.spec.errors import UsageError, suggestion
 
@@ -119,7 +119,7 @@ def _unused(name: str, used: set[str]) -> str:
 
 def _mapped(name: str, header: str, columns: list[Column], country: str | None) -> Column:
     exact = [column for column in columns if column.header == header]
-    alike = [column for column in columns if squeeze(column.header) == squeeze(header)]
+    alike = [column for column in columns if match_key(column.header) == match_key(header)]
     if not (exact or alike):
         advice = suggestion(header, [column.header for column in columns])
         raise UsageError(f"`columns:` takes {name} from '{header}', which is no header. {advice}")

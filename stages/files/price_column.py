@@ -10,7 +10,7 @@ from stages.files.price_evidence import (
     rank_correlation,
     rate_among,
 )
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.field_names import GUESS, PRICES, field_of_name, fields_in, label_as
 from stages.parse.field_values import column_fits
 from stages.spec.errors import UsageError
@@ -97,7 +97,7 @@ def _unnamed_prices(
 
 def _best_price(rivals: list[Column], area: Column | None, country: str | None) -> Column:
     """The first of the rivals, unless another that differs has as good a claim."""
-    currencies = (None, customs(country).currency)
+    currencies = (None, country_defaults(country).currency)
     local = [one for one in rivals if (one.label and one.label.unit) in currencies]
     if local and local[0].is_vague == rivals[0].is_vague:  # "Price" beside "Price (USD)"
         rivals = local

@@ -7,7 +7,7 @@ from stages.extract.page import Listing
 from stages.history.comparison import FEWEST_FOR_A_SHARE, NEARLY_ALL, Comparison
 from stages.history.crawl_result import CrawlResult
 from stages.history.store import HistoryStore, SourceState
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 
 # No market loses 40% of its homes between two reads, but a broken site or export often does.
 MUCH_SMALLER = 0.6
@@ -28,7 +28,7 @@ def reason_to_ignore(
     is_enough = min(len(listed), len(result.rows)) >= FEWEST_FOR_A_SHARE
     if is_enough and not _priced(result.rows) and _priced(listed) >= NEARLY_ALL * len(listed):
         return "its listings no longer show a price; the site may have been redesigned"
-    currency = store.market.currency or customs(store.market.country).currency
+    currency = store.market.currency or country_defaults(store.market.country).currency
     if (switch := comparison.other_currency()) and switch[1] != currency:
         old, new = switch
         return f"its prices are in {new}, not {old}. If that is to stay, set `market.currency`"

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from stages.normalize.decimal_separator import Evidence, decimal_for
 from stages.parse.cells import ParsedCell, read_cell, stray_word
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.figures import Quantity
 from stages.parse.numbers import decimal_mark, is_ambiguous
 from stages.parse.vectorized import by_shape, distinct
@@ -58,7 +58,7 @@ def read_amounts(
     comparable = [group for group in groups if scale == 1 or not _has_own_scale(group)]
     evidence = Evidence(
         proven=_proven_decimal(groups, undecided if field == "price" else []),
-        local=usual_decimal or customs(country).decimal,
+        local=usual_decimal or country_defaults(country).decimal,
         typical=_typical(comparable) if undecided else None,
         is_rare=_count(undecided) < _RARE * _count(groups),
         is_scaled=scale != 1,

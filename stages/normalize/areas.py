@@ -4,7 +4,7 @@ import pandas as pd
 
 from stages.normalize.raw_columns import Fields, RawColumns
 from stages.parse import meanings
-from stages.parse.countries import M2_PER_UNIT, customs
+from stages.parse.countries import M2_PER_UNIT, country_defaults
 from stages.parse.vectorized import first_stated
 from stages.spec.layout import SourceLayout
 
@@ -68,7 +68,7 @@ def _checked_against_the_house(
     """The lots and their units. Bare numbers too small for their houses are acres, or blanked."""
     ratio = (lot / area).where(lot_unit.isna())
     is_too_small = ratio < _SMALLEST_LOT
-    usual_unit = customs(raw.country).area_unit
+    usual_unit = country_defaults(raw.country).area_unit
     is_in_feet = (area_unit.fillna(usual_unit or "") == "sqft").any()
     if is_in_feet and raw.country in _LOTS_IN_ACRES and is_too_small.sum() > ratio.count() / 2:
         # Some exports give small lots in square feet and only the large ones in acres.

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from stages.normalize.prices import PER_YEAR
-from stages.parse.countries import M2_PER_UNIT, customs, least_per_dollar
+from stages.parse.countries import M2_PER_UNIT, country_defaults, least_per_dollar
 from stages.parse.meanings import share_a_sign
 from stages.parse.vectorized import map_distinct
 from stages.spec.market_profile import MarketProfile
@@ -51,7 +51,7 @@ def _currencies(listings: pd.DataFrame, market: Market) -> pd.Series:
     """Bare prices are in the market's currency, unless most of their source's state another."""
     price = listings["price"]
     currency = listings["currency"]
-    implied = market.currency or customs(market.country).currency
+    implied = market.currency or country_defaults(market.country).currency
     stated = commonest(currency)
     if stated and market.currency and share_a_sign(stated, market.currency) and not market.country:
         # Without a country, "$" was read as the best-known dollar.
@@ -103,7 +103,7 @@ def commonest(values: pd.Series) -> str | None:
     return str(counts.idxmax()) if len(counts) else None
 
 
-def settle(listings: pd.DataFrame, market: Market) -> MarketProfile:
+def market_profile(listings: pd.DataFrame, market: Market) -> MarketProfile:
     """The market's currency, deal and units: as set, or else as most of these listings have."""
     priced = listings[["price", "deal", "currency", "_period"]]
     priced = priced[priced["price"].notna()] if priced["price"].notna().any() else priced
@@ -131,7 +131,7 @@ def _local_area_unit(listings: pd.DataFrame, country: str | None) -> str | None:
     are_most_bare = len(bare) >= max(_FEWEST_FOR_A_LEVEL, len(areas) / 2)
     if country and are_most_bare and _SQUARE_METRES[0] <= bare.median() <= _SQUARE_METRES[1]:
         return "m2"
-    return customs(country).area_unit
+    return country_defaults(country).area_unit
 
 
 def _usual_currency(listings: pd.DataFrame) -> str | None:
@@ -146,7 +146,7 @@ def _usual_currency(listings: pd.DataFrame) -> str | None:
 def implausible_price_level(listings: pd.DataFrame, market: Market) -> str | None:
     """What to tell the user, if the prices are too low for any home in their currency."""
     # An unknown unit is taken as square feet, which gives the higher price per m².
-    usual_unit = market.area_unit or customs(market.country).area_unit or "sqft"
+    usual_unit = market.area_unit or country_defaults(market.country).area_unit or "sqft"
     m2 = map_distinct(listings["_area_unit"].fillna(usual_unit), M2_PER_UNIT.get, "float64")
     per_m2 = listings["price"] / (listings["area"] * m2)
     if currency := commonest(listings["currency"]):

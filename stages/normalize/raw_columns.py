@@ -8,7 +8,7 @@ import pandas as pd
 
 from stages.normalize.amounts import AMBIGUOUS, read_amounts
 from stages.parse.cells import is_missing, read_coordinate
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.dates import day_order, read_date
 from stages.parse.numbers import MARKED_FRACTION
 from stages.parse.vectorized import (
@@ -131,7 +131,7 @@ class RawColumns:
         fewer, more = sorted([votes["day"], votes["month"]])
         if not more:
             usual = self.usual.get(name)
-            return usual if isinstance(usual, bool) else customs(self.country).day_first
+            return usual if isinstance(usual, bool) else country_defaults(self.country).day_first
         if fewer > _SLIPS * more:
             return None
         self.conventions[name] = votes["day"] > votes["month"]

@@ -31,7 +31,7 @@ _PER_DOLLAR = {
 }
 
 
-class Customs(NamedTuple):
+class CountryDefaults(NamedTuple):
     currency: str | None = None
     decimal: str | None = None
     day_first: bool | None = None
@@ -39,9 +39,9 @@ class Customs(NamedTuple):
 
 
 @cache
-def customs(country: str | None) -> Customs:
+def country_defaults(country: str | None) -> CountryDefaults:
     if not country:
-        return Customs()
+        return CountryDefaults()
     from babel import Locale, UnknownLocaleError, numbers
 
     currency = next(iter(numbers.get_territory_currencies(country)), None)
@@ -49,11 +49,11 @@ def customs(country: str | None) -> Customs:
     try:
         locale = Locale.parse(f"und_{country}")
     except (UnknownLocaleError, ValueError):
-        return Customs(currency, area_unit=area_unit)
+        return CountryDefaults(currency, area_unit=area_unit)
     short_date = locale.date_formats["short"].pattern
     # A country that writes the year first has no custom for dates that end with it.
     day_first = None if short_date.startswith("y") else short_date.startswith("d")
-    return Customs(currency, numbers.get_decimal_symbol(locale), day_first, area_unit)
+    return CountryDefaults(currency, numbers.get_decimal_symbol(locale), day_first, area_unit)
 
 
 def least_per_dollar(currency: str | None) -> float:

@@ -81,7 +81,7 @@ def field_of_name(name: str, country: str | None = None) -> Label | None:
     label = _listed_name(name, country)
     key = look_up(name, "key") if label is None or label.penalty >= VAGUE else None
     if key:
-        label = Label(key.meaning, VAGUE if key.weak else 1, label.unit if label else None)
+        label = Label(key.meaning, VAGUE if key.is_vague else 1, label.unit if label else None)
     if label is None and _KEY_PATH.fullmatch(name):
         label = _field_of_path(name, country)
     elif label is None:
@@ -197,7 +197,7 @@ def _look_up_name(name: str, terms: list[Term], country: str | None) -> Label | 
     )
     for penalty, attempt in attempts:
         if word := look_up(attempt, "field", country):
-            return Label(word.meaning, penalty + (VAGUE if word.weak else 0))
+            return Label(word.meaning, penalty + (VAGUE if word.is_vague else 0))
     return None
 
 
@@ -361,7 +361,7 @@ def _mentioned_field(
         if f" {run} " in matched:
             continue
         word = look_up(run, "field", country)
-        field = word.meaning if word and not word.weak else more_names.get(run)
+        field = word.meaning if word and not word.is_vague else more_names.get(run)
         if field is None and run in ("surface", "size"):
             field = "area"
         if field and field not in ("url", "unit"):

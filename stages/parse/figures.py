@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.numbers import decimal_mark, is_ambiguous, read_number
 from stages.parse.phrases import is_phrase
 from stages.parse.vocabulary import Term, lexicon
@@ -244,7 +244,7 @@ class FigureReader:
             return None  # no price is written to a tenth of a cent
         if self.decimal:
             return self.decimal
-        local = customs(self.country).decimal
+        local = country_defaults(self.country).decimal
         mark, follows_one_digit = figure.digits[-4], figure.digits[1] in ".,"
         if figure.scale >= 1e6:  # "1.250 Mio." is more often 1.25 million than 1.25 billion
             return mark if follows_one_digit else local

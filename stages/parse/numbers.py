@@ -7,7 +7,7 @@ MAX_DIGITS = 30
 # The 1 of "4+1 131 m²" ends the count of rooms, and is no thousand of the area.
 _NOT_IN_A_LAYOUT = r"(?<!\b\d\+)(?<!\b\d \+ )"
 NUMBER = (
-    r"\d+(?:[.,]\d+)?[eE][+-]?0?\d{1,2}(?![\dA-Za-z])"  # from `typed`, or from a spreadsheet
+    r"\d+(?:[.,]\d+)?[eE][+-]?0?\d{1,2}(?![\dA-Za-z])"  # from `number_text`, or from a spreadsheet
     r"|\d{1,3}(?:[.,]\d{3})?'\d{3}(?:[.,]\d{3})+(?!\d)"  # in Latin America, ' marks millions
     rf"|{_NOT_IN_A_LAYOUT}\d{{1,3}}(?:[ ']\d{{3}})+(?!\d)(?:[.,]\d+)?"
     r"|\d+(?:[.,]\d+)*"
@@ -15,11 +15,11 @@ NUMBER = (
 )
 _TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])\d{2,3}(?=\1))*[.,]\d{3}")  # also India's 12,34,567
-# What `typed` writes for a fraction. The group is the number without the marker.
+# What `number_text` writes for a fraction. The group is the number without the marker.
 MARKED_FRACTION = r"(-?\d+\.\d+)e0"
 
 
-def typed(value: float) -> str:
+def number_text(value: float) -> str:
     """Text for a value that a workbook, JSON or Parquet stored as a number.
 
     Raw listings are text, and `1.250` is 1250 in some countries. The exponent in `1.25e0` marks

@@ -114,7 +114,7 @@ def _first_match(texts: pd.Series, pattern: str) -> pd.Series:
 def _any_of(section: str, country: str | None, meaning: str | None = None) -> str:
     """A pattern for a section's phrases, or for those with one meaning, the longest first."""
     listed = (word for word in words(section, country) if meaning in (None, word.meaning))
-    phrases = {word.text.lower() for word in listed if not word.weak}
+    phrases = {word.text.lower() for word in listed if not word.is_vague}
     spellings = sorted(phrases | set(map(fold, phrases)), key=lambda text: (-len(text), text))
     alternatives = [
         "[ _-]".join(map(re.escape, re.split("[ -]", text))).replace("’", "['’]")

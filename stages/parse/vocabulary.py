@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.numbers import NUMBER
 
 # Where languages disagree about a word and the country does not decide, the earlier one wins.
@@ -55,7 +55,7 @@ def tokens(text: str) -> list[str]:
 class Word(NamedTuple):
     text: str
     meaning: str
-    weak: bool  # counts only as a whole label or cell, never within a sentence
+    is_vague: bool  # counts only as a whole label or cell, never within a sentence
 
 
 class Term(NamedTuple):
@@ -92,11 +92,11 @@ def words(section: str, country: str | None = None) -> list[Word]:
     for language in _languages():
         for meaning, listed in language.sections.get(section, {}).items():
             if section == "currency":  # these are all in one file, which has no countries
-                is_local = meaning == customs(country).currency
+                is_local = meaning == country_defaults(country).currency
             else:
                 is_local = country in language.countries
             for entry in map(str.strip, listed.split(",")):
-                word = Word(entry.rstrip("!?"), meaning, weak="?" in entry)
+                word = Word(entry.rstrip("!?"), meaning, is_vague="?" in entry)
                 if is_local:
                     local.append(word)
                 elif "!" not in entry:
@@ -125,7 +125,7 @@ class Lexicon:
         self.beginnings: set[str] = set()  # the first tokens of longer phrases
         for section in sections:
             for word in words(section, country):
-                if not word.weak:
+                if not word.is_vague:
                     parts = tokens(word.text)
                     self.meanings.setdefault(" ".join(parts), {}).setdefault(section, word.meaning)
                     self.beginnings.update(" ".join(parts[:n]) for n in range(1, len(parts)))
@@ -162,7 +162,7 @@ def mentions(text: str, section: str, country: str | None = None) -> Iterator[tu
             yield term.means[section], term
 
 
-def squeeze(text: str) -> str:
+def match_key(text: str) -> str:
     """One key for a label's spellings: `Wohnfläche`, `wohnflaeche`, `WOHN_FLACHE`."""
     return _NOISE.sub("", fold(text))
 
@@ -172,9 +172,9 @@ _NOISE = re.compile(r"[\W_]+|(?<=[aou])e|(?<=s)s")  # punctuation; the ae, oe, u
 
 @cache
 def _by_key(section: str, country: str | None) -> dict[str, Word]:
-    return {squeeze(word.text) or word.text: word for word in reversed(words(section, country))}
+    return {match_key(word.text) or word.text: word for word in reversed(words(section, country))}
 
 
 def look_up(text: str, section: str, country: str | None = None) -> Word | None:
     """The word that the whole text is."""
-    return _by_key(section, country).get(squeeze(text) or text.strip())
+    return _by_key(section, country).get(match_key(text) or text.strip())

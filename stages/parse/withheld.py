@@ -82,7 +82,7 @@ def personal_kinds(name: str) -> frozenset[str]:
     # Compounds count, such as "Maklertelefon", but the Italian "immobile" is no mobile phone.
     unknown_words = " ".join(word for word in spelled.split() if not look_up(word, "filler"))
     for word in words("contact"):
-        is_telling = len(word.text) >= _SHORTEST_IN_A_COMPOUND and not word.weak
+        is_telling = len(word.text) >= _SHORTEST_IN_A_COMPOUND and not word.is_vague
         if is_telling and fold(word.text) in unknown_words:
             kinds.add(word.meaning)
     if "trait" in kinds:  # "seller_type" names nobody

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from stages.parse.vocabulary import squeeze
+from stages.parse.vocabulary import match_key
 from stages.render.formats import Formats
 from stages.render.metrics import SourceFigures
 from stages.render.templating import web_link
@@ -37,8 +37,8 @@ def _watch_tests(homes: pd.DataFrame, watch: Watch) -> pd.DataFrame:
     for name, bounds in watch.bounds().items():
         values = homes.get(name, pd.Series(index=homes.index, dtype="float64"))
         tests[name] = values.map(bounds.admits, na_action="ignore").astype("boolean")
-    if wanted := {squeeze(place) for place in watch.places()}:
-        places = homes["neighborhood"].map(squeeze, na_action="ignore")
+    if wanted := {match_key(place) for place in watch.places()}:
+        places = homes["neighborhood"].map(match_key, na_action="ignore")
         tests["neighborhood"] = places.isin(wanted).astype("boolean").mask(places.isna())
     return tests
 
@@ -119,9 +119,9 @@ def _watch_warnings(homes: pd.DataFrame, watch: Watch) -> Iterator[str]:
     for name, passes in _watch_tests(homes, watch).items():
         if passes.isna().all():
             yield f"no listing states {name}, so every match is only a possible one"
-    known = {squeeze(name): name for name in homes["neighborhood"].dropna().unique()}
+    known = {match_key(name): name for name in homes["neighborhood"].dropna().unique()}
     for place in watch.places():
-        if known and squeeze(place) not in known:
-            meant = likeliest(squeeze(place), known)
+        if known and match_key(place) not in known:
+            meant = likeliest(match_key(place), known)
             hint = f". It may be spelled '{known[meant]}'" if meant else ""
             yield f"no listing so far has the neighborhood '{place}'{hint}"

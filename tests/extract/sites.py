@@ -6,7 +6,7 @@ from typing import NamedTuple
 from stages.extract.reader import PageReader
 from stages.parse import meanings
 from stages.parse.cells import NUMERIC_FIELDS, read_cell, read_coordinate
-from stages.parse.countries import customs
+from stages.parse.countries import country_defaults
 from stages.parse.dates import read_date
 from stages.spec.columns import STANDARD
 
@@ -340,9 +340,11 @@ def parsed(listing, country):
     row["area"] = row["area"] and round(row["area"], 2)
     row |= {name: read_coordinate(listing.get(name, "")) for name in ("latitude", "longitude")}
     if price := read_cell("price", listing.get("price", ""), country).quantity:
-        row["currency"] = row["currency"] or price.unit or customs(country).currency
+        row["currency"] = row["currency"] or price.unit or country_defaults(country).currency
         row["deal"] = row["deal"] or (price.period and "rent")
-    day = read_date(listing.get("date", ""), customs(country).day_first is not False, country)
+    day = read_date(
+        listing.get("date", ""), country_defaults(country).day_first is not False, country
+    )
     return row | {"date": day and day.isoformat()}
 
 

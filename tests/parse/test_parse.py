@@ -13,7 +13,7 @@ from stages.parse.cells import MAX_CELL, NUMERIC_FIELDS, read_cell, read_coordin
 from stages.parse.countries import M2_PER_UNIT
 from stages.parse.dates import day_order, read_date
 from stages.parse.field_names import field_of_name
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 from stages.parse.scanner import scan
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
@@ -305,7 +305,7 @@ def test_any_locale_s_column_of_prices_comes_back_without_a_country(locale, pric
 @seeded
 @given(st.floats(1e-6, 1e15), st.sampled_from(["DE", "US", None]))
 def test_a_typed_number_is_never_read_as_local_text(number, country):
-    assert read_cell("area", typed(number), country).value == number
+    assert read_cell("area", number_text(number), country).value == number
 
 
 PIECES = [

@@ -19,7 +19,7 @@ from stages.extract.documents import XML_TEXT, JsonObject
 from stages.extract.values import valid_unicode
 from stages.parse import meanings
 from stages.parse.cells import read_yes_no
-from stages.parse.numbers import typed
+from stages.parse.numbers import number_text
 from stages.parse.phrases import is_phrase, says
 
 Step = str | int | tuple[str, str]  # a key, an index, or a key and the value that it must have
@@ -140,7 +140,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     is_number = isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER
-    return typed(value) if is_number and math.isfinite(value) else ""
+    return number_text(value) if is_number and math.isfinite(value) else ""
 
 
 def is_set(value: Any) -> bool:
