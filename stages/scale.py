@@ -6,7 +6,7 @@ import pandas as pd
 
 from stages.models.features.folds import assign_folds
 from stages.models.features.leakage import choose_columns
-from stages.models.features.offers import first_offers
+from stages.models.features.price_history import price_history
 from stages.models.features.scaler import Scaler
 from stages.spec.errors import FairAskError
 from stages.spec.settings import ScaleSettings
@@ -31,14 +31,15 @@ def scale(
         log.info(f"left out '{name}': {reason}")
     scaler = Scaler.fit(homes, settings.method, columns, left_out)
 
-    price, first = listings["price"].to_numpy(), first_offers(listings, changes)
+    price, history = listings["price"].to_numpy(), price_history(listings, changes)
     group = pd.factorize(listings["home_group"])[0]
     features = scaler.transform(listings).assign(
         price=scaler.price.scaled(price),
         log_price=scaler.log_price(price),
-        first_price=scaler.price.scaled(first["price"].to_numpy()),
-        first_log_price=scaler.log_price(first["price"].to_numpy()),
-        first_years=scaler.years(first["date"]) if "date" in columns else 0.0,
+        first_price=scaler.price.scaled(history["first_price"].to_numpy()),
+        first_log_price=scaler.log_price(history["first_price"].to_numpy()),
+        first_years=scaler.years(history["first_date"]) if "date" in columns else 0.0,
+        priced_years=scaler.years(history["priced_on"]) if "date" in columns else 0.0,
         home=pd.factorize(listings["home_id"])[0].astype("int32"),
         group=group.astype("int32"),
         fold=assign_folds(listings, group, trains.to_numpy()),

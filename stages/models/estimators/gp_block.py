@@ -7,14 +7,12 @@ price by the prior mean, for size and date.
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from stages.models.estimators.kernel import Kernel, invert
 from stages.models.estimators.kernel_inputs import KernelInputs
 
 SIMILAR_HOMES = 8
 RELISTING_CANDIDATES = 32  # the most similar homes, among which a relisting is looked for
-NEIGHBOR_COUNTS = (3, 10, 40)
 GROSS_ERROR_Z = 4  # deviations from the prior mean
 DISCOUNT_Z = 3  # deviations of leave-one-out error from which a price is markedly discounted
 
@@ -120,6 +118,7 @@ class Block:
         prices = self.log_prices[candidates] - estimate[:, None]
         gaps = self.residuals[candidates[:, :SIMILAR_HOMES]] - residual[:, None]
         mismatches = self.kernel.encoding.mismatches(homes, self.inputs, candidates)
+        relisting = candidates[np.arange(len(candidates)), mismatches.argmin(axis=1)]
         heaviest = weights.argmax(axis=1)
         outputs = {
             "prior_mean": prior_mean,
@@ -141,11 +140,10 @@ class Block:
             "heaviest_weight": weights.max(axis=1),
             "heaviest_price": self.log_prices[heaviest] - estimate,
             "heaviest_gap": self.residuals[heaviest] - residual,
-            "relisting_price": prices[np.arange(len(prices)), mismatches.argmin(axis=1)],
+            "relisting_price": self.log_prices[relisting] - estimate,
+            "relisting_gap": self.residuals[relisting] - residual,
             "relisting_mismatches": mismatches.min(axis=1),
         }
-        if homes.position is not None:
-            outputs |= self._neighbors(homes.position, left_out)
         return pd.DataFrame(outputs, dtype=np.float32)
 
     def _most_similar(
@@ -158,17 +156,3 @@ class Block:
         members = np.argpartition(squares, count, axis=1)[:, :count]
         distances = np.sqrt(np.take_along_axis(squares, members, 1).clip(0))
         return np.take_along_axis(members, distances.argsort(axis=1), 1), np.sort(distances, axis=1)
-
-    def _neighbors(self, position: np.ndarray, left_out: np.ndarray) -> dict[str, np.ndarray]:
-        """The level of prices among the nearest members on the map."""
-        count = min(max(NEIGHBOR_COUNTS) + left_out.sum(axis=1).max(), len(self.residuals))
-        km, members = KDTree(self.inputs.position).query(position, count)
-        left_out_last = np.take_along_axis(left_out, members, 1).argsort(axis=1, kind="stable")
-        km = np.take_along_axis(km, left_out_last, 1)
-        residuals = self.residuals[np.take_along_axis(members, left_out_last, 1)]
-        means = {f"nearest_{k}_mean": residuals[:, :k].mean(axis=1) for k in NEIGHBOR_COUNTS}
-        spread = {
-            "nearest_10_km": km[:, :10].max(axis=1),
-            "nearest_10_std": residuals[:, :10].std(axis=1),
-        }
-        return means | spread

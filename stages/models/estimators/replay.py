@@ -34,7 +34,7 @@ def replay(estimator: Estimator, features: pd.DataFrame) -> pd.DataFrame:
         earlier = _as_before(listings[first_years < start], start)
         new = _as_before(listings[(first_years >= start) & (first_years < end)], start)
         # The models take `years` as relative to the newest date that they know.
-        today = earlier["years"].max()
+        today = earlier["years"].clip(upper=start).max()
         earlier, new = (rows.assign(years=rows["years"] - today) for rows in (earlier, new))
         if table.empty:
             estimator, estimates = estimator.refit_on(earlier)
@@ -72,7 +72,7 @@ def _period_starts(listings: pd.DataFrame) -> list[float]:
 
 def _as_before(listings: pd.DataFrame, start: float) -> pd.DataFrame:
     """The listings with their first price and date, unless the present price was set by `start`."""
-    is_later = listings["years"] >= start
+    is_later = listings["priced_years"] >= start
     firsts = {
         name: listings[name].mask(is_later, listings[f"first_{name}"])
         for name in ("years", "price", "log_price")

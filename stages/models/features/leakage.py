@@ -140,7 +140,8 @@ def _is_rate_of_price(values: pd.Series, homes: pd.DataFrame) -> bool:
 
 def _scatter(logs: pd.Series) -> float:
     known = logs.dropna().to_numpy()
-    return robust_std(known) if len(known) >= FEWEST_ROWS else np.inf
+    # The floor keeps rounding errors from deciding between two exact matches.
+    return max(robust_std(known), 1e-9) if len(known) >= FEWEST_ROWS else np.inf
 
 
 def _is_band(values: pd.Series, price: pd.Series) -> bool:

@@ -1,5 +1,6 @@
 """Turns listings into the feature table that table.py describes, and log prices into money."""
 
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -86,7 +87,9 @@ class Number(Struct):
         return self.standard.scaled(values)
 
 
-class Category(Struct):
+class Category(Struct, dict=True):
+    """How a column of labels becomes its `category:` feature."""
+
     levels: list[str]  # the commonest first, each in its commonest spelling
 
     @classmethod
@@ -104,8 +107,12 @@ class Category(Struct):
 
     def codes(self, column: pd.Series) -> np.ndarray:
         rows, spellings = pd.factorize(column.astype("str"))
-        known = pd.Index(_key(pd.Series(self.levels, dtype="str")))
-        return np.append(known.get_indexer(_key(pd.Series(spellings))), -1)[rows].astype(np.int32)
+        codes = self._keys.get_indexer(_key(pd.Series(spellings)))
+        return np.append(codes, -1)[rows].astype(np.int32)  # a missing value's row is -1
+
+    @cached_property
+    def _keys(self) -> pd.Index:
+        return pd.Index(_key(pd.Series(self.levels, dtype="str")))
 
 
 def _key(spellings: pd.Series) -> pd.Series:

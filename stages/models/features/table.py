@@ -21,6 +21,7 @@ And, for the market's own listings:
 
     price, log_price    scaled like a plain column; the log of its ratio to the typical price
     first_price, first_log_price, first_years   the same before any change of the price
+    priced_years        since when the present price is known
     home, group         numbers for `home_id` and `home_group`
     fold                for cross-validation; the same throughout a group
     trains              whether the models may learn from this row
@@ -96,11 +97,3 @@ def sample(rows: np.ndarray, most: int) -> np.ndarray:
 def robust_std(values: np.ndarray) -> float:
     """The standard deviation that the median absolute deviation implies."""
     return float(MAD_TO_STD * np.median(np.abs(values - np.median(values))))
-
-
-def without_own(
-    distances: np.ndarray, neighbours: np.ndarray, own: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A search's results less one for each row: the row's own home if it is there, or the last."""
-    kept = np.argsort(neighbours == own[:, None], axis=1, kind="stable")[:, :-1]
-    return np.take_along_axis(distances, kept, 1), np.take_along_axis(neighbours, kept, 1)

@@ -119,3 +119,15 @@ def test_a_column_that_repeats_another_does_not_stop_convergence():
     found = descend(Moments.of(np.column_stack([x, x.sum(axis=1)]), 3 * x[:, 0]))
     assert found.converged
     assert found.weights == pytest.approx([2, -1, 1, 0], abs=1e-8)
+
+
+def test_each_fit_has_one_cost_history_that_ends_at_its_cost(tmp_path):
+    run = Run(tmp_path, town(60), train={"model": "linear"})
+    histories = run["train/cost_history.csv"].groupby("model")
+    features = run["scale/features.parquet"]
+    for name, model in {"line": run.fit.line, "linear": run.fit.linear}.items():
+        history = histories.get_group(name)
+        errors = model.terms.design(features).apply(model.descent.weights) - features["price"]
+        assert history["step"].iloc[[0, -1]].tolist() == [0, model.descent.steps - 1]
+        assert history["cost"].iloc[-1] == pytest.approx(np.mean(errors**2) / 2)
+        assert history["cost"].diff().max() < 1e-12

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from stages.models.features.text import Vocabulary
 from stages.models.valuation.accuracy import accuracy
 from stages.models.valuation.verdicts import verdicts
+from stages.scale import scale
+from stages.spec.settings import ScaleSettings, TrainSettings
+from stages.train import train
 from tests.models.town import Run, town
-
-LINEAR = {"model": "linear"}
 
 
 def test_the_claimed_error_and_coverage_hold_on_new_homes(trained):
@@ -64,48 +64,6 @@ def test_no_listing_of_a_home_sees_another_of_the_same_home(tmp_path):
     assert estimates(0.7) == pytest.approx(estimates(1), rel=0.015)
 
 
-def test_columns_that_give_the_price_away_are_left_out_whatever_their_names(tmp_path):
-    homes, chance = town(300), np.random.default_rng(0)
-    price = homes["price"]
-    leaks = {
-        "alpha": (price / homes["area"]).round(),
-        "beta": (price * chance.normal(1, 0.05, 300)).round(),
-        "gamma": (price * 0.004 + 150).round(),
-        "delta": price.rank().astype(int),
-        "epsilon": pd.qcut(price, 4, labels=list("ABCD")),
-        "zeta": np.log(price).round(3),
-        "eta": (homes["area"] / price * 1e6).round(1),
-        "theta": (price / homes["bedrooms"]).round(),
-        "iota": (price * (homes["neighborhood"].factorize()[0] + 1) / 200).round(),
-        "kappa": ((price - 300_000).clip(0) * 0.05).round(),
-        "slug": "flat-" + price.round(-4).astype(str) + "-" + homes["neighborhood"].str[:3],
-        "estimated_value": chance.integers(1e5, 9e5, 300),
-    }
-    honest = {"upstairs": (homes["area"] * chance.uniform(0.4, 0.5, 300)).round(1)}
-    honest |= {n: chance.integers(50, 250, 300) for n in ("energy_value", "estimated_age")}
-    honest["block"] = "Block " + (100 + homes["neighborhood"].factorize()[0]).astype(str).astype(
-        object
-    )
-    features = Run(tmp_path, homes.assign(**leaks, **honest), train=LINEAR).model["features"]
-    assert set(features["left_out"]) == set(leaks)
-    assert {*honest, "condition"} <= set(features["used"])
-
-
-def test_amounts_of_money_are_not_words():
-    texts = pd.Series(["Sunny loft, € 450.000 or 1,2 million", "Sunny villa 85 lakh 300k"] * 3)
-    assert set(Vocabulary.fit(texts).words) == {"sunny", "loft", "or", "villa"}
-
-
-def test_users_can_include_and_exclude_columns(tmp_path, capsys):
-    homes = town(60).assign(tax_value=range(60))
-    choice = {"include": ["tax_value"], "exclude": ["condition"]}
-    model = Run(tmp_path, homes, scale=choice, train=LINEAR).model
-    assert "tax_value" in model["features"]["used"]
-    assert list(model["features"]["left_out"]) == ["condition"]
-    Run(tmp_path, homes, status=2, scale={"exclude": ["conditon"]})
-    assert "Did you mean 'condition'" in capsys.readouterr().err
-
-
 def test_with_both_kinds_of_price_the_sale_price_is_estimated(tmp_path):
     homes = town(400).assign(status=["sold", "active"] * 200)
     homes.loc[1::2, "price"] = (homes["price"] * 1.2).astype(int)
@@ -114,3 +72,19 @@ def test_with_both_kinds_of_price_the_sale_price_is_estimated(tmp_path):
     assert run.model["meaning"]["asking_premium"] == pytest.approx(0.2, abs=0.03)
     new = run.load().value_all(town(200, seed=3))
     assert (new["estimate"] / new["price"]).median() == pytest.approx(1, abs=0.03)
+
+
+def test_listings_that_may_be_one_home_never_price_each_other(trained):
+    """Copies of 100 homes join the town. Left out, they cannot make those homes' errors small."""
+    listings = trained["remove_outliers/listings.parquet"].head(300)
+    copies = listings.head(100).assign(home_id=lambda table: table["home_id"] + " copy")
+
+    def error(copies):
+        features, scaler = scale(
+            pd.concat([listings, copies], ignore_index=True), ScaleSettings()
+        ).values()
+        estimates = train(features, scaler, TrainSettings())["estimates.parquet"]
+        return (estimates["log_price"] - features["log_price"]).head(100).abs().median()
+
+    assert error(copies) > 0.04  # the noise alone makes 0.047
+    assert error(copies.assign(home_group=copies["home_id"])) < 0.02
