@@ -5,6 +5,8 @@ A `_price` is such a home's log price less the estimate. A `_gap` is the same af
 price by the prior mean, for size and date.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -13,7 +15,8 @@ from stages.models.estimators.kernel_inputs import KernelInputs
 
 SIMILAR_HOMES = 8
 RELISTING_CANDIDATES = 32  # the most similar homes, among which a relisting is looked for
-GROSS_ERROR_Z = 4  # deviations from the prior mean
+# From the prior mean, which may not know the place. A whole town can be five times as dear.
+GROSS_ERROR = math.log(10)
 DISCOUNT_Z = 3  # deviations of leave-one-out error from which a price is markedly discounted
 
 
@@ -33,7 +36,7 @@ class Block:
         self.log_prices, self.residuals = log_prices, residuals.astype(np.float32)
         self.covariance = kernel.among(inputs)
         # A gross error gets extra noise, or it would make all its neighbours look like outliers.
-        outlier_variance = np.maximum(np.square(self.residuals / unit) - GROSS_ERROR_Z**2, 0)
+        outlier_variance = np.maximum(np.square(self.residuals) - GROSS_ERROR**2, 0) / unit**2
         self.noise = kernel.noise(inputs) + outlier_variance
         self.precision = invert(self.covariance, self.noise)
 

@@ -24,14 +24,15 @@ def test_the_meta_model_finds_the_price_of_a_near_copy(tmp_path):
     assert median_error(Run(tmp_path, flats.drop(new.index)), new) < 0.041
 
 
-def test_thirty_homes_value_a_town_well_and_their_ranges_hold(tmp_path):
-    new, errors = town(300, seed=9), []
+def test_thirty_homes_value_a_town_well_and_their_ranges_hold_on_average(tmp_path):
+    new, errors, coverages = town(300, seed=9), [], []
     for seed in range(3):
         run = Run(tmp_path, town(30, seed))
         values = run.load().value_all(new)
-        assert values["price"].between(values["low"], values["high"]).mean() > 0.65
+        coverages.append(values["price"].between(values["low"], values["high"]).mean())
         errors.append((values["estimate"] / values["price"] - 1).abs().median())
-    assert np.mean(errors) < 0.09
+    assert np.mean(errors) < 0.075
+    assert np.mean(coverages) > 0.75
 
 
 def test_a_rising_market_is_followed_past_its_newest_date(tmp_path):
