@@ -9,12 +9,14 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from stages.models.estimators.kernel import Kernel, invert
 from stages.models.estimators.kernel_inputs import KernelInputs
 
 SIMILAR_HOMES = 8
 RELISTING_CANDIDATES = 32  # the most similar homes, among which a relisting is looked for
+NEIGHBOR_COUNTS = (3, 10, 40)
 # From the prior mean, which may not know the place. A whole town can be five times as dear.
 GROSS_ERROR = math.log(10)
 DISCOUNT_Z = 3  # deviations of leave-one-out error from which a price is markedly discounted
@@ -144,9 +146,10 @@ class Block:
             "heaviest_price": self.log_prices[heaviest] - estimate,
             "heaviest_gap": self.residuals[heaviest] - residual,
             "relisting_price": self.log_prices[relisting] - estimate,
-            "relisting_gap": self.residuals[relisting] - residual,
             "relisting_mismatches": mismatches.min(axis=1),
         }
+        if homes.position is not None:
+            outputs |= self._neighbors(homes.position, left_out)
         return pd.DataFrame(outputs, dtype=np.float32)
 
     def _most_similar(
@@ -159,3 +162,17 @@ class Block:
         members = np.argpartition(squares, count, axis=1)[:, :count]
         distances = np.sqrt(np.take_along_axis(squares, members, 1).clip(0))
         return np.take_along_axis(members, distances.argsort(axis=1), 1), np.sort(distances, axis=1)
+
+    def _neighbors(self, position: np.ndarray, left_out: np.ndarray) -> dict[str, np.ndarray]:
+        """The level of prices among the nearest members on the map."""
+        count = min(max(NEIGHBOR_COUNTS) + left_out.sum(axis=1).max(), len(self.residuals))
+        km, members = KDTree(self.inputs.position).query(position, count)
+        left_out_last = np.take_along_axis(left_out, members, 1).argsort(axis=1, kind="stable")
+        km = np.take_along_axis(km, left_out_last, 1)
+        residuals = self.residuals[np.take_along_axis(members, left_out_last, 1)]
+        means = {f"nearest_{k}_mean": residuals[:, :k].mean(axis=1) for k in NEIGHBOR_COUNTS}
+        spread = {
+            "nearest_10_km": km[:, :10].max(axis=1),
+            "nearest_10_std": residuals[:, :10].std(axis=1),
+        }
+        return means | spread

@@ -37,8 +37,13 @@ GBM_SHARE = 0.25  # of the blend that the meta-model corrects
 LEAST_ERROR_STD = 0.01
 ERROR_SIZE_LIMITS = (0.02, 4)  # in GP deviations: the gamma loss cannot take 0, nor outliers well
 
-# The GP's outputs that the meta-model and the error model take as features. The GBM takes only
-# the prior mean, so that it errs differently from the GP.
+# The GP's outputs that the GBM takes as features. It gets none that holds the GP's estimate, so
+# that the two err differently. Those of the nearest homes exist only in a market with coordinates.
+GP_OUTPUTS_FOR_GBM = (
+    "prior_mean", "nearest_3_mean", "nearest_10_mean", "nearest_40_mean", "nearest_10_km",
+    "nearest_10_std",
+)  # fmt: skip
+# The further outputs that the meta-model and the error model take.
 GP_OUTPUTS_FOR_META_MODEL = (
     "gp", "gp_residual", "gp_std", "discounted",
     "first_price", "first_distance", "first_gap", "second_price", "second_distance", "second_gap",
@@ -157,7 +162,7 @@ def _gp_alone(gp: pd.DataFrame) -> Estimates:
 def _gbm_features(features: pd.DataFrame, gp: pd.DataFrame) -> np.ndarray:
     columns = [*names(features, "number"), *names(features, "category"), "years", "asking"]
     own = features.filter([*columns, "missing:area", *POSITION])
-    return np.column_stack([own.to_numpy(np.float32), gp["prior_mean"]])
+    return np.hstack([own.to_numpy(np.float32), gp.filter(GP_OUTPUTS_FOR_GBM).to_numpy()])
 
 
 def _blend_and_meta_features(
