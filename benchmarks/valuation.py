@@ -7,11 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from benchmarks.timing import compare, show, time_call, time_python
 from stages import api
+from stages.models.features.scaler import Scaler
 from stages.models.valuation.accuracy import accuracy
 from stages.models.valuation.verdicts import verdicts
 from stages.spec.settings import TrainSettings
@@ -71,8 +73,9 @@ def show_bargains(folder: Path, homes: pd.DataFrame, before: pd.DataFrame) -> No
 
 
 def show_speed(folder: Path, homes: pd.DataFrame) -> None:
-    inputs = artifact(folder, "scale/features.parquet"), artifact(folder, "scale/scaler.json")
-    ours = time_call(lambda: train(*inputs, TrainSettings())).cpu
+    features = artifact(folder, "scale/features.parquet")
+    scaler = msgspec.convert(artifact(folder, "scale/scaler.json"), Scaler)
+    ours = time_call(lambda: train(features, scaler, TrainSettings())).cpu
     x, y = peers_table(homes), np.log(homes["price"].astype(float))
     compare("training, CPU", ours, "tuned LightGBM", time_call(lambda: tuned_lightgbm(x, y)).cpu)
     if "--full" in sys.argv:

@@ -28,14 +28,14 @@ USUAL_EFFECTS = {  # on log price, of one standard deviation more
     "number:year_built": 0.03,
     "number:lot_area": 0.02,
 }
-USUAL_TREND = 0.04  # a year: inflation and a little more
+USUAL_TREND = 0.04  # the yearly rise in log price: inflation and a little more
 
 # The priors' standard deviations, in log price.
 ELASTICITY_STD = 0.15
 USUAL_EFFECT_STD = 0.02
 NUMBER_STD, HINGE_STD, LEVEL_STD, INTERCEPT_STD = 0.08, 0.03, 0.07, 100
 WIDER_STDS = {"asking": 0.15, "category:city": 0.3}
-TREND_STD = 0.12  # a year
+TREND_STD = 0.12  # of the yearly trend
 DRIFT_STD = 0.04  # how far a market wanders from its trend in a year
 # With fewer homes than this, the priors are tightened in proportion. The few columns of a small
 # market's regression leave much noise, and the Gaussian process judges their effects better.

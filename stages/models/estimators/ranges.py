@@ -16,7 +16,7 @@ RANGE_IN_DEVIATIONS = 1.2816  # half of an 80% range, for a normal distribution
 PRIOR_HALF_WIDTH = 0.25  # in log price; it counts as one home, so three on a line prove little
 MARKET_RISK = 0.06  # the standard deviation of a market's unforeseen move in a year
 SLOPE_PENALTY = 5  # keeps a few homes from making the width depend much on the price
-REPLAY_PRIOR_LISTINGS = 50  # a replay of this many listings gets half the say of a large one
+REPLAY_PRIOR_LISTINGS = 50  # a replay of this many listings has half the weight of a large one
 
 
 class Ranges(Struct):
@@ -82,7 +82,7 @@ def held_out_half_widths(estimates: Estimates, truth: np.ndarray, fold: np.ndarr
 
 
 def _conformal(errors: np.ndarray) -> float:
-    """The size that a further error stays under, with the chance that the range promises."""
+    """The bound that a new absolute error stays under with a probability of COVERAGE or more."""
     count = len(errors)
     on_average = COVERAGE * (count + 1) / count
     standard_error = np.sqrt(LEAST_COVERAGE * (1 - LEAST_COVERAGE) / count)

@@ -1,4 +1,4 @@
-"""Deals the listings into folds for cross-validation."""
+"""Assigns the listings to folds for cross-validation."""
 
 import numpy as np
 import pandas as pd
