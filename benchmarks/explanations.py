@@ -3,18 +3,17 @@
 Two of the smaller markets by default; --full takes them all.
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.markets import MARKETS, market_names
 from benchmarks.timing import show, time_python
 from stages import api
-from tests.support import SHARED, artifact, write_config
+from tests.support import artifact, write_config
 
-MARKETS = SHARED / "markets"
 HOMES = 400
 TOLERANCE = 0.2
 FEW_FACTS = ["area", "bedrooms", "rooms", "bathrooms", "neighborhood", "postal_code"]
@@ -75,11 +74,7 @@ def show_few_facts(folder: Path, test: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    if not MARKETS.is_dir():
-        show("skipped", "../shared holds the real markets")
-        return
-    everything = sorted(path.parent.name for path in MARKETS.glob("*/train.csv"))
-    for name in everything if "--full" in sys.argv else ["amsterdam", "sao_paulo"]:
+    for name in market_names():
         print(name)
         test = pd.read_csv(MARKETS / name / "test.csv", keep_default_na=False, na_values="")
         with tempfile.TemporaryDirectory() as scratch:

@@ -5,15 +5,14 @@ broker, told a little differently, and so are neighbours: other flats of the sam
 block. The real listings, with their own look-alikes, count as distinct homes.
 """
 
-import sys
 from collections.abc import Iterable
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.markets import training_files
 from benchmarks.timing import show, time_call
 from stages.clean import clean
 from stages.history.timeline import NO_EVENTS
@@ -22,7 +21,6 @@ from stages.spec.layout import SourceLayout
 from stages.spec.settings import CleanSettings, Market
 from stages.spec.stage import Outputs
 
-MARKETS = Path(__file__).parents[2] / "shared" / "markets"
 SHARE = 0.15  # of homes that get a twin; as many get a neighbour
 DEGREES_PER_METRE = 1 / 111_200
 
@@ -89,10 +87,8 @@ def pairs(table: pd.DataFrame, by: str) -> set[tuple[int, int]]:
 
 
 def main() -> None:
-    files = [Path(arg) for arg in sys.argv[1:] if arg.endswith(".csv")]
-    files = files or sorted(MARKETS.glob("*/train.csv"))
+    files = training_files("matching")
     if not files:
-        show("matching", "skipped: name a CSV of real homes under the standard headers")
         return
     markets = [pd.read_csv(file, dtype={"postal_code": str}) for file in files]
     markets = [homes.rename(columns={"condo_fee": "monthly_fee"}) for homes in markets]

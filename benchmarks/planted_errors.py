@@ -12,7 +12,6 @@ A wrong area counts as exposed by the data if the listing's text states the true
 source is misread, or if it exceeds the area of 99% of the homes with its rooms and bathrooms.
 """
 
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -20,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.matching import MARKETS
+from benchmarks.markets import training_files
 from benchmarks.timing import show
 from stages.commands.cli import main as fairask
 from stages.models.valuation.verdicts import verdicts
@@ -118,10 +117,8 @@ def report(name: str, counts: Counter[str]) -> None:
 
 
 def main() -> None:
-    files = [Path(arg) for arg in sys.argv[1:] if arg.endswith(".csv")]
-    files = files or sorted(MARKETS.glob("*/train.csv"))
+    files = training_files("planted errors")
     if not files:
-        show("planted errors", "skipped: name a CSV of real homes under the standard headers")
         return
     totals: Counter[str] = Counter()
     for seed, file in enumerate(files, FIRST_SEED):

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
+from benchmarks.markets import MARKETS, market_names
 from benchmarks.timing import compare, show, time_call, time_python
 from stages import api
 from stages.models.features.scaler import Scaler
@@ -18,9 +19,8 @@ from stages.models.valuation.accuracy import accuracy
 from stages.models.valuation.verdicts import verdicts
 from stages.spec.settings import TrainSettings
 from stages.train import train
-from tests.support import SHARED, artifact, write_config
+from tests.support import artifact, write_config
 
-MARKETS = SHARED / "markets"
 FOUR_FACTS = (["area"], ["bedrooms", "rooms"], ["bathrooms"], ["neighborhood", "postal_code"])
 
 
@@ -124,11 +124,7 @@ def default_catboost(x: pd.DataFrame, y: pd.Series) -> None:
 
 
 def main() -> None:
-    if not MARKETS.is_dir():
-        show("skipped", "../shared holds the real markets")
-        return
-    everything = sorted(path.parent.name for path in MARKETS.glob("*/train.csv"))
-    for name in everything if "--full" in sys.argv else ["amsterdam", "sao_paulo"]:
+    for name in market_names():
         homes, test = (
             pd.read_csv(MARKETS / name / file, dtype=str, keep_default_na=False)
             for file in ("train.csv", "test.csv")

@@ -32,15 +32,20 @@ from stages.parse.numbers import number_text
 from stages.runner.staleness import SOURCE_DUE, reasons
 from stages.spec.columns import KEY, STANDARD, out_of_the_way
 from stages.spec.config import Config, load_config
-from stages.spec.errors import FairAskError, SourceError, UsageError, likeliest, suggestion
+from stages.spec.errors import (
+    TYPO_SIMILARITY,
+    FairAskError,
+    SourceError,
+    UsageError,
+    likeliest,
+    suggestion,
+)
 from stages.spec.health import Health
 from stages.spec.layout import SourceLayout
 from stages.spec.market_profile import MarketProfile
 from stages.spec.progress import progress
 
 log = logging.getLogger(__name__)
-
-MISSPELLING = 0.8  # how alike a header and a column must be, from 0 to 1, to suggest the column
 
 
 def load(config: str | Path) -> "Model":
@@ -226,7 +231,7 @@ def _tell_unused(problems: pd.DataFrame, wanted: set[str]) -> None:
     for _, column, kept, reason in problems.itertuples(index=False):
         if reason == "repeated":
             log.warning(f"The column '{column}' is not used: '{kept}' states the same fact.")
-        elif meant := likeliest(column, wanted, MISSPELLING):
+        elif meant := likeliest(column, wanted, TYPO_SIMILARITY):
             log.warning(f"The column '{column}' is not used. Did you mean '{meant}'?")
 
 

@@ -72,7 +72,9 @@ def train(features: pd.DataFrame, scaler: Scaler, settings: TrainSettings) -> Ou
 def _fit_line_and_linear(
     features: pd.DataFrame, scaler: Scaler, settings: TrainSettings
 ) -> tuple[Linear | None, Linear]:
-    price = Axis(*(x / scaler.typical_price for x in (scaler.price.offset, scaler.price.scale)))
+    # This axis turns a scaled price into a multiple of the typical price.
+    typical = scaler.typical_price
+    price = Axis(offset=scaler.price.offset / typical, scale=scaler.price.scale / typical)
     schedule = settings.learning_rate, settings.steps
     line = None
     if column := _line_column(scaler, settings):

@@ -5,11 +5,11 @@ import pandas as pd
 
 from stages.normalize.raw_columns import Fields, RawColumns
 from stages.parse.addresses import joined_addresses, with_units
+from stages.parse.countries import KM_PER_DEGREE
 from stages.parse.numbers import MARKED_FRACTION
 from stages.parse.vectorized import first_stated
 from stages.spec.layout import SourceLayout
 
-_KM_PER_DEGREE = 111.2
 _FEWEST_PINS = 5  # to tell where a source's market lies
 # A pin is far if it is beyond both: no city is wider, and a country's pins are spread anyway.
 _FAR_KM, _FAR_TIMES_TYPICAL = 100, 20
@@ -89,7 +89,7 @@ def _without_wrong_pins(raw: RawColumns, pins: pd.DataFrame) -> pd.DataFrame:
 def _km_from(centre: np.ndarray, points: np.ndarray) -> np.ndarray:
     north, east = (points - centre).T
     east = ((east + 180) % 360 - 180) * np.cos(np.radians(centre[0]))
-    return _KM_PER_DEGREE * np.hypot(north, east)
+    return KM_PER_DEGREE * np.hypot(north, east)
 
 
 def with_districts_recognised(listings: pd.DataFrame) -> pd.DataFrame:

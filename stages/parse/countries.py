@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+KM_PER_DEGREE = 111.2  # of latitude, and of longitude at the equator
 M2_PER_UNIT = {
     "m2": 1.0,
     "sqft": 0.09290304,

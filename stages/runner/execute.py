@@ -68,8 +68,9 @@ def _run_on_rents(stage: Stage, config: Config) -> Outputs:
     """A failure here is only a warning, since the sales can be valued without the rents."""
     if not all((config.artifacts / name).exists() for name in stage.inputs.values()):
         return {}
-    first_input = config.artifacts / next(iter(stage.inputs.values()))
-    if not read_metadata(first_input).num_rows:
+    # A stage's first input is its table of listings, which is empty if there are no rents.
+    rents = config.artifacts / next(iter(stage.inputs.values()))
+    if not read_metadata(rents).num_rows:
         return {}
     inputs = {key: _load_input(stage, key, config) for key in stage.inputs}
     try:

@@ -7,11 +7,10 @@ like, so that the mean ratio moves with the market and not with the mix of homes
 import numpy as np
 import pandas as pd
 
-from stages.models.features.table import robust_std
+from stages.models.features.table import Z_95, robust_std
 
 FEWEST_PRICES = 5  # in a period; the ratios of fewer say more about those homes than the market
 CLIP_DEVIATIONS = 3  # a ratio counts as no further than this from its period's median
-Z_95 = 1.96  # standard errors on each side of a 95% interval
 
 
 def price_index(prices: pd.DataFrame) -> pd.DataFrame:

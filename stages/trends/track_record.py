@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
+from stages.models.features.table import Z_95
 from stages.models.valuation.accuracy import accuracy
 from stages.models.valuation.verdicts import judge
-from stages.trends.price_index import Z_95
 
 MONTH = pd.Timedelta(days=31)  # so that next month's export counts, whichever month it is
 FOLLOWED = pd.Timedelta(days=28)  # a home listed more recently is too new to be judged

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from stages.models.features.table import PLACES, main_place, matrix, names, sample
 from stages.parse.addresses import postal_districts, street_names
+from stages.parse.countries import KM_PER_DEGREE
 
-KM_PER_DEGREE = 111.2
 FEWEST_LOCATED = 5  # distinct positions, below which a market gets no map
 # Coordinates are taken for a mistake beyond both of these distances from the market's centre,
 # unless they lie in a city whose other homes are as far away.

@@ -34,6 +34,7 @@ import pandas as pd
 
 FOLDS = 5
 MAD_TO_STD = 1.4826  # for a normal distribution
+Z_95 = 1.96  # standard errors on each side of a 95% interval
 
 # From the narrowest to the widest.
 PLACES = ("address", "street", "postal_code", "neighborhood", "postal_district", "city")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct
 
-from stages.models.features.table import matrix, names, sample
+from stages.models.features.table import Z_95, matrix, names, sample
 from stages.models.valuation.breakdown import NOTICEABLE
 from stages.models.valuation.curves import Curve
 from stages.models.valuation.explainer import MOST_HOMES, TERMS
@@ -25,7 +25,6 @@ from stages.models.valuation.what_if import Change, Response, WhatIf
 
 MOST_OTHERS = 8  # facts beside area, rooms and parking, the most important first
 HOMES_PER_EFFECT = 300
-MARGIN_IN_ERRORS = 1.96  # standard errors in a 95% margin
 PRIOR_EFFECT = 0.3  # of one standard deviation of a fact: bounds the margin where homes are few
 
 
@@ -62,7 +61,7 @@ def effects(valuer: Valuer, what_if: WhatIf) -> list[Effect]:
     found = []
     for (question, _), response in zip(asked, responses, strict=True):
         mean = response.difference.mean()
-        margin = MARGIN_IN_ERRORS * _standard_error(question.column, response, homes, errors)
+        margin = Z_95 * _standard_error(question.column, response, homes, errors)
         clear = abs(mean) > max(margin, NOTICEABLE)
         if explainer.link.is_money:
             amount, margin = valuer.scaler.typical_price * np.array([mean, margin])
